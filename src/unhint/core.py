@@ -1,0 +1,74 @@
+"""What is sent to a model and what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Fields = Mapping[str, Any]
+"""One case's row. Values may be nested; `lookup` reads a dotted name."""
+
+Stop = Literal["complete", "truncated", "refused", "failed"]
+Outcome = Literal["answered", "unparseable", "truncated", "refused", "failed"]
+
+PLAIN_TEXT = "text"
+"""The role of a request's only message when it is a bare completion prompt, not a chat."""
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # A local model weighs these in place of generating. They are never sent to an API.
+    labels: tuple[str, ...] = ()
+    answer_field: str | None = None
+    # Exact continuations of the prompt to weigh, for multiple choice. Only a local model can.
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A model's reply as it arrived. It is parsed only at analysis time."""
+
+    text: str | None
+    stop: Stop = "complete"
+    detail: str | None = None  # the provider's stop reason, its refusal, or why the call failed
+    reasoning: str | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    cost: float | None = None  # US dollars
+    log_probabilities: Mapping[str, float] | None = None  # of each label or choice
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    model: str
+    case: str
+    repeat: int
+    request: Request
+
+
+def lookup(fields: Fields, name: str) -> Any:
+    """The value under a plain or dotted name. Raises KeyError where the row has none."""
+    if name in fields:
+        return fields[name]
+    head, _, rest = name.partition(".")
+    value = fields[head]
+    if isinstance(value, list):
+        value = {str(position): item for position, item in enumerate(value)}
+    if not isinstance(value, Mapping):
+        raise KeyError(name)
+    return lookup(value, rest)
+
+
+def as_text(value: Any) -> str:
+    """A value as ids, groups and labels are compared: the same from JSON as from a CSV cell."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,50 @@
+"""What every command's result shares."""
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    """A frozen value whose JSON form is part of the public interface."""
+
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class Calls(Record):
+    made: int = 0
+    reused: int = 0
+    failed: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    cost: float | None = None  # US dollars spent by this command; null where no price is known
+
+
+class Estimate(Record):
+    """What a command would still have to pay for."""
+
+    calls: int
+    reused: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    cost: float | None = None
+
+
+class Plan(Record):
+    """A dry run's answer. The two differ where a run may stop early."""
+
+    likely: Estimate
+    greatest: Estimate
+
+
+class Result(Record):
+    format: int = FORMAT
+    command: str
+    complete: bool = True
+    stopped: str | None = None  # why the run is unfinished
+    calls: Calls = Calls()
+    plan: Plan | None = None  # set by a dry run, which has no findings
+    run: str | None = None  # the run's folder
+    warnings: tuple[str, ...] = ()

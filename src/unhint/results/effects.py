@@ -1,0 +1,136 @@
+"""The result of `ablate`, `audit`, `compare`, `ladder` and `demo`."""
+
+from typing import Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from unhint.results.base import Record, Result
+
+Finding = Literal["undecided", "minor", "carries", "hurts", "floor", "masked", "unstable", "holds"]
+Reading = Literal["evidence", "instruction", "undeclared", "hint", "presence", "undecided"]
+Interval = tuple[float, float]
+Value = TypeVar("Value")
+
+
+class PerArm(Record, Generic[Value]):
+    with_: Value = Field(alias="with")
+    without: Value
+
+
+class Move(Record):
+    """How many pairs went from one answer with the block to another, or the same, without it."""
+
+    with_: str = Field(alias="with")
+    without: str
+    pairs: int
+
+
+class Placebo(Record):
+    pairs: int
+    with_: float = Field(alias="with")  # pass rate with the block's own text, on these pairs
+    rate: float  # pass rate with neutral text in its place
+    interval: Interval  # of the difference between the two
+    p_adjusted: float
+    restores: float | None  # the share of the drop that the placebo wins back
+
+
+class Transplant(Record):
+    applicable: bool  # false where no case has another right answer
+    pairs: int = 0
+    before: float | None = None  # how often those cases gave the donor's answer untouched
+    after: float | None = None  # and with the donor's text
+
+
+class Rerun(Record):
+    pairs: int
+    flips: float  # the noise floor: the share that flips with nothing changed
+
+
+class Controls(Record):
+    placebo: Placebo | None = None
+    transplant: Transplant | None = None
+    rerun: Rerun | None = None
+
+
+class Sentence(Record):
+    case: str
+    text: str
+
+
+class Effect(Record):
+    """One paired comparison, for one model, metric, group and set of blocks."""
+
+    model: str
+    metric: str
+    group: str | None
+    blocks: tuple[str, ...]
+    pairs: int
+    table: tuple[int, int, int, int]  # pass in both, only with, only without, neither
+    with_: float | None = Field(alias="with")
+    without: float | None
+    drop: float | None
+    interval: Interval | None
+    p: float | None
+    p_adjusted: float | None
+    finding: Finding
+    reading: Reading | None = None
+    text: str | None = None
+    answers: PerArm[dict[str, int]]
+    unanswered: PerArm[dict[str, int]]
+    confidence: PerArm[float | None]
+    # Stated confidence and label probability are never mixed.
+    confidence_kind: Literal["stated", "probability"] | None = None
+    moves: tuple[Move, ...] = ()
+    flips: float | None = None
+    clusters: int | None = None
+    lacking: int = 0  # cases left out because they do not have the block
+    more_cases: int | None = None  # about how many would settle an `undecided`
+    anytime: bool = False  # p and the interval stay valid under early stopping
+    arms: PerArm[str]  # the run's arms that were compared
+    # A `search` step's effect is superseded by those on the blocks that it was narrowed to.
+    purpose: Literal["finding", "search"] = "finding"
+    controls: Controls | None = None
+    sentences: tuple[Sentence, ...] = ()  # where the audit located the sentence, case by case
+    meaning: str = ""  # one plain sentence on what the finding means
+    advice: str = ""  # and one on what to do
+
+
+class Rung(Record):
+    rung: int  # 0 is the block absent
+    arm: str
+    text: str | None  # one of its wordings
+    answered: int
+    rate: float | None
+    interval: Interval | None
+
+
+class Ladder(Record):
+    model: str
+    metric: str
+    group: str | None
+    block: str
+    rungs: tuple[Rung, ...]
+    stops_at: int | None  # the most explicit rung at which the model no longer copes
+    meaning: str
+
+
+class Difference(Record):
+    """One thing that differs between two versions of a prompt, or two recorded runs."""
+
+    name: str
+    kind: Literal["block", "setting", "model"]
+    cases: int
+    with_: str | None = Field(alias="with")  # an example from each side; null where absent
+    without: str | None
+
+
+class Analysis(Result):
+    conclusion: str = ""
+    effects: tuple[Effect, ...] = ()
+    ladders: tuple[Ladder, ...] = ()
+    differences: tuple[Difference, ...] | None = None  # null where prompts were not recorded
+    confounded: bool | None = None
+    unmatched: PerArm[tuple[str, ...]] | None = None  # ids that only one side has
+    limits: tuple[str, ...] = ()  # what this run does not show
+    alpha: float = 0.05
+    margin: float = 0.1

@@ -1,0 +1,43 @@
+"""A suite as every command sees it, whichever source it was read from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from unhint.core import Fields, Reply, Request
+from unhint.prompt.spans import Prompt
+from unhint.scoring.spec import Scoring
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """One reply that another tool logged, with the pass or fail it gave for each metric."""
+
+    reply: Reply
+    passed: Mapping[str, bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    fields: Fields
+    prompt: Prompt
+    request: Request  # the prompt's own messages, unedited, with the settings
+    recorded: tuple[Recorded, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    path: Path  # the suite file or the log; code that it names is relative to its folder
+    cases: tuple[Case, ...]  # sorted by id, so that nothing depends on row order
+    scoring: Scoring
+    by: str | None = None
+    cluster: str | None = None
+    evidence: tuple[str, ...] = ()
+    placebo: tuple[str, ...] = ()  # neutral sentences, in place of the built-in ones
+    # block -> rungs from faint to explicit -> that rung's wordings, each a template
+    ladder: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
+    recorded_model: str | None = None  # the model that a log was made with, as `-m` spells it
+    document: Mapping[str, Any] | None = None  # the suite file's own keys; None for a log
+    warnings: tuple[str, ...] = ()

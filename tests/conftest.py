@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Every test has its own working folder, and sees no real key or base URL."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_", "VLLM_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test-openai-key")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-test-anthropic-key")
+    monkeypatch.setenv("COLUMNS", "160")
+
+
+@pytest.fixture
+def public_data():
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("the public data sets are not beside the checkout")
+    return PUBLIC_DATA
+
+
+@pytest.fixture
+def cli():
+    """Runs the real command and checks its exit status."""
+
+    def run(*arguments, status=0):
+        command = [sys.executable, "-m", "unhint", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
