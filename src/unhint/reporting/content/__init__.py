@@ -1,0 +1,24 @@
+"""What is said about each kind of result, whatever it is then rendered as."""
+
+from unhint.reporting.content import analysis, common
+from unhint.reporting.document import Section
+from unhint.results.base import Result
+from unhint.results.effects import Analysis
+
+
+def describe(result: Result) -> list[Section]:
+    if result.plan:
+        return [*common.plan(result.plan), *common.warnings(result)]
+    return [
+        *_body(result),
+        *common.unfinished(result),
+        *common.warnings(result),
+        *common.footer(result),
+    ]
+
+
+def _body(result: Result) -> list[Section]:
+    match result:
+        case Analysis():
+            return analysis.describe(result)
+    raise TypeError(f"no layout for {type(result).__name__}")

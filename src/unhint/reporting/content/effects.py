@@ -1,0 +1,186 @@
+"""Effects as tables: how the answers and the scores differ between two arms."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from unhint.reporting.document import Section, Table, Text, Tone, note, section, table
+from unhint.reporting.wording import (
+    UNKNOWN,
+    counted,
+    decimal,
+    p_value,
+    percent,
+    points,
+    shorten,
+    span,
+    tally,
+)
+from unhint.results.effects import Effect
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+
+ALL_CASES = "all cases"
+MOST_GROUPS = 12
+# From the most urgent to the least.
+FINDING_TONES: dict[str, Tone] = {
+    "carries": "bad",
+    "masked": "warn",
+    "hurts": "warn",
+    "unstable": "warn",
+    "floor": "plain",
+    "undecided": "plain",
+    "minor": "good",
+    "holds": "good",
+}
+
+
+def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    gathered: dict[Key, list[Item]] = {}
+    for item in items:
+        gathered.setdefault(key(item), []).append(item)
+    return gathered
+
+
+def findings(effects: Iterable[Effect]) -> list[Effect]:
+    return [effect for effect in effects if effect.purpose == "finding"]
+
+
+def is_expected(effect: Effect) -> bool:
+    """A score is meant to rest on its evidence and its instructions."""
+    return effect.reading in ("evidence", "instruction")
+
+
+def urgency(effect: Effect) -> tuple[bool, int, bool]:
+    return is_expected(effect), list(FINDING_TONES).index(effect.finding), effect.reading != "hint"
+
+
+def verdict(effect: Effect) -> Text:
+    name = f"{effect.finding}: {effect.reading}" if effect.reading else effect.finding
+    return Text(name, "plain" if is_expected(effect) else FINDING_TONES[effect.finding])
+
+
+def block_names(effect: Effect) -> str:
+    return " + ".join(effect.blocks) or "the change"
+
+
+def group_name(group: str | None) -> str:
+    return ALL_CASES if group is None else shorten(group, 32) or "(empty)"
+
+
+def interval_title(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}% interval"
+
+
+def comparisons(effects: Iterable[Effect]) -> list[list[Effect]]:
+    """The effects of each pair of arms and model, the most urgent blocks first."""
+    by_arms = gather(findings(effects), lambda one: (one.blocks, one.arms.with_, one.arms.without))
+    ranked = sorted(by_arms.values(), key=lambda same: min(map(urgency, same)))
+    return [same for arms in ranked for same in gather(arms, lambda one: one.model).values()]
+
+
+def comparison_title(effect: Effect) -> str:
+    return f"With and without {block_names(effect)} · {effect.model}"
+
+
+def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
+    """One comparison in brief: among many groups, those with nothing to show are only counted."""
+    groups = gather(effects, lambda effect: effect.group)
+    shown = effects
+    if len(groups) > MOST_GROUPS:
+        shown = [
+            one for one in effects if one.group is None or verdict(one).tone in ("bad", "warn")
+        ]
+    left_out = Counter(effect.finding for effect in effects) - Counter(one.finding for one in shown)
+    return section(
+        comparison_title(effects[0]),
+        answers_table(shown, MOST_GROUPS),
+        scores_table(shown, alpha),
+        note(
+            f"Not listed, among {counted(len(groups) - (None in groups), 'group')}: "
+            f"{tally(left_out, 8)}. --html and --json have them all."
+        )
+        if left_out
+        else None,
+    )
+
+
+def widest_per_group(effects: Sequence[Effect]) -> list[Effect]:
+    """Metrics score the same replies, so the one that covers most cases speaks for a group."""
+    groups = gather(effects, lambda effect: effect.group)
+    widest = [max(same, key=lambda effect: effect.pairs) for same in groups.values()]
+    return sorted(widest, key=lambda effect: effect.group is None)
+
+
+def answers_table(effects: Sequence[Effect], most: int | None = None) -> Table:
+    rows = widest_per_group(effects)
+    if most is not None and len(rows) > most + 1:
+        rows = [effect for effect in rows if effect.group is None]
+    kinds = {effect.confidence_kind for effect in rows}
+    confidence = "probability" if kinds - {None} == {"probability"} else "confidence"
+    return table(
+        ("group", "answers with", "answers without", confidence),
+        (
+            (
+                group_name(effect.group),
+                tally(effect.answers.with_) or UNKNOWN,
+                tally(effect.answers.without) or UNKNOWN,
+                _confidence(effect),
+            )
+            for effect in rows
+        ),
+        numeric=[confidence],
+    )
+
+
+def _confidence(effect: Effect) -> str:
+    with_, without = effect.confidence.with_, effect.confidence.without
+    return "" if with_ is None and without is None else f"{decimal(with_)} → {decimal(without)}"
+
+
+def in_order(effects: Sequence[Effect]) -> list[Effect]:
+    """By metric, with all cases together after the groups, like a total."""
+    return [
+        effect
+        for same in gather(effects, lambda effect: effect.metric).values()
+        for effect in sorted(same, key=lambda effect: effect.group is None)
+    ]
+
+
+def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = False) -> Table:
+    ordered = in_order(effects)
+    numeric = ("pairs", "with", "without", f"drop ({interval_title(alpha)})", "adjusted p")
+    rows = (
+        (
+            "" if at and ordered[at - 1].metric == effect.metric else shorten(effect.metric, 32),
+            group_name(effect.group),
+            *_scores(effect),
+            p_value(effect.p_adjusted) if with_p else "",
+            verdict(effect),
+        )
+        for at, effect in enumerate(ordered)
+    )
+    return table(("metric", "group", *numeric, "finding"), rows, numeric)
+
+
+def _scores(effect: Effect) -> tuple[str, ...]:
+    drop = points(effect.drop) + (f" ({span(effect.interval)})" if effect.interval else "")
+    return f"{effect.pairs:,}", percent(effect.with_), percent(effect.without), drop
+
+
+def search_table(effects: Sequence[Effect]) -> Table:
+    steps = [one for one in effects if one.purpose == "search" and one.group is None]
+    models, metrics = {step.model for step in steps}, {step.metric for step in steps}
+    numeric = ("pairs", "with", "without", "drop")
+    rows = (
+        (
+            block_names(step),
+            step.model if len(models) > 1 else "",
+            step.metric if len(metrics) > 1 else "",
+            *_scores(step),
+            step.finding,
+        )
+        for step in steps
+    )
+    return table(("dropped", "model", "metric", *numeric, "finding"), rows, numeric)

@@ -1,0 +1,82 @@
+"""How figures and other people's text are written, the same in every report."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+UNKNOWN = "–"
+
+# Control codes drive a terminal, direction marks reorder the figures beside them, and a lone
+# surrogate cannot be encoded.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def visible(text: str) -> str:
+    """The text with its control characters spelt out, as `\\x1b`."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def shorten(text: str, width: int = 60) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def quoted(text: str, width: int = 240) -> str:
+    return f"“{shorten(text, width)}”"
+
+
+def _hundredths(share: float) -> str:
+    """A share in whole hundredths, unless rounding would turn "nearly" into "none" or "all"."""
+    size = abs(share) * 100
+    if 1e-9 < size < 1 or 99 < size < 100 - 1e-9:
+        digits = f"{min(max(size, 0.1), 99.9):.1f}"
+    else:
+        digits = f"{size:.0f}"
+    return f"-{digits}" if share < 0 and digits != "0" else digits
+
+
+def percent(rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{_hundredths(rate)}%"
+
+
+def points(difference: float | None) -> str:
+    return UNKNOWN if difference is None else _hundredths(difference)
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return UNKNOWN if interval is None else f"{points(interval[0])} to {points(interval[1])}"
+
+
+def decimal(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.2f}"
+
+
+def p_value(p: float | None) -> str:
+    return UNKNOWN if p is None else f"{p:.2g}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return "under $0.01" if 0 < cost < 0.01 else f"${cost:,.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    distinct = list(dict.fromkeys(names))
+    shown = ", ".join(shorten(name) for name in distinct[:most])
+    return shown + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
+
+
+def tally(counts: Mapping[str, int], most: int = 4) -> str:
+    """`29 investigate, 1 no_ship`. Free text makes many answers, so the rare ones are summed."""
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    shown = ranked if len(ranked) <= most else ranked[: most - 2]
+    pieces = [f"{count:,} × {shorten(answer, 24)}" for answer, count in shown]
+    if rest := ranked[len(shown) :]:
+        pieces.append(f"{sum(count for _, count in rest):,} others")
+    return ", ".join(pieces)
