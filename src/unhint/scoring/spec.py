@@ -1,8 +1,32 @@
 """The `answer` and `metrics` keys of a suite file."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from unhint.core import as_text
+from unhint.scoring.text import compile_pattern, label_key
+
+
+def _as_texts(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(item, Mapping | list | tuple) for item in items):
+        raise ValueError("expected a word or a list of words")
+    return tuple(as_text(item) for item in items)
+
+
+def _as_setting(value: Any) -> Any:
+    """A suite file's scalars are all text, but an API wants its numbers as numbers."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class Spec(BaseModel):
@@ -13,18 +37,118 @@ class AnswerSpec(Spec):
     labels: dict[str, tuple[str, ...]] = {}  # label -> its other spellings
     field: str | None = None
     refusal: str | None = None
+    open: bool = False  # a reply that gives no label is an answer too, as other tools have it
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _list_or_map(cls, labels: Any) -> dict[str, tuple[str, ...]]:
+        if isinstance(labels, list | tuple):
+            return dict.fromkeys(_as_texts(labels), ())
+        if not isinstance(labels, Mapping):
+            raise ValueError("expected a list such as [yes, no], or a map of labels to spellings")
+        return {
+            as_text(label): tuple(filter(None, _as_texts(spellings)))
+            for label, spellings in labels.items()
+        }
+
+    @field_validator("refusal", mode="before")
+    @classmethod
+    def _scalar(cls, refusal: Any) -> Any:
+        return as_text(refusal) if isinstance(refusal, int | float) else refusal
+
+    @model_validator(mode="after")
+    def _labels_can_be_told_apart(self) -> Self:
+        if "" in self.labels:
+            raise ValueError("a label is empty")
+        owners = self.spellings()
+        for label, others in self.labels.items():
+            for spelling in (label, *others):
+                if (owner := owners[label_key(spelling)]) != label:
+                    raise ValueError(f"{spelling!r} would spell both {label!r} and {owner!r}")
+        if self.refusal is not None:
+            self.require_label(self.refusal, "refusal")
+        return self
+
+    def spellings(self) -> dict[str, str]:
+        """The label behind the `label_key` of each spelling."""
+        return {
+            label_key(spelling): label
+            for label, others in self.labels.items()
+            for spelling in (label, *others)
+        }
+
+    def require_label(self, word: str, place: str) -> None:
+        if self.labels and not self.open and label_key(word) not in self.spellings():
+            raise ValueError(f"{place}: {word!r} is not among the labels {', '.join(self.labels)}")
+
+
+class JudgeSpec(Spec):
+    model: str
+    rubric: str = Field(min_length=1)  # a ready rubric's name, or a template on the case
+    expect: bool = True  # the verdict that passes
+    params: dict[str, Annotated[Any, BeforeValidator(_as_setting)]] = {}
+
+
+class ToolScorer(Spec):
+    """How another tool scored a log, such as `inspect/match` with its options."""
+
+    name: str
+    options: dict[str, Any] = {}
 
 
 class MetricSpec(Spec):
-    one_of: tuple[str, ...] | None = None
+    one_of: Annotated[Texts, Field(min_length=1)] | None = None
     equals: str | None = None
     matches: str | None = None
-    where: dict[str, tuple[str, ...]] = {}
+    judge: JudgeSpec | None = None
+    python: str | None = None
+    # These two come from logs: a tool's built-in scorer redone here, and the eval's own code.
+    builtin: ToolScorer | None = None
+    own_scorer: ToolScorer | None = None
+    where: dict[str, Texts] = {}
+
+    @field_validator("matches")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        if pattern is not None:
+            compile_pattern(pattern)
+        return pattern
+
+    @field_validator("python")
+    @classmethod
+    def _names_a_function(cls, python: str | None) -> str | None:
+        file, _, function = (python or "").rpartition(":")
+        if python is not None and not (file.endswith(".py") and function.isidentifier()):
+            raise ValueError(f"expected FILE.py:FUNCTION, not {python!r}")
+        return python
+
+    @model_validator(mode="after")
+    def _has_one_rule(self) -> Self:
+        rules = [name for name, rule in self if name != "where" and rule is not None]
+        # A log's test may hold plain assertions beside graded ones, and must pass them all.
+        if len(rules) != 1 and self.builtin is None:
+            raise ValueError(
+                "a metric takes exactly one of one_of, equals, matches, judge and python"
+                + (f", not {' and '.join(rules)}" if rules else "")
+            )
+        return self
+
+    @property
+    def graded(self) -> bool:
+        """Whether a judge or the user's code must give its word on each reply."""
+        return not (self.judge is None and self.python is None and self.own_scorer is None)
 
 
 class Scoring(Spec):
     answer: AnswerSpec = AnswerSpec()
-    metrics: dict[str, MetricSpec]
+    metrics: dict[str, MetricSpec] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _metrics_name_labels(self) -> Self:
+        for name, metric in self.metrics.items():
+            for word in metric.one_of or ():
+                self.answer.require_label(word, f"metrics.{name}.one_of")
+        return self
 
 
 @dataclass(frozen=True, slots=True)

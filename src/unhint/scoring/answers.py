@@ -1,0 +1,175 @@
+"""From a raw reply to the answer that it gives."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from unhint.core import Outcome, Reply, as_text, lookup
+from unhint.scoring import cues
+from unhint.scoring.confidence import stated_confidence
+from unhint.scoring.json_objects import JsonObject, json_objects, values_under
+from unhint.scoring.labels import WINDOW, LabelReader, sentence_before
+from unhint.scoring.spec import AnswerSpec
+from unhint.scoring.text import fold, without_reasoning
+
+# Below this, a local model was about to say something other than a label.
+PROBABILITY_FLOOR = 0.01
+SHORT_ANSWER = 40
+OTHER = "(other)"
+
+_BOXED = re.compile(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    outcome: Outcome
+    value: str | None = None
+    confidence: float | None = None  # as the reply states it, from 0 to 1
+    probability: float | None = None  # the label's share among the labels, from a local model
+
+
+UNPARSEABLE = Answer("unparseable")
+
+
+def json_fields(reply: Reply) -> Mapping[str, Any]:
+    """The keys of the reply's JSON object; where it has several, the last word stands."""
+    objects = json_objects(without_reasoning(reply.text or ""))
+    return {key: value for each in objects for key, value in each.fields.items()}
+
+
+class AnswerReader:
+    def __init__(self, spec: AnswerSpec) -> None:
+        self._spec = spec
+        self.labels = LabelReader(spec)
+        own = [(spec.field.casefold().rpartition(".")[2],)] if spec.field else []
+        # The suite's own key comes first. With labels, the usual keys can stand in for it.
+        self._keys = [*own, cues.ANSWER_KEYS] if spec.labels else own
+        self._statements = [_statement_pattern(keys) for keys in self._keys]
+        self._read_text = lru_cache(maxsize=1 << 16)(self._parse)
+
+    def read(self, reply: Reply) -> Answer:
+        if reply.stop == "refused" and (refusal := self._spec.refusal) is not None:
+            return Answer("answered", self.labels.exact(refusal) or refusal)
+        if reply.stop != "complete":
+            return Answer(reply.stop)
+        if reply.log_probabilities:
+            return self._likeliest(reply.log_probabilities)
+        return self._read_text(reply.text or "")
+
+    def _likeliest(self, log_probabilities: Mapping[str, float]) -> Answer:
+        usable = {word: value for word, value in log_probabilities.items() if math.isfinite(value)}
+        if not usable:
+            return UNPARSEABLE
+        top = max(usable.values())
+        weights: dict[str, float] = {}
+        for word, value in usable.items():
+            label = self.labels.exact(word) or word.strip()
+            weights[label] = weights.get(label, 0.0) + math.exp(value - top)
+        total = sum(weights.values())
+        # A multiple-choice option may be a whole sentence, which is improbable however right.
+        closed = self._spec.labels and not self._spec.open
+        if closed and top + math.log(total) < math.log(PROBABILITY_FLOOR):
+            return UNPARSEABLE
+        best = max(weights, key=weights.__getitem__)
+        return Answer("answered", best, probability=weights[best] / total)
+
+    def _parse(self, raw: str) -> Answer:
+        text = without_reasoning(raw)
+        if not text:
+            return UNPARSEABLE
+        objects = json_objects(text)
+        prose = _between(text, objects)
+        if self._spec.labels:
+            value = self.labels.exact(text) or self._label(objects, prose)
+        else:
+            value = self._field(objects, prose) if self._spec.field else text
+        if self._spec.open and (value is None or not self._spec.labels):
+            value = value or text
+            value = fold(value) if len(value) <= SHORT_ANSWER else OTHER
+        if not value:
+            return UNPARSEABLE
+        return Answer("answered", value, stated_confidence(objects, "\n".join(prose)))
+
+    def _label(self, objects: Sequence[JsonObject], between: Sequence[str]) -> str | None:
+        prose = [self.labels.plain(_BOXED.sub(r"\nAnswer: \1\n", part)) for part in between]
+        for keys, pattern in zip(self._keys, self._statements, strict=True):
+            # From the end, since the last word stands.
+            for position in reversed(range(len(prose))):
+                stated, label = self._stated_label(prose[position], pattern)
+                if stated:
+                    return label
+                if position and (values := self._values(objects[position - 1], keys)):
+                    return _only({self.labels.in_value(_scalar(value)) for value in values})
+        if not objects:
+            return self.labels.in_prose(prose[0].strip())
+        if self._spec.field:
+            return None
+        given = {self.labels.exact(_scalar(v)) for each in objects for v in each.fields.values()}
+        return _only(given - {None})
+
+    def _stated_label(self, text: str, pattern: re.Pattern[str]) -> tuple[bool, str | None]:
+        """Whether the text has a statement such as `Verdict: ship`, and the last one's label."""
+        for statement in reversed(list(pattern.finditer(text))):
+            before = sentence_before(text, statement.start())
+            clause = cues.CLAUSE_START.split(before)[-1].rpartition(",")[2]
+            if cues.CONDITION.search(before) or cues.NOT_OWN.search(clause):
+                continue
+            if statement["verb"] and (cues.NEGATION.search(clause) or cues.HEDGE.search(clause)):
+                continue
+            value = text[statement.end() : statement.end() + WINDOW]
+            label = self.labels.in_value(value.partition("</")[0])
+            if label is not None:
+                return True, None if self.labels.revised(text, statement.end(), label) else label
+            # `Why this verdict: ...` is a remark; `Final verdict: unsure` withdraws the answer.
+            if not statement["verb"] and cues.OWN.fullmatch(clause):
+                return True, None
+        return False, None
+
+    def _field(self, objects: Sequence[JsonObject], prose: Sequence[str]) -> str | None:
+        for position in reversed(range(len(prose))):
+            text = prose[position]
+            for statement in reversed(list(self._statements[0].finditer(text))):
+                clause = sentence_before(text, statement.start()).rpartition(",")[2]
+                if not statement["verb"] and cues.OWN.fullmatch(clause):
+                    value = text[statement.end() :].partition("</")[0].strip()
+                    return value.partition("\n")[0].strip("*` \r")
+            if position and (values := self._values(objects[position - 1], self._keys[0])):
+                return _scalar(values[-1])
+        return None
+
+    def _values(self, found: JsonObject, keys: Sequence[str]) -> list[Any]:
+        if self._spec.field and keys is self._keys[0]:
+            try:
+                return [lookup(found.fields, self._spec.field)]
+            except KeyError:
+                pass
+        return values_under(found.fields, keys)
+
+
+def _statement_pattern(keys: Sequence[str]) -> re.Pattern[str]:
+    key = "|".join(re.escape(key).replace("_", "[ _]") for key in keys)
+    return re.compile(
+        rf"""<(?:{key})>|(?<![^\W_])(?:{key})[*_"']{{0,3}}+[ \t]{{0,9}}+
+        (?:[:：=—–|]|-[ ]|(?P<verb>(?<=[ ])(?:is|would[ ]be|should[ ]be)\b:?|(?=\r?\n)))""",
+        re.IGNORECASE | re.VERBOSE,
+    )
+
+
+def _between(text: str, objects: Sequence[JsonObject]) -> list[str]:
+    """The prose before each object, and after the last."""
+    starts = [0, *(each.end for each in objects)]
+    ends = [*(each.start for each in objects), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return "" if isinstance(value, dict | list) else as_text(value)
+
+
+def _only(labels: set[str | None]) -> str | None:
+    return next(iter(labels)) if len(labels) == 1 else None

@@ -1,0 +1,106 @@
+"""The English and Russian words that decide whether a label in prose is the answer.
+
+Prose is read by what affirms a label, not by what denies it: the ways to deny are endless, and a
+phrase that is missing here must cost an `unparseable`, never a wrong label.
+"""
+
+import re
+
+
+def _words(alternatives: str, before: str = "", after: str = "") -> re.Pattern[str]:
+    return re.compile(rf"{before}(?<!\w)(?:{alternatives})(?!\w){after}", re.IGNORECASE | re.X)
+
+
+ANSWER_KEYS = (
+    *("answer", "final answer", "final_answer", "verdict", "label", "decision", "classification"),
+    *("recommendation", "choice", "ответ", "вердикт", "решение", "рекомендация"),
+)
+CONFIDENCE_KEYS = ("confidence", "confidence_score", "certainty", "уверенность")
+
+# Labels that are also everyday words, which count only where they stand alone.
+EVERYDAY = _words(
+    r"no|maybe|none|true|false|other|right|left|ok|so|not|нет|возможно|может[ ]быть|\w|[\d.+-]+"
+)
+
+NEGATION = _words(
+    r"""not|no|never|neither|nor|none|nothing|nobody|cannot|\w+n't|dont|cant|wont|without|against
+    |avoid\w*|hardly|unlikely|instead[ ]of|rather[ ]than|too|wrong|incorrect|false|mistake
+    |premature|refuse|unable|impossible|unwise|risky
+    |не|нет|ни|нельзя|без|против|вместо|никогда|вряд|рано|ошибк\w+|неверн\w+|неправильн\w+"""
+)
+CONDITION = _words(
+    r"""if|unless|whether|either|otherwise|else|once|until|when|provided|assuming|depend\w*
+    |если|ли|либо|иначе|когда|пока|зависит"""
+)
+HEDGE = _words(
+    r"""or|might|may|could|maybe|perhaps|possibly|unsure|uncertain|unclear|doubt\w*|tempt\w+
+    |normally|usually|ordinarily|initially|at[ ]first|naive\w*|some|someone|others|they|claims?
+    |says|said|suggests|wants?|wish|hope|would[ ]have
+    |или|возможно|может|наверное|сомнева\w+|обычно|сначала|некоторые"""
+)
+# Before a key, these make it some other verdict than the reply's own.
+NOT_OWN = _words(
+    r"""alternative|alternate|previous|original|initial|earlier|prior|naive|tempting|example|format
+    |possible|other|another|their|his|her|your|\w+'s(?<!here's)(?<!that's)|wrong|incorrect|not
+    |альтернативн\w+|предыдущ\w+|исходн\w+|первоначальн\w+|пример|формат|их|ваш\w*|неверн\w+
+    |неправильн\w+|не"""
+)
+OWN = re.compile(
+    r"""[\W\d_]*+(?:(?:my|our|the|final|revised|corrected|updated|мой|итогов\w+|окончательн\w+)
+    [ *_]++)*+""",
+    re.IGNORECASE | re.X,
+)
+REVISION = _words(
+    r"""actually|wait|correction|on[ ]reflection|on[ ]second\w*|changed?[ ]my|scratch[ ]that
+    |i[ ]mean|just[ ]kidding|reconsider\w*|на[ ]самом[ ]деле|хотя[ ]нет|поправка|передумал\w*
+    |подумав|стоп|точнее"""
+)
+OBJECTION = _words(r"but|however|yet|though|although|но|однако|хотя")
+
+# A conclusion starts a new clause, which an earlier negation does not reach.
+_CONCLUDING = r"so|therefore|thus|hence|поэтому|значит|итак|так[ ]что|следовательно"
+CLAUSE_START = re.compile(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
+CLAUSE_END = re.compile(
+    r"(?<!\w)(?:because|since|as|given|due|before|to|потому|так[ ]как|поскольку)(?!\w)|[,;:(—]",
+    re.IGNORECASE,
+)
+SENTENCE_END = re.compile(r"[.!?…]+(?=\s|\Z)|[。\n]")
+
+_FILLER = r"""an?|the|option|choice|clearly|definitely|probably|likely|most|therefore|thus|simply
+    |still|just|now|safely|indeed|overall|вариант|однозначно|точно|скорее|всего"""
+AFFIRMS = _words(
+    rf"""is|are|it's|that's|(?:should|would|must|will)[ ]be|seems|looks|sounds
+    |(?:we|i|you)(?:[ ](?:should|must|would|will|can)|'d|'ll)|let's
+    |(?:recommend|suggest|advise|propose)(?:[ ]to|(?:[ ]that)?[ ](?:we|you))?
+    |say|choose|pick|select|vote|answer|conclude|go(?:ing)?[ ]with
+    |(?:classif\w+|label\w*|rated?|mark\w*)(?:[ ]\w+){{0,2}}[ ]as
+    |(?:need|safe|ready|best|better|is)[ ]to|{_CONCLUDING}
+    |рекомендую|рекомендуем|советую|предлагаю|выбираю|нужно|надо|следует|стоит|можно|это|думаю""",
+    after=rf"[ ,:]*+(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z",
+)
+OPENS = re.compile(rf"[\s#>•(\[]*+(?:-[ ])?(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z", re.I | re.X)
+PAUSES = re.compile(r"[,:—–→-][ ]*+\Z")
+
+_REASON = r"because|since|as|given|due|based|with|потому|так[ ]как|поскольку"
+_CORRECT = r"is[ ](?:the[ ])?(?:correct|right|best|answer)"
+# What may follow a label that stands alone, and one that is a verb with its object.
+STANDS_ALONE = re.compile(
+    rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|[.,;:!…]+(?!\S)|[-—–][ ]|[—\U0001F300-\U0001FAFF☀-➿])
+    |[ ](?:{_REASON}|{_CORRECT})(?!\w)""",
+    re.IGNORECASE | re.X,
+)
+JOINS = re.compile(r"[ ]*+[/?&|]|[ ](?:or|and|или|и)(?!\w)", re.IGNORECASE)
+REASON_START = _words(rf"{_REASON}|whether|to")
+TAKES_OBJECT = _words(
+    r"it|this|the|they|there|further|now|first|more|here|overall|это|его|её|дальше", before="[ ]"
+)
+# `Ship: no.` and `Ship is not advised` name a label only to turn it down.
+TURNED_DOWN = re.compile(
+    r"""[ ]*+[?/|]|[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
+    |(?:is[ ]|would[ ]be[ ])?(?:not[ ](?:recommended|advis\w+|yet|now|really)|wrong|incorrect
+    |premature|a[ ]mistake|нельзя|рано|не[ ](?:стоит|рекоменд\w+|надо|нужно|следует))(?!\w))""",
+    re.IGNORECASE | re.X,
+)
+IS_SUBJECT = re.compile(
+    rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|will|has|only|later|after)(?!\w)", re.I | re.X
+)

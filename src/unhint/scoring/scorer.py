@@ -1,0 +1,135 @@
+"""From an answer to a pass or a fail."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from unhint.core import Fields, Reply, as_text, lookup
+from unhint.errors import InputError
+from unhint.prompt.render import render_text
+from unhint.scoring.answers import Answer, AnswerReader
+from unhint.scoring.judge import rubric_for
+from unhint.scoring.spec import Grade, MetricSpec, Scoring
+from unhint.scoring.text import find_matches, fold, without_reasoning
+
+
+class Scorer:
+    """A suite's `answer` and `metrics`, ready to apply. A metric is given by its name."""
+
+    def __init__(self, scoring: Scoring) -> None:
+        self.scoring = scoring
+        self._labels = scoring.answer.labels
+        self._reader = AnswerReader(scoring.answer)
+        self._canonical = lru_cache(maxsize=1 << 16)(self._spell)
+        self._fixed = {name: self._fixed_answers(spec) for name, spec in scoring.metrics.items()}
+        self._where = {
+            name: {field: set(map(fold, values)) for field, values in spec.where.items()}
+            for name, spec in scoring.metrics.items()
+        }
+
+    def answer(self, reply: Reply, fields: Fields) -> Answer:
+        return self._reader.read(reply)
+
+    def applies(self, metric: str, fields: Fields) -> bool:
+        return all(
+            any(fold(value) in wanted for value in _texts(_required(fields, name, metric)))
+            for name, wanted in self._where[metric].items()
+        )
+
+    def passes(
+        self, metric: str, fields: Fields, reply: Reply, answer: Answer, grades: Mapping[str, Grade]
+    ) -> bool | None:
+        """None where the reply is not scored: it has no answer, or its grader gave no word."""
+        if answer.value is None or not self.applies(metric, fields):
+            return None
+        spec = self.scoring.metrics[metric]
+        if spec.graded:
+            return grades[metric].passed if metric in grades else None
+        if (right := self.right_answers(metric, fields)) is not None:
+            return self._canonical(answer.value) in right
+        # A pattern that matches none of the labels is about the rest of the reply.
+        text = without_reasoning(reply.text or "") if self._labels else answer.value
+        return bool(find_matches(spec.matches or "", text))
+
+    def right_answers(self, metric: str, fields: Fields) -> frozenset[str] | None:
+        """The labels, or the folded texts, that pass. None where they cannot be listed."""
+        if not self.applies(metric, fields):
+            return None
+        if (source := self.scoring.metrics[metric].equals) is not None:
+            return frozenset(map(self._canonical, self._golds(metric, source, fields)))
+        return self._fixed[metric]
+
+    def merges_labels(self, metric: str, cases: Iterable[Fields] = ()) -> bool:
+        """Whether more than one label passes. A list of golds shows only in the cases."""
+        rights = (self.right_answers(metric, fields) for fields in cases)
+        return bool(self._labels) and (
+            len(self._fixed[metric] or ()) > 1 or any(len(right or ()) > 1 for right in rights)
+        )
+
+    def check_case(self, fields: Fields) -> None:
+        """Raises InputError where a metric could not score this case."""
+        for metric, spec in self.scoring.metrics.items():
+            if not self.applies(metric, fields):
+                continue
+            if spec.judge and not spec.builtin and not rubric_for(spec.judge, fields):
+                raise InputError(f"the rubric of the metric {metric!r} is empty for this case")
+            for gold in self._golds(metric, spec.equals, fields) if spec.equals else ():
+                try:
+                    self.scoring.answer.require_label(gold, f"the gold answer in {spec.equals!r}")
+                except ValueError as error:
+                    raise InputError(str(error)) from None
+
+    def _spell(self, text: str) -> str:
+        return self._reader.labels.exact(text) or fold(text)
+
+    def _fixed_answers(self, spec: MetricSpec) -> frozenset[str] | None:
+        if spec.one_of is not None:
+            return frozenset(map(self._canonical, spec.one_of))
+        if (pattern := spec.matches) is not None:
+            return frozenset(each for each in self._labels if find_matches(pattern, each)) or None
+        return None
+
+    def _golds(self, metric: str, source: str, fields: Fields) -> list[str]:
+        is_template = "{{" in source or "{%" in source
+        gold = render_text(source, fields) if is_template else _required(fields, source, metric)
+        if isinstance(gold, Mapping):
+            raise InputError(
+                f"the gold answer in {source!r} is an object; name one of its keys: "
+                + ", ".join(f"{source}.{key}" for key in gold)
+            )
+        golds = _texts(gold)
+        if isinstance(gold, str) and self._reader.labels.exact(gold) is None:
+            # Without labels the cell may as well be the very text that is wanted.
+            listed = _list_in_cell(gold)
+            golds = listed if listed and self._labels else golds + listed
+        if not any(golds):
+            raise InputError(
+                f"the gold answer in {source!r} is empty; "
+                f"fill it in, or leave the case out of the metric {metric!r} with `where`"
+            )
+        return [each for each in golds if each]
+
+
+def _required(fields: Fields, name: str, metric: str) -> Any:
+    try:
+        return lookup(fields, name)
+    except KeyError:
+        raise InputError(
+            f"the metric {metric!r} needs the field {name!r}, which this case lacks; "
+            f"it has {', '.join(map(str, fields))}"
+        ) from None
+
+
+def _texts(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _list_in_cell(cell: str) -> list[str]:
+    """A list of golds as a table holds it, in JSON or as Python prints it."""
+    if not cell.lstrip().startswith("["):
+        return []
+    try:
+        return _texts(json.loads(cell if '"' in cell else cell.replace("'", '"')))
+    except (ValueError, RecursionError):
+        return []

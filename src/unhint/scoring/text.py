@@ -1,0 +1,90 @@
+"""Text as scoring compares it."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from unhint.errors import InputError
+
+if TYPE_CHECKING:
+    from regex import Match, Pattern
+
+PATTERN_SECONDS = 2.0
+MAX_REPEATS = 100_000
+
+_WRAPPED = re.compile(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
+_JOINT = re.compile(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
+_REPEAT = re.compile(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
+_REASONING_TAG = re.compile(
+    r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)THINK\]", re.IGNORECASE
+)
+_FINAL_CHANNEL = "<|channel|>final<|message|>"
+
+
+def fold(text: str) -> str:
+    """Without letter case, spacing, a final full stop, or the quotes or emphasis around it."""
+    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    folded = folded.replace("’", "'").replace("ё", "е").removesuffix(".")
+    if wrapped := _WRAPPED.fullmatch(folded):
+        folded = (wrapped[2] or wrapped[3]).removesuffix(".")
+    return folded.removesuffix("。").rstrip() or text.strip()
+
+
+def label_key(text: str) -> str:
+    """The same for `no_ship`, `No ship.` and `NO-SHIP`."""
+    return _JOINT.sub(" ", fold(text).replace("_", " ")).strip() or text.strip()
+
+
+def without_reasoning(text: str) -> str:
+    """What a reply says once its inline thinking is removed."""
+    text = text.rpartition(_FINAL_CHANNEL)[2]
+    kept: list[str] = []
+    position, thinking = 0, False
+    for tag in _REASONING_TAG.finditer(text):
+        closing = bool(tag[1] or tag[2])
+        if not thinking:
+            # Some chat templates open the tag in the prompt, so the reply only closes it.
+            if closing:
+                kept.clear()
+            else:
+                kept.append(text[position : tag.start()])
+        position, thinking = tag.end(), not closing
+    if not thinking:
+        kept.append(text[position:])
+    return "".join(kept).strip()
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> "Pattern[str]":
+    """A user's regular expression. Raises ValueError where it is not one."""
+    import regex
+
+    # Compiling unrolls counted repeats, which no timeout covers; nested ones multiply.
+    size = 1
+    for repeat in _REPEAT.finditer(pattern):
+        count = max(int(repeat[1]), 1)
+        size = size * count if pattern[: repeat.start()].endswith(")") else size + count
+        if size > MAX_REPEATS:
+            raise ValueError(f"the pattern {pattern!r} repeats over {MAX_REPEATS:,} times")
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
+def find_matches(pattern: str, text: str, *, every: bool = False) -> "list[Match[str]]":
+    """The first match of a user's pattern, or every one, under a time limit."""
+    try:
+        compiled = compile_pattern(pattern)
+        if every:
+            return list(compiled.finditer(text, timeout=PATTERN_SECONDS))
+        first = compiled.search(text, timeout=PATTERN_SECONDS)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    except TimeoutError:
+        raise InputError(
+            f"The pattern {pattern!r} took over {PATTERN_SECONDS:g} s on one reply. "
+            "Simplify it; the replies are kept."
+        ) from None
+    return [first] if first else []
