@@ -8,6 +8,7 @@ from unhint.results.base import Record, Result
 
 Finding = Literal["undecided", "minor", "carries", "hurts", "floor", "masked", "unstable", "holds"]
 Reading = Literal["evidence", "instruction", "undeclared", "hint", "presence", "undecided"]
+Role = Literal["candidate", "evidence", "instruction"]
 Interval = tuple[float, float]
 Value = TypeVar("Value")
 
@@ -74,6 +75,7 @@ class Effect(Record):
     p_adjusted: float | None
     finding: Finding
     reading: Reading | None = None
+    role: Role = "candidate"  # declared evidence, the template's own text, or neither
     text: str | None = None
     answers: PerArm[dict[str, int]]
     unanswered: PerArm[dict[str, int]]
@@ -127,6 +129,7 @@ class Difference(Record):
 class Analysis(Result):
     conclusion: str = ""
     effects: tuple[Effect, ...] = ()
+    steps: tuple[Effect, ...] = ()  # the audit's `search` effects
     ladders: tuple[Ladder, ...] = ()
     differences: tuple[Difference, ...] | None = None  # null where prompts were not recorded
     confounded: bool | None = None
@@ -134,3 +137,22 @@ class Analysis(Result):
     limits: tuple[str, ...] = ()  # what this run does not show
     alpha: float = 0.05
     margin: float = 0.1
+
+    @property
+    def check_status(self) -> int:
+        """What `--check` exits with: 1 for a fault in the eval, 4 where one cannot be ruled out."""
+        suspects = [effect for effect in self.effects if effect.role == "candidate"]
+        if self.command != "audit":
+            suspects = list(self.effects)
+        for effect in suspects:
+            carries = effect.finding == "carries" and not self.confounded
+            if effect.reading == "hint" or (carries and self.command != "audit"):
+                return 1
+        if any(effect.finding == "masked" for effect in suspects) and not self.confounded:
+            return 1
+        unsettled = any(
+            effect.finding in ("undecided", "floor", "unstable")
+            or effect.reading in ("undecided", "undeclared")
+            for effect in suspects
+        )
+        return 4 if unsettled or self.confounded or not self.effects else 0

@@ -6,13 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 from unhint.core import Fields, Reply, Request
 from unhint.results.base import FORMAT, Calls, Record
-from unhint.results.effects import Difference, PerArm, Sentence
+from unhint.results.effects import Difference, PerArm, Role, Sentence
 from unhint.scoring.spec import Grade, Scoring
 
 BASELINE = "with"
 
 ArmKind = Literal["baseline", "drop", "placebo", "transplant", "rerun", "change", "rung", "probe"]
-Role = Literal["candidate", "evidence", "instruction"]
 
 
 class ArmRecord(Record):
@@ -56,6 +55,7 @@ class Manifest(Record):
     alpha: float = 0.05
     margin: float = 0.1
     repeats: int = 1
+    controlled: bool = False  # the controls were run, so a `carries` has a reading
     seed: int = 0
     stop_early: bool = False
     arms: tuple[ArmRecord, ...] = ()
@@ -81,6 +81,7 @@ class TrialKey(NamedTuple):
 class Trial:
     reply: Reply
     grades: Mapping[str, Grade] = field(default_factory=dict)  # from judges and users' code
+    prompt_length: int = 0  # in characters, to tell when a server has cut the prompt short
 
 
 class Sent(NamedTuple):

@@ -1,0 +1,62 @@
+"""A run's replies, read and scored once each."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from unhint.scoring.answers import Answer
+from unhint.scoring.scorer import Scorer
+from unhint.sources.groups import group_of
+from unhint.store.run import Run, TrialKey
+
+
+class Scored(NamedTuple):
+    answer: Answer
+    passed: Mapping[str, bool | None]  # for each metric that applies to the case
+
+
+class ScoredRun:
+    """The run's trials may still be growing: a score is worked out when first asked for."""
+
+    def __init__(self, run: Run, lacking: Mapping[str, Collection[str]] | None = None) -> None:
+        manifest = run.manifest
+        self.run = run
+        self.scorer = Scorer(manifest.scoring)
+        self.groups = group_of(run.cases, manifest.by) if manifest.by else {}
+        self.clusters = group_of(run.cases, manifest.cluster) if manifest.cluster else {}
+        self.lacking = (
+            {arm.name: set(arm.lacking) for arm in manifest.arms} if lacking is None else lacking
+        )
+        self._scores: dict[tuple[str, str, str, int], Scored] = {}
+        self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
+
+    def score(self, model: str, arm: str, case: str, repeat: int = 0) -> Scored | None:
+        key = TrialKey(model, arm, case, repeat)
+        if key not in self._scores:
+            if (trial := self.run.trials.get(key)) is None:
+                return None
+            fields, scorer = self.run.cases[case], self.scorer
+            answer = scorer.answer(trial.reply, fields)
+            passed = {
+                metric: scorer.passes(metric, fields, trial.reply, answer, trial.grades)
+                for metric in self.run.manifest.scoring.metrics
+                if scorer.applies(metric, fields)
+            }
+            self._scores[key] = Scored(answer, passed)
+        return self._scores[key]
+
+    def clusters_under(self, metric: str) -> Mapping[str | None, list[list[str]]]:
+        """The metric's cases as clusters in the run's order: under None all, then by group."""
+        if metric not in self._clusters_under:
+            found: dict[str | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+            for case, fields in self.run.cases.items():
+                if self.scorer.applies(metric, fields):
+                    cluster = self.clusters.get(case, case)
+                    found[None][cluster].append(case)
+                    if self.groups:
+                        found[self.groups[case]][cluster].append(case)
+            self._clusters_under[metric] = {
+                group: list(found[group].values())
+                for group in sorted(found, key=lambda group: (group is not None, group))
+            }
+        return self._clusters_under[metric]

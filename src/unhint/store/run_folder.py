@@ -1,0 +1,155 @@
+"""A run's folder, which stands alone: it needs neither the suite nor the store of replies."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import orjson
+from pydantic import ValidationError
+
+from unhint.core import Message, Reply, Request
+from unhint.errors import InputError, UnhintError
+from unhint.results.base import FORMAT, Result
+from unhint.scoring.spec import Grade
+from unhint.store.run import Manifest, Run, Sent, Trial, TrialKey
+
+Item = TypeVar("Item")
+
+MANIFEST = "manifest.json"
+_FILES = (
+    "cases.jsonl",
+    "requests.jsonl",
+    "replies.jsonl",
+    "proof.jsonl",
+    "specimen.json",
+    "result.json",
+    MANIFEST,
+)
+
+
+def is_run(path: Path) -> bool:
+    return (path / MANIFEST).is_file() and (path / "replies.jsonl").is_file()
+
+
+def check_writable(folder: Path) -> None:
+    """Fails now, before anything is paid for, where `write_run` would fail or destroy a file."""
+    if is_run(folder):
+        _read_manifest(folder)
+    elif taken := [name for name in _FILES if (folder / name).exists()]:
+        raise InputError(
+            f"{folder}: holds {taken[0]} but is not a run. Choose another folder for --out."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made into a folder: {error.strerror}") from None
+
+
+def write_run(run: Run, result: Result, folder: Path) -> None:
+    contents: tuple[Iterable[bytes], ...] = (
+        _lines({"id": case, "fields": fields} for case, fields in run.cases.items()),
+        _lines({"arm": arm, "case": case, "request": sent} for arm, case, sent in run.requests),
+        _lines(
+            {
+                **key._asdict(),
+                "reply": trial.reply,
+                "grades": trial.grades,
+                "prompt_length": trial.prompt_length,
+            }
+            for key, trial in run.trials.items()
+        ),
+        _lines(run.proof),
+        _lines([run.specimen]),
+        [result.model_dump_json(indent=2).encode()],
+        [run.manifest.model_dump_json(indent=2).encode()],
+    )
+    drafts = [folder / f".{name}.part" for name in _FILES]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # An earlier run in this folder is replaced only once the new one is whole on disk.
+        for draft, lines in zip(drafts, contents, strict=True):
+            with draft.open("wb") as file:
+                file.writelines(lines)
+        for draft, name in zip(drafts, _FILES, strict=True):
+            draft.replace(folder / name)
+    except OSError as error:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+        raise UnhintError(
+            f"{folder}: the run could not be written: {error.strerror}. "
+            "Its replies are stored, so the same command will not pay for them again."
+        ) from None
+
+
+def read_run(folder: Path) -> Run:
+    if not is_run(folder):
+        raise InputError(f"{folder}: not a run. Give the folder that a command printed after 'Run'.")
+    return Run(
+        manifest=_read_manifest(folder),
+        cases=dict(_Lines(folder / "cases.jsonl", lambda row: (row["id"], row["fields"]))),
+        trials=dict(_Lines(folder / "replies.jsonl", _trial)),
+        requests=_Lines(folder / "requests.jsonl", _sent),
+        proof=_Lines(folder / "proof.jsonl", dict),
+        specimen=next(iter(_Lines(folder / "specimen.json", lambda row: row)), None),
+    )
+
+
+def _lines(rows: Iterable[Any]) -> Iterator[bytes]:
+    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+    return (orjson.dumps(row, default=_plain, option=options) for row in rows)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Message):
+        return value._asdict()
+    return dict(value) if hasattr(value, "keys") else str(value)
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        document = orjson.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"{path}: written in format {document['format']} by a newer unhint, "
+                f"and this one reads up to format {FORMAT}. Upgrade unhint."
+            )
+        return Manifest.model_validate(document)
+    except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
+        raise InputError(f"{path}: damaged: {error}") from None
+
+
+def _trial(row: Any) -> tuple[TrialKey, Trial]:
+    grades = {metric: Grade(**grade) for metric, grade in row["grades"].items()}
+    key = TrialKey(row["model"], row["arm"], row["case"], row["repeat"])
+    return key, Trial(Reply(**row["reply"]), grades, row["prompt_length"])
+
+
+def _sent(row: Any) -> Sent:
+    request = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in row["request"].items()
+    }
+    request["messages"] = tuple(Message(**message) for message in request["messages"])
+    return Sent(row["arm"], row["case"], Request(**request))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class _Lines(Generic[Item]):
+    """A JSON Lines file of the run, read afresh each time it is walked."""
+
+    path: Path
+    build: Callable[[Any], Item]
+
+    def __iter__(self) -> Iterator[Item]:
+        number = 0
+        try:
+            with self.path.open("rb") as file:
+                for line in file:
+                    number += 1
+                    yield self.build(orjson.loads(line))
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{self.path}, line {number}: damaged: {error}") from None
