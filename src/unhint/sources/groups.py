@@ -1,0 +1,38 @@
+"""Which group, or cluster, each case is in."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from unhint.core import Fields, as_text, lookup
+from unhint.errors import InputError
+from unhint.sources.names import leaves, suggestion
+
+NO_GROUP = "(none)"
+
+
+def field_text(fields: Fields, name: str) -> str:
+    """A field's value as an id or a group. A list of plain values is read as one, joined."""
+    try:
+        value = lookup(fields, name)
+    except KeyError:
+        known = (".".join(path) for path, _ in leaves(fields))
+        raise InputError(f"no field {name!r}; {suggestion(name, known)}") from None
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, Mapping | list) for item in items):
+        raise InputError(f"the field {name!r} holds nested values; name one, as in '{name}.name'")
+    return ", ".join(" ".join(as_text(item).split()) for item in items)
+
+
+def group_of(cases: Mapping[str, Fields], name: str) -> dict[str, str]:
+    """Case id -> group. Values that differ only in letter case or spaces are one group."""
+    written = {}
+    for case, fields in cases.items():
+        try:
+            written[case] = field_text(fields, name) or NO_GROUP
+        except InputError as error:
+            raise InputError(f"case {case}: {error}") from None
+    counts = Counter(written.values())
+    spelling: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text.swapcase())):
+        spelling.setdefault(text.casefold(), text)
+    return {case: spelling[text.casefold()] for case, text in written.items()}

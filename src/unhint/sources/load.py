@@ -1,0 +1,98 @@
+"""From whatever the user named on the command line to a suite."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from unhint.errors import InputError
+from unhint.scoring.scorer import Scorer
+from unhint.sources.groups import NO_GROUP, group_of
+from unhint.sources.suite import Suite
+from unhint.sources.suite_file import read_suite_file
+from unhint.sources.tables import READERS
+
+SUITE_SUFFIXES = (".yaml", ".yml")
+
+
+def load_suite(
+    source: Path,
+    *,
+    by: str | None = None,
+    cluster: str | None = None,
+    evidence: Sequence[str] = (),
+    allow_code: bool = False,
+) -> Suite:
+    """Reads a suite file, a suite's folder, a log or a folder of cases. The flags override it."""
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder")
+    if suite_file := _suite_file(source):
+        suite = read_suite_file(suite_file, by=by, cluster=cluster, trusted=allow_code)
+    else:
+        suite = _read_other(source, allow_code)
+    suite = replace(
+        suite,
+        by=by or suite.by,
+        cluster=cluster or suite.cluster,
+        evidence=tuple(evidence) or suite.evidence,
+    )
+    return replace(suite, warnings=(*suite.warnings, *_review(suite)))
+
+
+def _suite_file(source: Path) -> Path | None:
+    if not source.is_dir():
+        return source if source.suffix.lower() in SUITE_SUFFIXES else None
+    files = (source / f"suite{suffix}" for suffix in SUITE_SUFFIXES)
+    return next((file for file in files if file.is_file()), None)
+
+
+def _read_other(source: Path, allow_code: bool) -> Suite:
+    if source.is_dir():
+        from unhint.sources.case_folders import is_case_folders, read_case_folders
+
+        if is_case_folders(source):
+            return read_case_folders(source)
+
+    from unhint.sources.logs import is_log, read_log
+
+    if is_log(source):
+        return read_log(source, allow_code=allow_code)
+    if source.is_dir():
+        raise InputError(f"{source}: the folder has no suite.yaml, log or case folders")
+    advice = f"; for a file of cases, run: unhint init {source}"
+    raise InputError(
+        f"{source}: not a suite file (.yaml) or a log of Inspect, promptfoo or lm-eval"
+        + (advice if source.suffix.lower() in READERS else "")
+    )
+
+
+def _review(suite: Suite) -> list[str]:
+    """Checks the groups and clusters, and returns what the user should know about the cases."""
+    fields = {case.id: case.fields for case in suite.cases}
+    try:
+        groups = {name: group_of(fields, name) for name in filter(None, (suite.by, suite.cluster))}
+    except InputError as error:
+        raise InputError(f"{suite.path}, {error}") from None
+    warnings = [
+        f"{empty} of {len(fields)} cases have no {name!r}, and count together as {NO_GROUP}."
+        for name, group in groups.items()
+        if (empty := Counter(group.values())[NO_GROUP])
+    ]
+    scorer = Scorer(suite.scoring)
+    warnings += [
+        f"No case matches the `where` of the metric {name!r}."
+        for name in suite.scoring.metrics
+        if not any(scorer.applies(name, each) for each in fields.values())
+    ]
+    # Copies within one cluster are already counted as dependent.
+    clusters = groups.get(suite.cluster or "", {})
+    units = {
+        (case.request.messages, case.request.choices, clusters.get(case.id, case.id))
+        for case in suite.cases
+    }
+    if copies := len(units) - len({unit[:2] for unit in units}):
+        warnings.append(
+            f"{copies} of {len(fields)} cases repeat another's prompt exactly. They are not "
+            "independent evidence: remove them, or give them one `cluster`."
+        )
+    return warnings

@@ -1,0 +1,78 @@
+"""The keys of a suite file, and what is said when one is wrong."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+
+from unhint.core import Message
+from unhint.errors import InputError
+from unhint.scoring.spec import AnswerSpec, JudgeSpec, MetricSpec, Scoring, Spec
+from unhint.sources.chat import read_messages
+from unhint.sources.names import suggestion
+from unhint.sources.suite_yaml import Document
+
+OneOrMore = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+EXPECTED = {
+    "string_type": "expected text",
+    "dict_type": "expected keys with values",
+    "model_type": "expected keys with values",
+    "tuple_type": "expected a list",
+    "too_short": "it is empty",
+}
+
+
+class SuiteKeys(Scoring):
+    cases: str
+    id: str | None = None
+    by: str | None = None
+    cluster: str | None = None
+    system: str | None = None
+    prompt: str | None = None
+    messages: str | None = None
+    examples: tuple[Message, ...] = ()
+    evidence: OneOrMore = ()
+    params: dict[str, Any] = {}
+    placebo: OneOrMore = ()
+    ladder: dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]] = {}
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _turns_or_pairs(cls, examples: Any) -> tuple[Message, ...]:
+        try:
+            return (
+                read_messages(examples if isinstance(examples, list) else None) if examples else ()
+            )
+        except InputError as error:
+            raise ValueError(error) from None
+
+    @model_validator(mode="after")
+    def _has_one_prompt(self) -> Self:
+        if bool(self.prompt) == bool(self.messages):
+            raise ValueError("give either `prompt`, a template, or `messages`, a field's name")
+        return self
+
+
+def read_keys(document: Document) -> SuiteKeys:
+    given = {key: value for key, value in document.keys.items() if value is not None}
+    try:
+        return SuiteKeys.model_validate(given)
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the first is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise document.error(first["loc"], _cause(first)) from None
+
+
+def _cause(error: Mapping[str, Any]) -> str:
+    where = error["loc"]
+    name = ".".join(map(str, where))
+    if error["type"] == "extra_forbidden":
+        owners: dict[int, type[Spec]] = {1: SuiteKeys, 2: AnswerSpec, 3: MetricSpec}
+        known = owners.get(len(where), JudgeSpec).model_fields
+        return f"unknown key {name!r}; {suggestion(where[-1], known)}"
+    if error["type"] == "missing":
+        return f"the key {name!r} is missing"
+    cause = EXPECTED.get(error["type"], error["msg"].removeprefix("Value error, "))
+    return f"{name}: {cause}" if name else str(cause)
