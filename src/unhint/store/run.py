@@ -54,6 +54,7 @@ class Manifest(Record):
     evidence: tuple[str, ...] = ()
     alpha: float = 0.05
     margin: float = 0.1
+    left_out: int = 0  # cases of the source that --limit kept out of the run
     repeats: int = 1
     controlled: bool = False  # the controls were run, so a `carries` has a reading
     seed: int = 0

@@ -1,0 +1,118 @@
+"""Running the placebo, the transplant and the rerun."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from unhint.auditing.findings import MANY_FLIPS, Verdict, cells_of
+from unhint.auditing.readings import placebo_comparisons, placebo_reading
+from unhint.auditing.samples import Cell
+from unhint.auditing.waves import Verdicts, Waves
+from unhint.running import arms
+from unhint.sources.suite import Case
+from unhint.store.run import BASELINE, Comparison
+
+# These two support a finding and decide none, so a run that stops early only samples them.
+RERUN_CLUSTERS = 30
+TRANSPLANT_CASES = 12
+
+
+def with_controls(
+    waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts
+) -> list[Comparison]:
+    """Runs the controls that the findings call for, and returns the comparisons that name them."""
+    controlled = []
+    for comparison in comparisons:
+        own = {cell: verdicts[cell] for cell in cells_of(waves.scored, comparison)}
+        comparison = with_rerun(waves, comparison, own)
+        carrying = [cell for cell in own if own[cell].finding == "carries"]
+        if carrying and comparison.role == "candidate":
+            placebo = arms.placebo(comparison.blocks, waves.experiment.suite.placebo)
+            controls = {
+                "placebo": waves.experiment.add(placebo),
+                "transplant": _transplant(waves, comparison, own[carrying[0]]),
+            }
+            comparison = _naming(comparison, controls)
+        controlled.append(comparison)
+    _placebos(waves, controlled, verdicts)
+    return controlled
+
+
+def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
+    """Measures the noise floor wherever many cases flipped. A deterministic model has none."""
+    experiment = waves.experiment
+    flipped = [
+        cell
+        for cell, verdict in verdicts.items()
+        if verdict.finding == "carries"
+        or (verdict.tally.pairs and verdict.tally.flips > MANY_FLIPS)
+    ]
+    if not flipped or experiment.is_deterministic(comparison.model):
+        return comparison
+    arm = experiment.add(arms.rerun(waves.manifest.repeats))
+    again = comparison.model_copy(update={"without_arm": arm})
+    experiment.ask(waves.trials([again], RERUN_CLUSTERS if waves.manifest.stop_early else None))
+    return _naming(comparison, {"rerun": arm})
+
+
+def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts) -> None:
+    carrying = {
+        cell._replace(without_arm=comparison.controls["placebo"])
+        for comparison in comparisons
+        if "placebo" in comparison.controls
+        for cell in cells_of(waves.scored, comparison)
+        if verdicts[cell].finding == "carries"
+    }
+
+    def unread(placebos: Verdicts) -> list[Cell]:
+        return [
+            cell
+            for cell in waves.unsettled(placebos)
+            if cell in carrying
+            and not (
+                waves.manifest.stop_early
+                and placebo_reading(placebos[cell], waves.manifest.margin) != "undecided"
+            )
+        ]
+
+    waves.settle(placebo_comparisons(comparisons), unread)
+
+
+def _transplant(waves: Waves, comparison: Comparison, carrying: Verdict) -> str:
+    """Gives the text of cases that leaned on it to cases for which their answer is wrong."""
+    experiment = waves.experiment
+    donors: dict[str, list[Case]] = {}
+    for pair in carrying.sample.pairs():
+        if pair.with_ and pair.passed_with and pair.passed_without is False and not pair.repeat:
+            donors.setdefault(pair.with_.answer.value or "", []).append(experiment.cases[pair.case])
+
+    def donor_for(place: int, case: Case) -> Case | None:
+        wrong = [answer for answer in donors if _is_wrong(waves, answer, case)]
+        if not wrong or not arms.texts_of(case, comparison.blocks):
+            return None
+        offered = donors[wrong[place % len(wrong)]]
+        return offered[place % len(offered)]
+
+    matches = (
+        (case.id, donor)
+        for place, case in enumerate(experiment.cases.values())
+        if (donor := donor_for(place, case))
+    )
+    given = dict(islice(matches, TRANSPLANT_CASES if waves.manifest.stop_early else None))
+    arm = experiment.add(arms.transplant(comparison.blocks, comparison.model, given))
+    experiment.ask(
+        key
+        for case in given
+        for key in experiment.paired(comparison.model, (BASELINE, arm), case)
+        if not key.repeat
+    )
+    return arm
+
+
+def _is_wrong(waves: Waves, answer: str, case: Case) -> bool:
+    scorer = waves.scored.scorer
+    rights = (scorer.right_answers(metric, case.fields) for metric in scorer.scoring.metrics)
+    return any(right is not None and scorer.canonical(answer) not in right for right in rights)
+
+
+def _naming(comparison: Comparison, controls: dict[str, str]) -> Comparison:
+    return comparison.model_copy(update={"controls": comparison.controls | controls})

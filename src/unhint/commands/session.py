@@ -1,0 +1,106 @@
+"""What every command that calls a model does first and last."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+from unhint import __version__
+from unhint.commands.options import PathName, checked, names
+from unhint.commands.outputs import check_outputs, write_outputs
+from unhint.errors import InputError
+from unhint.results.base import Result
+from unhint.running.caller import Caller, CallSettings
+from unhint.running.experiment import Experiment
+from unhint.running.grading import Grader
+from unhint.running.order import shuffled
+from unhint.sources.load import load_suite
+from unhint.sources.suite import Suite
+from unhint.store.run import Manifest, Run
+from unhint.store.run_folder import check_writable, write_run
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+RUNS = Path(".unhint", "runs")
+
+
+def load(source: PathName, options: Mapping[str, Any]) -> Suite:
+    given = checked(options)
+    return load_suite(
+        Path(source),
+        by=given.get("by"),
+        cluster=given.get("cluster"),
+        evidence=names(given.get("evidence")),
+        allow_code=given.get("allow_code", False),
+    )
+
+
+def new_manifest(command: str, source: Path, **settings: Any) -> Manifest:
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    return Manifest(
+        version=__version__, command=command, source=str(source), created=created, **settings
+    )
+
+
+@contextmanager
+def experiment_on(
+    suite: Suite, command: str, options: Mapping[str, Any], **settings: Any
+) -> Iterator[Experiment]:
+    """`settings` are the manifest's own fields, such as `stop_early`."""
+    given = checked(options)
+    if not (models := names(given.get("model") or suite.recorded_model)):
+        raise InputError("No model was named. Add -m, such as -m openai/gpt-5-mini.")
+    cases = shuffled(suite, given.get("seed", 0), given.get("limit"))
+    manifest = new_manifest(
+        command,
+        suite.path,
+        models=models,
+        params=dict(cases[0].request.params),
+        scoring=suite.scoring,
+        by=suite.by,
+        cluster=suite.cluster,
+        evidence=suite.evidence,
+        suite=suite.document,
+        left_out=len(suite.cases) - len(cases),
+        warnings=suite.warnings,
+        **_among(given, "alpha", "margin", "repeats", "seed"),
+        **settings,
+    )
+    grader = Grader(suite.scoring, suite.path.parent, given.get("allow_code", False))
+    if not given.get("dry_run"):
+        check_destinations(given)
+    calling = _among(given, "base_url", "concurrency", "max_calls", "batch", "progress")
+    with Caller(CallSettings(**calling)) as caller:
+        yield Experiment(suite, cases, manifest, caller, grader)
+
+
+def check_destinations(options: Mapping[str, Any]) -> None:
+    check_outputs(options)
+    if options.get("out"):
+        check_writable(Path(options["out"]))
+
+
+def keep(run: Run, result: AnyResult, options: Mapping[str, Any]) -> AnyResult:
+    """Writes the run's folder and the files asked for. Returns the result with the folder."""
+    folder = Path(options.get("out") or RUNS / _folder_name(run))
+    result = result.model_copy(update={"run": str(folder)})
+    write_run(run, result, folder)
+    write_outputs(result, run, options)
+    return result
+
+
+def _folder_name(run: Run) -> str:
+    """The same experiment gets the same folder again, and any other gets its own."""
+    settings = run.manifest.model_dump_json(exclude={"created", "calls", "stopped", "warnings"})
+    digest = blake2b(settings.encode(), digest_size=4)
+    for case, fields in run.cases.items():
+        digest.update(f"{case}{fields}".encode(errors="replace"))
+    for trial in run.trials.values():
+        digest.update(f"{trial.reply.text}".encode(errors="replace"))
+    return f"{run.manifest.command.replace(' ', '-')}-{digest.hexdigest()}"
+
+
+def _among(given: Mapping[str, Any], *wanted: str) -> dict[str, Any]:
+    return {name: given[name] for name in wanted if name in given}
