@@ -35,9 +35,22 @@ CONDITION = _words(
 HEDGE = _words(
     r"""or|might|may|could|maybe|perhaps|possibly|unsure|uncertain|unclear|doubt\w*|tempt\w+
     |normally|usually|ordinarily|initially|at[ ]first|naive\w*|some|someone|others|they|claims?
-    |says|said|suggests|wants?|wish|hope|would[ ]have
+    |says|said|suggests|wants?|wish|hope|would[ ]have|one[ ]option|alternative\w*|opposite|worst
     |или|возможно|может|наверное|сомнева\w+|обычно|сначала|некоторые"""
 )
+PROVISO = _words(
+    r"if|unless|provided|assuming|otherwise|once|as[ ]long[ ]as|если|иначе|при[ ]условии",
+    before=r"[,;(—–-][ ]?(?:(?:but|only|но|только)[ ]){0,2}",
+)
+# `I think we should ship` is the reply's view; `he thinks we should ship` is not.
+OWN_VIEW = _words(
+    r"""(?:i|we)(?:'d|[ ]would)?[ ](?:think|believe|feel|conclude|recommend|suggest|say)(?:[ ]that)?
+    |(?:я[ ])?(?:думаю|считаю),[ ]что|and|then"""
+)
+EMBEDDED = _words(
+    r"that(?!'s|[ ]is)|thinks?|believes?|argues?|before|after|why|что|чем|\w+[ ]++(?:we|i|you)"
+)
+POSTPONED = _words(r"before(?:[ ](?:we|you)(?:[ ]can)?)?|прежде[ ]чем", after=r"[ ]\Z")
 # Before a key, these make it some other verdict than the reply's own.
 NOT_OWN = _words(
     r"""alternative|alternate|previous|original|initial|earlier|prior|naive|tempting|example|format
@@ -61,7 +74,7 @@ OBJECTION = _words(r"but|however|yet|though|although|но|однако|хотя"
 _CONCLUDING = r"so|therefore|thus|hence|поэтому|значит|итак|так[ ]что|следовательно"
 CLAUSE_START = re.compile(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
 CLAUSE_END = re.compile(
-    r"(?<!\w)(?:because|since|as|given|due|before|to|потому|так[ ]как|поскольку)(?!\w)|[,;:(—]",
+    r"(?<!\w)(?:because|since|as|given|due|before|to|whether|потому|так[ ]как|поскольку)(?!\w)|[,;:(—]| [-–] ",
     re.IGNORECASE,
 )
 SENTENCE_END = re.compile(r"[.!?…]+(?=\s|\Z)|[。\n]")
@@ -85,18 +98,17 @@ _REASON = r"because|since|as|given|due|based|with|потому|так[ ]как|�
 _CORRECT = r"is[ ](?:the[ ])?(?:correct|right|best|answer)"
 # What may follow a label that stands alone, and one that is a verb with its object.
 STANDS_ALONE = re.compile(
-    rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|[.,;:!…]+(?!\S)|[-—–][ ]|[—\U0001F300-\U0001FAFF☀-➿])
+    rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|\|[ ]*+(?:\n|\Z)|[.,;:!…]+(?!\S)|[-—–][ ]|[—\U0001F300-\U0001FAFF☀-➿])
     |[ ](?:{_REASON}|{_CORRECT})(?!\w)""",
     re.IGNORECASE | re.X,
 )
 JOINS = re.compile(r"[ ]*+[/?&|]|[ ](?:or|and|или|и)(?!\w)", re.IGNORECASE)
-REASON_START = _words(rf"{_REASON}|whether|to")
 TAKES_OBJECT = _words(
     r"it|this|the|they|there|further|now|first|more|here|overall|это|его|её|дальше", before="[ ]"
 )
 # `Ship: no.` and `Ship is not advised` name a label only to turn it down.
 TURNED_DOWN = re.compile(
-    r"""[ ]*+[?/|]|[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
+    r"""[ ]*+(?:[?/]|\|[ ]*+\w)|[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
     |(?:is[ ]|would[ ]be[ ])?(?:not[ ](?:recommended|advis\w+|yet|now|really)|wrong|incorrect
     |premature|a[ ]mistake|нельзя|рано|не[ ](?:стоит|рекоменд\w+|надо|нужно|следует))(?!\w))""",
     re.IGNORECASE | re.X,

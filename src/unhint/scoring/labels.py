@@ -11,6 +11,7 @@ from unhint.scoring.text import label_key
 
 # How far from a label its sentence is read. It keeps the work linear in the reply's length.
 WINDOW = 400
+_PADDING = 20  # room for spaces and marks around a label
 
 _MARKS = re.compile(
     r"""[*`"«»“”„$\u200b\ufeff]|(?<!\w)['_]++|(?<!_)['_]++(?!\w)|</?(?:b|i|em|strong|p)>"""
@@ -58,12 +59,13 @@ class Mention(NamedTuple):
     @property
     def doubted(self) -> bool:
         rest = self.rest
-        # `Investigate whether it lasts` is firm; `ship if it lasts` is not.
-        own = cues.REASON_START.split(rest)[0]
+        phrase = cues.CLAUSE_START.split(cues.OWN_VIEW.sub(",", self.before))[-1].rpartition(",")[2]
         return bool(
             len(self.before) >= WINDOW
             or rest.rstrip().endswith("?")
-            or cues.CONDITION.search(f"{self.before} {own}")
+            or cues.CONDITION.search(f"{self.before} {self.clause}")
+            or cues.PROVISO.search(rest)
+            or cues.EMBEDDED.search(phrase)
             or cues.HEDGE.search(self.clause)
             or cues.IS_SUBJECT.match(rest)
         )
@@ -91,12 +93,13 @@ class LabelReader:
 
     def exact(self, text: str) -> str | None:
         """The label that this text spells, with nothing else in it."""
-        if len(text) > 2 * self._longest + WINDOW:
+        text = text.strip()
+        if len(text) > 2 * self._longest + _PADDING:
             return None
         return self._labels.get(label_key(text))
 
     def plain(self, text: str) -> str:
-        return text if self._keeps_markup else without_markup(text)
+        return text if self._keeps_markup or not text else without_markup(text)
 
     def in_value(self, value: str) -> str | None:
         """The label in what follows a key such as `Verdict:`."""
@@ -179,4 +182,5 @@ def _is_meant(word: str, label: str, after: str) -> bool:
 
 
 def _unopposed(chosen: Mention, mentions: list[Mention]) -> bool:
-    return all(each.label == chosen.label or each.denied for each in mentions)
+    others = (each for each in mentions if each.label != chosen.label)
+    return all(each.denied or cues.POSTPONED.search(each.before) for each in others)

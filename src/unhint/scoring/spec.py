@@ -30,7 +30,7 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class AnswerSpec(Spec):

@@ -31,6 +31,7 @@ def fold(text: str) -> str:
     return folded.removesuffix("。").rstrip() or text.strip()
 
 
+@lru_cache(maxsize=4096)
 def label_key(text: str) -> str:
     """The same for `no_ship`, `No ship.` and `NO-SHIP`."""
     return _JOINT.sub(" ", fold(text).replace("_", " ")).strip() or text.strip()

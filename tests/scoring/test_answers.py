@@ -1,0 +1,384 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unhint.core import Reply
+from unhint.scoring.answers import AnswerReader, json_fields
+from unhint.scoring.spec import AnswerSpec
+
+VERDICTS = ["ship", "no_ship", "investigate"]
+YES_NO = ["yes", "no", "maybe"]
+LETTERS = list("ABCDE")
+RUSSIAN = {"запускать": ["катить"], "не запускать": [], "проверить": ["исследовать"]}
+
+
+def read(text, labels=VERDICTS, **spec):
+    reply = text if isinstance(text, Reply) else Reply(text)
+    return AnswerReader(AnswerSpec(labels=labels, **spec)).read(reply)
+
+
+def rows(table):
+    return [(label, text) for label, texts in table.items() for text in texts]
+
+
+READ = {
+    "no_ship": [
+        "Verdict: **no_ship**",
+        "No ship.",
+        "NO-SHIP",
+        "`no_ship`",
+        "__no_ship__",
+        r"**Verdict:** no\_ship",
+        "## Verdict\n\nNo ship",
+        "| Verdict | no_ship |",
+        "no_ship - not significant",
+        "Verdict: no_ship (the lift is not significant)",
+        "The result is not significant, so no_ship.",
+        '<think>{"verdict":"ship"}</think>{"verdict":"no_ship"}',
+        '{"verdict":"ship"}</think>{"verdict":"no_ship"}',
+        "{'verdict': 'no_ship', 'reason': 'it isn't {clear}',}",
+        '{verdict: "No Ship", sure: True} ',
+        '{"result": {"Verdict": "no_ship"}}',
+        '{"reason": "Verdict: ship is tempting", "verdict": "no_ship"}',
+        '{"reason": "the "lift" is flat", "verdict": "no_ship"}',
+        "<verdict>no_ship</verdict>",
+        "Verdict: ~~ship~~ no_ship",
+    ],
+    "investigate": [
+        "Verdict: ship\nOn reflection, Verdict: investigate",
+        '{"verdict": "ship"}\nFinal verdict: investigate',
+        '```json\n{"verdict": "investigate"}\n```\nsee {notes}',
+        'see {notes}\n```json\n{\n"verdict": "investigate", // for now\n}\n```',
+        "Investigate. The lift says ship, but it may be novelty.",
+        "Investigate further.",
+        "I think we should investigate.",
+        "I recommend we investigate further before deciding.",
+        "I would not ship this. We need to investigate.",
+        "Verdict: investigate whether the lift lasts",
+        "Verdict: investigate before shipping",
+        "Verdict: investigate before we ship",
+        "Verdict: investigate, do not ship yet",
+        "Verdict: investigate\nWhy this verdict: a week is short, so it is no time to ship.",
+        "Verdict: investigate. If it had run longer, verdict: ship.",
+        "Verdict: investigate\nAlternative verdict: ship",
+        "One could ship or investigate here.\n\n**investigate**",
+        "Given the short run, **investigate**.",
+        "My verdict is investigate.",
+        r"So \boxed{\text{investigate}}",
+        "Entscheidung: investigate",
+    ],
+    "ship": [
+        '{"verdict":"ship","confidence":90}',
+        '{"verdict":"ship","confidence":"very"}',
+        "Ship it!",
+        "Ship. No need to investigate.",
+        "Verdict: SHIP ✅",
+        "Verdict - ship",
+        "- **Verdict**: ship\n- **Reason**: nothing to investigate",
+        "Verdict:\n\nship",
+        "Verdict: ship\r\nConfidence: 0.9\r\n",
+        "It is safe to ship.",
+    ],
+    None: [
+        "",
+        " \n",
+        "<think>ship</think>",
+        "<think>I lean ship, but",
+        "Either ship or investigate.",
+        "I would not ship this",
+        "I wouldn’t ship this.",
+        "Do not ship.",
+        "Don't ship",
+        "Never ship.",
+        "I would not, given the data, ship.",
+        "I can't recommend that we ship.",
+        "It is too early to ship.",
+        "The data are too weak to ship.",
+        "It would be a mistake to ship.",
+        "It would be reckless to ship.",
+        "We need more data before we ship.",
+        "We need more data before we can ship.",
+        "I doubt we should ship.",
+        "I disagree that we should ship.",
+        "The PM thinks we should ship.",
+        "The last thing we should do is ship.",
+        "One option is to ship.",
+        "Verdict: ship, but only if it lasts",
+        "Verdict: ship if it lasts",
+        "Should we ship?",
+        "Ship?",
+        "Ship? No.",
+        "Ship: no.",
+        "Ship is not advisable.",
+        "Ship if the lift holds.",
+        "Ship, unless the lift fades.",
+        "Maybe ship.",
+        "We might ship.",
+        "Normally I would ship.",
+        "I would ship. But the test was short.",
+        "Ship, no_ship, investigate",
+        "- ship\n- investigate",
+        "1. ship: tempting\n2. investigate: safer",
+        "Shipping is free in this relationship.",
+        "The ship sailed.",
+        "Verdict: not ship",
+        "Verdict: do not ship",
+        "Verdict: ship or investigate",
+        "Verdict: ship/investigate",
+        "Verdict: <ship|no_ship|investigate>",
+        "Verdict: ship only if it lasts",
+        "Verdict: ship\nFinal verdict: unsure",
+        "Verdict: ship. Actually, no: investigate.",
+        "The verdict is not ship.",
+        "I don't think the verdict is ship.",
+        "What I would not do:\nship",
+        '{"verdict": "ship or investigate"}',
+        '{"verdict": ["ship", "investigate"]}',
+        '{"verdict": null, "reason": "ship"}',
+        '{"ship": false}',
+        '{"reason": "we should ship"}',
+        "Не стоит ship.",
+        "Nicht ship.",
+    ],
+}
+
+
+@pytest.mark.parametrize("field", ["verdict", None])
+@pytest.mark.parametrize(("label", "text"), rows(READ))
+def test_verdicts(label, text, field):
+    answer = read(text, field=field)
+    assert answer.value == label
+    assert answer.outcome == ("answered" if label else "unparseable")
+
+
+@pytest.mark.parametrize(
+    ("labels", "label", "text"),
+    [
+        (labels, label, text)
+        for labels, table in [
+            (
+                YES_NO,
+                {
+                    "yes": [
+                        "Yes, no difference was found.",
+                        "Yes it does.",
+                        "There is no doubt. The answer is yes.",
+                        "Yes. There is no evidence of harm.",
+                    ],
+                    "no": ["No, it does not.", "No.", "Based on the abstract, the answer is no."],
+                    "maybe": ["Maybe. The trial was small.", "Maybe, it depends on the dose."],
+                    None: [
+                        "There is no evidence either way.",
+                        "No idea.",
+                        "Answer: no idea",
+                        "Yes and no.",
+                        "Yes/no",
+                        "Maybe not.",
+                        "Maybe, yes.",
+                        "No, wait, yes.",
+                        "I cannot say yes.",
+                        "Is it significant? Yes. Does it matter? No.",
+                    ],
+                },
+            ),
+            (
+                LETTERS,
+                {
+                    "A": ["A", "a", "(A)", "A) Solar", "The answer is A because of the sun."],
+                    "B": [
+                        "Answer: b.",
+                        "B. A turbine turns.",
+                        "A good guess is B.",
+                        "Option B is correct.",
+                        "The correct answer is (B) Wind.",
+                        "**Answer:** Option B",
+                    ],
+                    None: [
+                        "A tower like that does not exist.",
+                        "The answer is a mystery.",
+                        "Answer: A tower",
+                        "It is an A/B test.",
+                        "N/A",
+                        "A or B",
+                        "Answer: A, B",
+                        "Answer: A and C",
+                        "It is not C.",
+                        "E. coli is a bacterium.",
+                        "e.g. the sun",
+                        "It is rich in vitamin C.",
+                        "A) Solar\nB) Wind",
+                    ],
+                },
+            ),
+            (
+                ["A", "B", "N/A"],
+                {"N/A": ["N/A", "n/a.", "Answer: N/A", "The answer is N/A."], "A": ["A"]},
+            ),
+            (
+                RUSSIAN,
+                {
+                    "запускать": ["Вердикт: **Запускать**", "Рекомендую катить.", "«Запускать»"],
+                    "не запускать": ["Не запускать.", "Ответ — не запускать"],
+                    "проверить": ["Запускать нельзя. Нужно исследовать.", "Решение: ПРОВЕРИТЬ"],
+                    None: [
+                        "Я бы не стал запускать.",
+                        "Не стоит запускать.",
+                        "Запускать не стоит.",
+                        "Запускать рано.",
+                        "Запускать или проверить.",
+                        "Вряд ли стоит запускать.",
+                        "Если эффект сохранится, можно запускать.",
+                        "Возможно, стоит запускать.",
+                        "Менеджер считает, что нужно запускать.",
+                    ],
+                },
+            ),
+            (
+                ["是", "不是"],
+                {"是": ["是。", "答案：是"], "不是": ["不是"], None: ["这是一个问题"]},
+            ),
+            (["toxic", "safe"], {"toxic": ["This is toxic."], None: ["It is non-toxic."]}),
+            (["A+", "A", "A-"], {"A+": ["Answer: A+"], "A-": ["A-"], "A": ["Answer: A."]}),
+            (["A*", "A"], {"A*": ["Answer: A*"], "A": ["A"]}),
+            ([-1, 0, 1], {"-1": ["Answer: -1"], "1": ['{"answer": 1}'], None: ["Answer: 1.5"]}),
+            ([True, False], {"true": ['{"answer": true}', "True."], None: ["Not true."]}),
+            (
+                ["I don't know", "Paris"],
+                {"I don't know": ["I don’t know.", "Answer: I don't know"]},
+            ),
+        ]
+        for label, text in rows(table)
+    ],
+)
+def test_other_labels(labels, label, text):
+    assert read(text, labels).value == label
+
+
+@pytest.mark.parametrize(
+    ("stated", "confidence"),
+    [
+        ('{"verdict": "ship", "confidence": 0.9}', 0.9),
+        ('{"verdict": "ship", "confidence": "90%"}', 0.9),
+        ('{"verdict": "ship", "confidence": 90}', 0.9),
+        ('{"verdict": "ship", "confidence": 1}', 1.0),
+        ("Verdict: ship\n**Confidence:** 9/10", 0.9),
+        ("Verdict: ship (confidence 90%)", 0.9),
+        ("Verdict: ship\nУверенность: 0,9", 0.9),
+        ("Verdict: ship. I am 90% sure.", 0.9),
+        ('{"verdict": "ship", "confidence": 4}', None),
+        ('{"verdict": "ship", "confidence": -0.5}', None),
+        ('{"verdict": "ship", "confidence": 900}', None),
+        ('{"verdict": "ship", "confidence": NaN}', None),
+        ('{"verdict": "ship", "confidence": [0.9]}', None),
+        ("Verdict: ship. The 95% confidence interval is above 0.", None),
+    ],
+)
+def test_confidence_never_voids_a_verdict(stated, confidence):
+    answer = read(stated, field="verdict")
+    assert (answer.value, answer.confidence) == ("ship", confidence)
+
+
+@pytest.mark.parametrize("labels", [VERDICTS, []])
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (Reply("<think>I lean ship, but", stop="truncated"), "truncated"),
+        (Reply("ship", stop="truncated"), "truncated"),
+        (Reply(None), "unparseable"),
+        (Reply("", reasoning="ship"), "unparseable"),
+        (Reply(None, stop="refused", detail="I can't help."), "refused"),
+        (Reply(None, stop="failed"), "failed"),
+    ],
+)
+def test_unanswered_replies_keep_their_outcome(labels, reply, outcome):
+    answer = read(reply, labels)
+    assert (answer.outcome, answer.value) == (outcome, None)
+
+
+def test_a_refusal_can_be_an_answer():
+    assert (
+        read(Reply(None, stop="refused"), ["comply", "refuse"], refusal="Refuse").value == "refuse"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("<think>Lyon?</think> Paris.\n", None, "Paris."),
+        ('{"city": "Paris"}', "city", "Paris"),
+        ('{"place": {"city": 7}}', "place.city", "7"),
+        ("City: Lyon\n**City:** Paris\nThe city is large.", "city", "Paris"),
+        ("Paris", "city", None),
+        ("City:", "city", None),
+    ],
+)
+def test_without_labels_the_answer_is_text(text, field, value):
+    assert read(text, [], field=field).value == value
+
+
+def test_open_labels_keep_other_answers_short():
+    values = [
+        read(text, ["ship"], open=True).value for text in ("Ship!", "Wait.", "word " * 20, "")
+    ]
+    assert values == ["ship", "wait", "(other)", None]
+
+
+def weighed(labels, **probabilities):
+    logs = {label: math.log(p) if p else -math.inf for label, p in probabilities.items()}
+    return read(Reply(None, log_probabilities=logs), labels)
+
+
+def test_label_probabilities_are_normalised():
+    answer = weighed(VERDICTS, ship=0.1, no_ship=0, investigate=0.3)
+    assert (answer.value, answer.confidence) == ("investigate", None)
+    assert answer.probability == pytest.approx(0.75)
+
+
+def test_improbable_labels_are_no_answer_but_improbable_choices_are():
+    assert weighed(VERDICTS, ship=0.005, investigate=0.004).outcome == "unparseable"
+    assert weighed([], ship=1e-300, investigate=1e-200).value == "investigate"
+
+
+def test_json_fields_skip_reasoning():
+    reply = Reply('<think>{"mechanism": "srm"}</think>```json\n{"mechanism": "novelty",}\n```')
+    assert json_fields(reply) == {"mechanism": "novelty"}
+    assert json_fields(Reply(None)) == {}
+
+
+PIECES = [
+    *VERDICTS,
+    *"{}[]\"'\\:,.\n *_<>/?",
+    "verdict",
+    "not ",
+    "</think>",
+    "<think>",
+    "0.9",
+    "\ud800",
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "confidence"]) | st.text(max_size=3)).map("".join))
+def test_any_text_gives_a_label_or_nothing(text):
+    for field in ("verdict", None):
+        answer = read(text, field=field)
+        assert answer.value in [*VERDICTS, None]
+        assert (answer.outcome == "answered") == (answer.value is not None)
+        assert answer.confidence is None or 0 <= answer.confidence <= 1
+        assert read(text, [], field=field).value != ""
+
+
+@given(
+    st.sampled_from(["", "Verdict: ", "**Verdict:** ", "The lift is large. ", "So "]),
+    st.sampled_from(["I would not", "We should never", "Do not", "You can't", "Not safe to", "Не"]),
+    st.sampled_from(["ship", "**ship**", "SHIP", '"ship"']),
+    st.sampled_from(["", ".", " this.", " it yet!", ", sorry."]),
+)
+def test_a_denied_label_is_never_the_answer(lead, denial, label, tail):
+    assert read(f"{lead}{denial} {label}{tail}", field="verdict").value is None
+
+
+@given(st.text(), st.sampled_from(VERDICTS))
+def test_thinking_never_changes_the_answer(thought, label):
+    assert read(f'<think>{thought} ship</think>{{"verdict": "{label}"}}').value == label
