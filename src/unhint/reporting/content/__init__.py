@@ -1,9 +1,11 @@
 """What is said about each kind of result, whatever it is then rendered as."""
 
-from unhint.reporting.content import analysis, common
+from unhint.reporting.content import analysis, common, preparation
 from unhint.reporting.document import Section
 from unhint.results.base import Result
 from unhint.results.effects import Analysis
+from unhint.results.init import InitResult
+from unhint.results.scan import ScanResult
 
 
 def describe(result: Result) -> list[Section]:
@@ -21,4 +23,8 @@ def _body(result: Result) -> list[Section]:
     match result:
         case Analysis():
             return analysis.describe(result)
+        case ScanResult():
+            return preparation.scan(result)
+        case InitResult():
+            return preparation.init(result)
     raise TypeError(f"no layout for {type(result).__name__}")

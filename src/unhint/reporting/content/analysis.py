@@ -6,7 +6,6 @@ from unhint.reporting.content.effects import (
     block_names,
     comparison,
     comparisons,
-    findings,
     gather,
     group_name,
     interval_title,
@@ -39,7 +38,7 @@ MOST_SENTENCES = 3
 
 
 def describe(result: Analysis) -> list[Section]:
-    effects = findings(result.effects)
+    effects = result.effects
     return [
         *(part for same in comparisons(effects) for part in comparison(same, result.alpha)),
         *differences(result),
@@ -47,7 +46,7 @@ def describe(result: Analysis) -> list[Section]:
         *meanings(effects),
         *controls(effects),
         *(part for one in result.ladders for part in ladder(one, result.alpha)),
-        *_search(result.effects),
+        *_search(result.steps),
         # Last, since the end of the output is what stays on the screen.
         *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
     ]
@@ -163,7 +162,7 @@ def differences(result: Analysis) -> list[Section]:
 
 def left_out(result: Analysis) -> list[Section]:
     """What is in no pair: unanswered calls, cases without the block, ids on one side only."""
-    effects = findings(result.effects)
+    effects = result.effects
     lines: list[str] = []
     for same in comparisons(effects):
         widest = widest_per_group(same)[-1]
@@ -202,11 +201,6 @@ def ladder(one: Ladder, alpha: float) -> list[Section]:
     )
 
 
-def _search(effects: Sequence[Effect]) -> list[Section]:
-    steps = gather(
-        (one for one in effects if one.purpose == "search"), lambda one: one.arms.without
-    )
-    if not steps:
-        return []
-    took = counted(len(steps), "earlier step")
-    return section("", note(f"The search took {took}, which --html and --json list."))
+def _search(steps: Sequence[Effect]) -> list[Section]:
+    took = counted(len({step.arms.without for step in steps}), "earlier step")
+    return section("", note(f"The search took {took}: see --html or --json.") if steps else None)

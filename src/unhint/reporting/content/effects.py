@@ -23,6 +23,7 @@ Item = TypeVar("Item")
 
 ALL_CASES = "all cases"
 MOST_GROUPS = 12
+MOST_MOVES = 9
 # From the most urgent to the least.
 FINDING_TONES: dict[str, Tone] = {
     "carries": "bad",
@@ -43,13 +44,9 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
     return gathered
 
 
-def findings(effects: Iterable[Effect]) -> list[Effect]:
-    return [effect for effect in effects if effect.purpose == "finding"]
-
-
 def is_expected(effect: Effect) -> bool:
     """A score is meant to rest on its evidence and its instructions."""
-    return effect.reading in ("evidence", "instruction")
+    return effect.finding == "carries" and effect.role != "candidate"
 
 
 def urgency(effect: Effect) -> tuple[bool, int, bool]:
@@ -59,6 +56,10 @@ def urgency(effect: Effect) -> tuple[bool, int, bool]:
 def verdict(effect: Effect) -> Text:
     name = f"{effect.finding}: {effect.reading}" if effect.reading else effect.finding
     return Text(name, "plain" if is_expected(effect) else FINDING_TONES[effect.finding])
+
+
+def is_notable(effect: Effect) -> bool:
+    return verdict(effect).tone in ("bad", "warn")
 
 
 def block_names(effect: Effect) -> str:
@@ -75,7 +76,7 @@ def interval_title(alpha: float) -> str:
 
 def comparisons(effects: Iterable[Effect]) -> list[list[Effect]]:
     """The effects of each pair of arms and model, the most urgent blocks first."""
-    by_arms = gather(findings(effects), lambda one: (one.blocks, one.arms.with_, one.arms.without))
+    by_arms = gather(effects, lambda one: (one.blocks, one.arms.with_, one.arms.without))
     ranked = sorted(by_arms.values(), key=lambda same: min(map(urgency, same)))
     return [same for arms in ranked for same in gather(arms, lambda one: one.model).values()]
 
@@ -89,10 +90,9 @@ def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
     groups = gather(effects, lambda effect: effect.group)
     shown = effects
     if len(groups) > MOST_GROUPS:
-        shown = [
-            one for one in effects if one.group is None or verdict(one).tone in ("bad", "warn")
-        ]
-    left_out = Counter(effect.finding for effect in effects) - Counter(one.finding for one in shown)
+        shown = [one for one in effects if one.group is None or is_notable(one)]
+    left_out = Counter[str](effect.finding for effect in effects)
+    left_out -= Counter(effect.finding for effect in shown)
     return section(
         comparison_title(effects[0]),
         answers_table(shown, MOST_GROUPS),
@@ -139,6 +139,15 @@ def _confidence(effect: Effect) -> str:
     return "" if with_ is None and without is None else f"{decimal(with_)} → {decimal(without)}"
 
 
+def moves_table(effects: Sequence[Effect]) -> Table:
+    rows = (
+        (group_name(effect.group), shorten(move.with_), shorten(move.without), f"{move.pairs:,}")
+        for effect in widest_per_group(effects)
+        for move in sorted(effect.moves, key=lambda move: -move.pairs)[:MOST_MOVES]
+    )
+    return table(("group", "with", "without", "pairs"), rows, ["pairs"])
+
+
 def in_order(effects: Sequence[Effect]) -> list[Effect]:
     """By metric, with all cases together after the groups, like a total."""
     return [
@@ -164,13 +173,13 @@ def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = Fals
     return table(("metric", "group", *numeric, "finding"), rows, numeric)
 
 
-def _scores(effect: Effect) -> tuple[str, ...]:
+def _scores(effect: Effect) -> tuple[str, str, str, str]:
     drop = points(effect.drop) + (f" ({span(effect.interval)})" if effect.interval else "")
     return f"{effect.pairs:,}", percent(effect.with_), percent(effect.without), drop
 
 
 def search_table(effects: Sequence[Effect]) -> Table:
-    steps = [one for one in effects if one.purpose == "search" and one.group is None]
+    steps = [one for one in effects if one.group is None]
     models, metrics = {step.model for step in steps}, {step.metric for step in steps}
     numeric = ("pairs", "with", "without", "drop")
     rows = (

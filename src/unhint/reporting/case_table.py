@@ -1,0 +1,62 @@
+"""A run as a CSV file: one row for each case, model, pair of arms and repeat."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from unhint.auditing.scores import ScoredRun
+from unhint.reporting.pairings import pairings, trials_of
+from unhint.reporting.wording import visible
+from unhint.store.run import Run, TrialKey
+
+Cell = str | float | None
+
+LONGEST_CELL = 32_000  # Excel holds 32,767 characters, and spills the rest into the next row
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+
+
+def write_csv(run: Run, path: Path) -> None:
+    # The byte-order mark is how Excel knows that the file is UTF-8. Quoting all text keeps a
+    # spreadsheet that splits at semicolons from finding a formula in the middle of a cell.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_inert, row) for row in _rows(run))
+
+
+def _rows(run: Run) -> Iterator[list[Cell]]:
+    scored, paired = ScoredRun(run), pairings(run)
+    metrics = list(run.manifest.scoring.metrics)
+    sides = ("_with", "_without") if any(len(each.arms) > 1 for each in paired) else ("",)
+    passed = (f"passed_{metric}" for metric in metrics)
+    names = ("arm", "outcome", "answer", *passed, "confidence", "probability", "reply")
+    yield ["case", "group", "model", "repeat", *(name + side for name in names for side in sides)]
+    for pairing in paired:
+        for keys in trials_of(run, pairing):
+            model, _, case, repeat = keys[0]
+            by_arm = [_side(scored, key, metrics) for key in keys]
+            cells = (cell for alike in zip(*by_arm, strict=True) for cell in alike)
+            yield [case, scored.groups.get(case), model, repeat, *cells]
+
+
+def _side(scored: ScoredRun, key: TrialKey, metrics: list[str]) -> list[Cell]:
+    if (score := scored.score(*key)) is None:
+        return [key.arm, *[None] * (len(metrics) + 5)]
+    answer, passes = score.answer, map(score.passed.get, metrics)
+    return [
+        key.arm,
+        answer.outcome,
+        answer.value,
+        *(None if passed is None else int(passed) for passed in passes),
+        answer.confidence,
+        answer.probability,
+        scored.run.trials[key].reply.text,
+    ]
+
+
+def _inert(cell: Cell) -> Cell:
+    if not isinstance(cell, str):
+        return cell
+    text = visible(cell)
+    if len(text) > LONGEST_CELL:
+        text = text[:LONGEST_CELL] + "…"
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) else text

@@ -1,0 +1,1 @@
+"""The report's charts, drawn by matplotlib as inline SVG."""

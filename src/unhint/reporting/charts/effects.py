@@ -1,0 +1,115 @@
+"""Charts of an analysis. Shapes and labels say all that colours do."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from matplotlib.axes import Axes
+
+from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
+from unhint.reporting.content.effects import group_name, verdict
+from unhint.reporting.wording import percent
+from unhint.results.effects import Effect, Ladder
+
+ROW = 44
+BAR = 24
+ARM_LABELS = 66
+
+
+@chart
+def drops(effects: Sequence[Effect], margin: float) -> Axes:
+    axes = canvas("The drop in score for each group, with its interval", ROW * len(effects))
+    lowest = min([-margin, *(effect.interval[0] for effect in effects if effect.interval)])
+    highest = max([margin, *(effect.interval[1] for effect in effects if effect.interval)])
+    axes.set_xlim(100 * lowest - 4, 100 * highest + 4)
+    axes.set_ylim(len(effects), 0)
+    axes.set_yticks([])
+    axes.locator_params(axis="x", nbins=6, steps=[1, 2, 2.5, 5, 10])
+    axes.set_xlabel("points lost without the block; the margin is shaded", labelpad=8)
+    across = axes.get_yaxis_transform()
+    several_metrics = len({effect.metric for effect in effects}) > 1
+    for row, effect in enumerate(effects):
+        finding, y = verdict(effect), row + 0.68
+        colour = COLOUR[finding.tone]
+        name = f"{effect.metric} · " * several_metrics + group_name(effect.group)
+        axes.text(0, row + 0.38, label(name, 36), transform=across)
+        axes.text(1, row + 0.38, finding.text, transform=across, ha="right", color=colour)
+        axes.axhline(y, color=COLOUR["rule"], linewidth=1)
+        axes.barh(y, 200 * margin, 0.3, left=-100 * margin, color=COLOUR["wash"], linewidth=0)
+        axes.plot([0, 0], [y - 0.15, y + 0.15], color=COLOUR["muted"], linewidth=1)
+        if effect.interval and effect.drop is not None:
+            ends = [100 * end for end in effect.interval]
+            axes.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="round")
+            axes.plot(100 * effect.drop, y, "o", color=colour, markersize=8)
+    return axes
+
+
+def answer_fills(effects: Sequence[Effect]) -> dict[str, str]:
+    """The commonest answers, each with one fill for the whole report."""
+    totals = Counter[str]()
+    for effect in effects:
+        totals.update(effect.answers.with_)
+        totals.update(effect.answers.without)
+    commonest = [answer for answer, _ in totals.most_common(len(FILLS) - 1)]
+    return dict(zip(commonest, FILLS, strict=False))
+
+
+@chart
+def answers(effects: Sequence[Effect], fills: Mapping[str, str]) -> Axes:
+    pitch = 2 * BAR + 40
+    axes = canvas("The answers with and without the block", pitch * len(effects), left=0, bottom=0)
+    axes.set_xlim(0, WIDTH - 16)
+    axes.set_ylim(pitch * len(effects), 0)
+    axes.set_axis_off()
+    for row, effect in enumerate(effects):
+        top = row * pitch
+        axes.text(0, top + 17, label(group_name(effect.group)))
+        for side, (arm, counts) in enumerate(
+            (("with", effect.answers.with_), ("without", effect.answers.without))
+        ):
+            y = top + 38 + side * (BAR + 2)
+            axes.text(0, y, arm, va="center_baseline", color=COLOUR["muted"])
+            _stack(axes, y, counts, fills)
+    return axes
+
+
+def _stack(axes: Axes, y: float, counts: Mapping[str, int], fills: Mapping[str, str]) -> None:
+    total = sum(counts.values())
+    pieces = [(answer, counts.get(answer, 0), fill) for answer, fill in fills.items()]
+    pieces.append(("others", total - sum(count for _, count, _ in pieces), FILLS[-1]))
+    left = float(ARM_LABELS)
+    for answer, count, fill in pieces:
+        if not count:
+            continue
+        width = count / total * (WIDTH - 16 - ARM_LABELS)
+        axes.barh(y, width, BAR, left=left, color=fill, edgecolor=COLOUR["paper"], linewidth=1.5)
+        room = int((width - 8) // LETTER_WIDTH)
+        text = f"{count:,} {answer}" if room >= len(f"{count:,}") + 5 else f"{count:,}"
+        if room >= len(f"{count:,}"):
+            axes.text(left + 6, y, label(text, room), va="center_baseline")
+        left += width
+
+
+@chart
+def curve(ladder: Ladder) -> Axes:
+    axes = canvas("The pass rate at each rung, with its interval", 190, left=48, top=22)
+    axes.set_xticks([rung.rung for rung in ladder.rungs])
+    axes.set_xlim(-0.4, max((rung.rung for rung in ladder.rungs), default=0) + 0.4)
+    axes.set_xlabel("rung, from no hint to the most explicit", labelpad=8)
+    percent_axis(axes)
+    known = [(rung, rung.rate) for rung in ladder.rungs if rung.rate is not None]
+    accent = COLOUR["accent"]
+    axes.plot([rung.rung for rung, _ in known], [rate for _, rate in known], color=accent)
+    for rung, rate in known:
+        if rung.interval:
+            axes.plot([rung.rung] * 2, rung.interval, color=accent, linewidth=7, alpha=0.25)
+        copes = ladder.stops_at is None or rung.rung > ladder.stops_at
+        face = accent if copes else COLOUR["paper"]
+        axes.plot(rung.rung, rate, "o", color=accent, mfc=face, mew=1.5, ms=8, clip_on=False)
+    return axes
+
+
+def percent_axis(axes: Axes) -> None:
+    ticks = [0, 0.25, 0.5, 0.75, 1]
+    axes.set_ylim(-0.03, 1.03)
+    axes.set_yticks(ticks, [percent(tick) for tick in ticks])
+    axes.grid(axis="y")

@@ -1,0 +1,59 @@
+"""A result as one HTML file that needs no other, and can reach no network."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from markupsafe import Markup
+
+from unhint.reporting.charts.canvas import COLOUR
+from unhint.reporting.content import common, describe, preparation
+from unhint.reporting.content.effects import comparisons
+from unhint.reporting.document import Verbatim
+from unhint.reporting.page import analysis
+from unhint.reporting.page.browser import browser
+from unhint.reporting.page.environment import TEMPLATES
+from unhint.reporting.page.layout import Page, Panel, chapter
+from unhint.reporting.page.record import appendix
+from unhint.results.base import Result
+from unhint.results.effects import Analysis
+from unhint.results.scan import ScanResult
+from unhint.store.run import Run
+
+
+def write_html(result: Result, run: Run | None, path: Path) -> None:
+    page = _page(result, run)
+    style = Markup(TEMPLATES.get_template("report.css").render(colours=COLOUR))
+    script = Markup(TEMPLATES.get_template("browser.js").render())
+    compared = comparisons(result.effects) if isinstance(result, Analysis) else []
+    report = TEMPLATES.get_template("report.html").stream(
+        command=result.command,
+        source=Path(run.manifest.source).name if run else "",
+        page=page,
+        notices=[*common.unfinished(result), *common.warnings(result)],
+        browser=run and browser(run, [effect for same in compared for effect in same]),
+        appendix=appendix(result, run, page.limits),
+        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+        style=style,
+        script=script,
+    )
+    report.dump(str(path), encoding="utf-8")
+
+
+def _page(result: Result, run: Run | None) -> Page:
+    match result:
+        case Analysis(plan=None):
+            return analysis.page(result, run)
+        case ScanResult():
+            panels = (Panel([section]) for section in preparation.scan_details(result))
+            return Page(
+                result.conclusion,
+                chapter("Scan", f"What {result.cases:,} cases give away", *panels),
+                next=[Verbatim(result.next_command)] if result.next_command else [],
+            )
+    return Page(f"unhint {result.command}", chapter("Result", "Result", Panel(describe(result))))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,1 @@
+"""The parts of the HTML report, and the templates that it shares with a notebook."""

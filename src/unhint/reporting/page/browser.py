@@ -1,0 +1,201 @@
+"""The case browser's data: a small index, and prompts and replies in compressed chunks.
+
+The page unpacks a chunk only when one of its cases is opened or searched.
+"""
+
+import base64
+import gzip
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import orjson
+from markupsafe import Markup
+
+from unhint.auditing.scores import ScoredRun
+from unhint.core import Reply, Request
+from unhint.reporting.pairings import Pairing, pairings, trials_of
+from unhint.reporting.wording import shorten, visible
+from unhint.results.effects import Effect
+from unhint.store.run import BASELINE, Run, TrialKey
+
+Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
+
+CHUNK_SIZE = 250
+MOST_LINES_MATCHED = 400  # matching lines takes quadratic time
+_MARKS = {True: "P", False: "F", None: "-"}
+
+
+class Browser(NamedTuple):
+    index: Markup
+    chunks: Iterator[Markup]
+
+
+def browser(run: Run, effects: Sequence[Effect]) -> Browser | None:
+    ranks = {
+        Pairing(effect.model, (effect.arms.with_, effect.arms.without)): rank
+        for rank, effect in reversed(list(enumerate(effects)))
+    }
+    paired = sorted(pairings(run), key=lambda pairing: ranks.get(pairing, len(effects)))
+    if not paired:
+        return None
+    trial_columns = dict.fromkeys((each.model, arm) for each in paired for arm in each.arms)
+    columns = {column: number for number, column in enumerate(trial_columns)}
+    asked = {key.case for key in run.trials if (key.model, key.arm) in columns}
+    cases = [case for case in run.cases if case in asked]
+    index = _Index(run, cases, effects).of(paired, columns)
+    return Browser(_packed(index), _chunks(run, cases, paired, columns))
+
+
+def _packed(value: Any) -> Markup:
+    compressed = gzip.compress(orjson.dumps(value), compresslevel=3, mtime=0)
+    return Markup(base64.b64encode(compressed).decode())
+
+
+class _Index:
+    def __init__(self, run: Run, cases: Sequence[str], effects: Sequence[Effect]) -> None:
+        self._run = run
+        self._scored = ScoredRun(run)
+        self._positions = {case: position for position, case in enumerate(cases)}
+        self._metrics = list(run.manifest.scoring.metrics)
+        self._groups = sorted(set(self._scored.groups.values()))
+        self._masked = [effect for effect in effects if effect.finding == "masked"]
+        self._answers: dict[str, int] = {}
+
+    def of(self, paired: Sequence[Pairing], columns: dict[tuple[str, str], int]) -> dict[str, Any]:
+        views = [self._view(pairing, columns) for pairing in paired]
+        numbers = {group: number for number, group in enumerate(self._groups)}
+        return {
+            "chunkSize": CHUNK_SIZE,
+            "repeats": self._run.manifest.repeats,
+            "metrics": [visible(metric) for metric in self._metrics],
+            "cases": [visible(case) for case in self._positions],
+            "groups": [visible(shorten(group)) for group in self._groups],
+            "groupOf": [numbers.get(self._scored.groups.get(one, "")) for one in self._positions],
+            "answers": [visible(shorten(answer)) for answer in self._answers],
+            "views": views,
+        }
+
+    def _view(self, pairing: Pairing, columns: dict[tuple[str, str], int]) -> dict[str, Any]:
+        named = [arm for arm in pairing.arms if arm != BASELINE]
+        titles = (
+            ["answer"] if len(pairing.arms) == 1 else [shorten(arm, 32) for arm in pairing.arms]
+        )
+        return {
+            "name": visible(" · ".join(filter(None, (" against ".join(named), pairing.model)))),
+            "titles": [visible(title) for title in titles],
+            "prompt": visible(pairing.arms[0]),
+            "diff": _diff_key(pairing.arms),
+            "columns": [columns[pairing.model, arm] for arm in pairing.arms],
+            "masked": [self._masked_groups(pairing, metric) for metric in self._metrics],
+            "rows": [
+                [self._positions[keys[0].case], keys[0].repeat, *map(self._side, keys)]
+                for keys in trials_of(self._run, pairing)
+            ],
+        }
+
+    def _masked_groups(self, pairing: Pairing, metric: str) -> list[int | None]:
+        groups = {
+            effect.group
+            for effect in self._masked
+            if (effect.model, effect.metric) == (pairing.model, metric)
+            and (effect.arms.with_, effect.arms.without) == pairing.arms
+        }
+        # All cases together are masked by any group that is, so a group's own finding comes first.
+        named: list[int | None] = [at for at, group in enumerate(self._groups) if group in groups]
+        return named or ([None, *range(len(self._groups))] if None in groups else [])
+
+    def _side(self, key: TrialKey) -> tuple[int, str] | None:
+        if (score := self._scored.score(*key)) is None:
+            return None
+        answer = score.answer
+        if answer.outcome == "answered":
+            shown = answer.value or ""
+            marks = "".join(_MARKS[score.passed.get(metric)] for metric in self._metrics)
+        else:
+            shown, marks = f"({answer.outcome})", "U" * len(self._metrics)
+        return self._answers.setdefault(shown, len(self._answers)), marks
+
+
+def _diff_key(arms: tuple[str, ...]) -> str:
+    return visible("\n".join(arms))
+
+
+def _chunks(
+    run: Run, cases: Sequence[str], paired: Sequence[Pairing], columns: dict[tuple[str, str], int]
+) -> Iterator[Markup]:
+    arms = {pairing.arms for pairing in paired}
+    prompts = _prompts(run, cases, arms)
+    for first in range(0, len(cases), CHUNK_SIZE):
+        yield _packed(
+            [
+                {**prompts.pop(case), "replies": _replies(run, case, columns)}
+                for case in cases[first : first + CHUNK_SIZE]
+            ]
+        )
+
+
+def _prompts(
+    run: Run, cases: Sequence[str], paired: set[tuple[str, ...]]
+) -> dict[str, dict[str, dict[str, Any]]]:
+    """Each case's whole prompt in a pairing's first arm, and only what changes in its second."""
+    found: dict[str, dict[str, dict[str, Any]]] = {
+        case: {"prompts": {}, "changes": {}} for case in cases
+    }
+    firsts, wanted = {arms[0] for arms in paired}, {arm for arms in paired for arm in arms}
+    for arm, case, request in run.requests:
+        if arm in firsts and case in found:
+            found[case]["prompts"][visible(arm)] = _transcript(request)
+    for arm, case, request in run.requests:
+        if arm in wanted and case in found:
+            for arms in (arms for arms in paired if arms[1:] == (arm,)):
+                if (before := found[case]["prompts"].get(visible(arms[0]))) is not None:
+                    changes = line_changes(before.split("\n"), _transcript(request).split("\n"))
+                    found[case]["changes"][_diff_key(arms)] = changes
+    return found
+
+
+def _transcript(request: Request) -> str:
+    if len(request.messages) == 1:
+        return visible(request.messages[0].content)
+    return visible("\n\n".join(f"[{role}]\n{content}" for role, content in request.messages))
+
+
+def line_changes(before: list[str], after: list[str]) -> list[Change]:
+    start = _shared_start(before, after)
+    tail = _shared_start(before[start:][::-1], after[start:][::-1])
+    old, new = before[start : len(before) - tail], after[start : len(after) - tail]
+    if not (old and new) or len(old) + len(new) > MOST_LINES_MATCHED:
+        return [(start, start + len(old), new)] if old or new else []
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [
+        (start + first, start + last, new[source:end])
+        for kind, first, last, source, end in steps
+        if kind != "equal"
+    ]
+
+
+def _shared_start(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _replies(run: Run, case: str, columns: dict[tuple[str, str], int]) -> dict[str, list[str]]:
+    return {
+        f"{number}/{repeat}": [
+            visible(text or "")
+            for text in (trial.reply.text, _remark(trial.reply), trial.reply.reasoning)
+        ]
+        for (model, arm), number in columns.items()
+        for repeat in range(run.manifest.repeats)
+        if (trial := run.trials.get(TrialKey(model, arm, case, repeat)))
+    }
+
+
+def _remark(reply: Reply) -> str:
+    if reply.stop != "complete":
+        return ": ".join(filter(None, (reply.stop, reply.detail)))
+    if reply.log_probabilities:
+        weighed = sorted(reply.log_probabilities.items(), key=lambda item: -item[1])
+        return "Log-probabilities: " + ", ".join(f"{name} {value:.2f}" for name, value in weighed)
+    return "" if reply.text else "The reply was empty."

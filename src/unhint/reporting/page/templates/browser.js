@@ -1,0 +1,210 @@
+// The case browser. Prompts and replies reach the page only as text nodes.
+"use strict";
+
+const PAGE_SIZE = 15;
+const CONTEXT_LINES = 3;
+const TYPING_PAUSE_MS = 150;
+
+const byId = (id) => document.getElementById(id);
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+async function unpack(script) {
+  const binary = atob(script.textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+// A side is one trial: [the answer's position, a mark for each metric]. Null where none was made.
+const MARKS = { P: ["✓ ", "good"], F: ["✗ ", ""], "-": ["", ""], U: ["", "muted"] };
+const markOf = (side, metric) => (side ? side[1][metric] : "U");
+
+function standing(index, view, metric, [position, , ...sides]) {
+  const marks = sides.map((side) => markOf(side, metric)).join("");
+  const unanswered = marks.includes("U");
+  return {
+    all: true,
+    unanswered,
+    flipped: marks === "PF" || marks === "FP",
+    changed: sides.length === 2 && !unanswered && sides[0][0] !== sides[1][0],
+    free: marks === "PP" && view.masked[metric].includes(index.groupOf[position]),
+    passed: marks === "P",
+    failed: marks === "F",
+  };
+}
+
+const PAIR_FILTERS = [["flipped", "flipped"], ["changed", "answer changed"], ["free", "free points"]];
+const SINGLE_FILTERS = [["failed", "failed"], ["passed", "passed"]];
+
+function fill(select, options) {
+  const chosen = select.value;
+  select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  if (options.some(([value]) => String(value) === chosen)) select.value = chosen;
+  select.parentElement.hidden = options.length < 2;
+}
+
+const numbered = (names) => names.map((name, position) => [position, name]);
+
+// A change is [first line, line after the last, new lines].
+function diffView(lines, changes) {
+  const shown = element("pre", "boxed");
+  const add = (className, sign, some) =>
+    some.forEach((line) => shown.append(element("span", `line ${className}`, sign + line)));
+  const context = (some, before, after) => {
+    if (some.length <= before + after + 1) return add("", "  ", some);
+    add("", "  ", some.slice(0, before));
+    add("gap", "  ", [`… ${some.length - before - after} lines are the same …`]);
+    add("", "  ", some.slice(some.length - after));
+  };
+  let done = 0;
+  changes.forEach(([start, end, added], number) => {
+    context(lines.slice(done, start), number ? CONTEXT_LINES : 0, CONTEXT_LINES);
+    add("bad", "- ", lines.slice(start, end));
+    add("good", "+ ", added);
+    done = end;
+  });
+  context(lines.slice(done), CONTEXT_LINES, 0);
+  return shown;
+}
+
+const folded = (title, text) =>
+  element("details", "more", element("summary", "", title), element("pre", "boxed", text));
+
+function promptView(view, details) {
+  const text = details.prompts[view.prompt];
+  if (text === undefined) return [];
+  const changes = details.changes[view.diff];
+  if (!changes) return [element("h4", "", "Prompt"), element("pre", "boxed", text)];
+  return [
+    element("h4", "", "What changed in the prompt"),
+    changes.length ? diffView(text.split("\n"), changes) : element("p", "muted", "Nothing."),
+    folded("The whole prompt", text),
+  ];
+}
+
+function replyView(title, reply) {
+  const shown = element("div", "", element("h4", "", title));
+  const [text, remark, reasoning] = reply ?? ["", "No call was made."];
+  if (text) shown.append(element("pre", "boxed", text));
+  if (remark) shown.append(element("p", "muted", remark));
+  if (reasoning) shown.append(folded("Reasoning", reasoning));
+  return shown;
+}
+
+const repliesOf = (view, details, repeat) =>
+  view.columns.map((column) => details.replies[`${column}/${repeat}`]);
+
+async function start() {
+  const index = await unpack(byId("index"));
+  const packed = document.querySelectorAll("script.chunk");
+  const chunks = [];
+  const chunk = (number) => (chunks[number] ??= unpack(packed[number]));
+  const detailsOf = async (position) =>
+    (await chunk(Math.floor(position / index.chunkSize)))[position % index.chunkSize];
+  const currentView = () => index.views[byId("view").value];
+  let found = [];
+  let page = 0;
+  let latestFilter = 0;
+
+  function rowView(view, metric, row) {
+    const [position, repeat, ...sides] = row;
+    const is = standing(index, view, metric, row);
+    const answers = sides.map((side) => {
+      const [sign, tone] = MARKS[markOf(side, metric)];
+      return element("span", tone, sign + (side ? index.answers[side[0]] : "no call"));
+    });
+    const summary = element(
+      "summary",
+      "",
+      element("span", "", index.cases[position] + (index.repeats > 1 ? ` (${repeat + 1})` : "")),
+      element("span", "muted", index.groups[index.groupOf[position]] ?? ""),
+      ...answers,
+    );
+    if (is.flipped) summary.append(element("span", "bad", "flipped"));
+    if (is.free) summary.append(element("span", "warn", "free point"));
+    const shown = element("details", "case", summary);
+    const open = async () => {
+      const details = await detailsOf(position);
+      const replies = repliesOf(view, details, repeat).map((reply, side) =>
+        replyView(`Reply: ${view.titles[side]}`, reply),
+      );
+      shown.append(element("div", "", ...promptView(view, details), element("div", "columns", ...replies)));
+    };
+    shown.addEventListener("toggle", open, { once: true });
+    return shown;
+  }
+
+  function draw() {
+    const first = page * PAGE_SIZE;
+    const rows = found.slice(first, first + PAGE_SIZE);
+    const view = currentView();
+    const titles = ["case", index.groups.length ? "group" : "", ...view.titles];
+    byId("titles").replaceChildren(...titles.map((title) => element("span", "", title)));
+    byId("rows").replaceChildren(...rows.map((row) => rowView(view, byId("metric").value, row)));
+    const [from, to, total] = [first + 1, first + rows.length, found.length].map((number) =>
+      number.toLocaleString("en"),
+    );
+    byId("count").textContent = rows.length ? `${from}–${to} of ${total}` : "No case matches.";
+    byId("previous").disabled = page === 0;
+    byId("next").disabled = first + PAGE_SIZE >= found.length;
+  }
+
+  async function matches(view, [position, repeat], wanted) {
+    const details = await detailsOf(position);
+    const texts = [
+      index.cases[position],
+      details.prompts[view.prompt],
+      ...(details.changes[view.diff] ?? []).map(([, , added]) => added.join("\n")),
+      ...repliesOf(view, details, repeat).flat(),
+    ];
+    return texts.some((text) => text?.toLowerCase().includes(wanted));
+  }
+
+  async function filter() {
+    const thisFilter = ++latestFilter;
+    const view = currentView();
+    const particular = view.columns.length === 2 ? PAIR_FILTERS : SINGLE_FILTERS;
+    fill(byId("show"), [["all", "all"], ...particular, ["unanswered", "unanswered"]]);
+    const [metric, group, show] = ["metric", "group", "show"].map((id) => byId(id).value);
+    let rows = view.rows.filter(
+      (row) =>
+        (group === "all" || index.groupOf[row[0]] === Number(group)) &&
+        standing(index, view, metric, row)[show],
+    );
+    const wanted = byId("search").value.trim().toLowerCase();
+    if (wanted) {
+      byId("count").textContent = "Searching…";
+      const hits = await Promise.all(rows.map((row) => matches(view, row, wanted)));
+      if (thisFilter !== latestFilter) return;
+      rows = rows.filter((_, at) => hits[at]);
+    }
+    [found, page] = [rows, 0];
+    draw();
+  }
+
+  fill(byId("view"), numbered(index.views.map((view) => view.name)));
+  fill(byId("metric"), numbered(index.metrics));
+  fill(byId("group"), [["all", "all"], ...numbered(index.groups)]);
+  for (const id of ["view", "metric", "group", "show"]) byId(id).addEventListener("change", filter);
+  let typing;
+  byId("search").addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(filter, TYPING_PAUSE_MS);
+  });
+  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+    byId(id).addEventListener("click", () => {
+      page += step;
+      draw();
+    });
+  }
+  await filter();
+}
+
+start();
