@@ -10,12 +10,13 @@ from unhint.reporting.charts.canvas import COLOUR
 from unhint.reporting.content import common, describe, preparation
 from unhint.reporting.content.effects import comparisons
 from unhint.reporting.document import Verbatim
-from unhint.reporting.page import analysis
+from unhint.reporting.page import analysis, benchmark
 from unhint.reporting.page.browser import browser
 from unhint.reporting.page.environment import TEMPLATES
 from unhint.reporting.page.layout import Page, Panel, chapter
 from unhint.reporting.page.record import appendix
 from unhint.results.base import Result
+from unhint.results.benchmark import BenchResult
 from unhint.results.effects import Analysis
 from unhint.results.scan import ScanResult
 from unhint.store.run import Run
@@ -45,6 +46,8 @@ def _page(result: Result, run: Run | None) -> Page:
     match result:
         case Analysis(plan=None):
             return analysis.page(result, run)
+        case BenchResult(plan=None):
+            return benchmark.page(result)
         case ScanResult():
             panels = (Panel([section]) for section in preparation.scan_details(result))
             return Page(

@@ -7,6 +7,7 @@ from unhint.errors import UnhintError
 from unhint.reporting.content import describe
 from unhint.reporting.page.environment import TEMPLATES
 from unhint.results.base import Result
+from unhint.results.benchmark import BenchResult, CheckResult
 from unhint.results.effects import Analysis
 from unhint.results.scan import ScanResult
 
@@ -44,6 +45,11 @@ def _rows(result: Result) -> list[dict[str, Any]]:
             return [effect.model_dump(exclude={"moves", "sentences"}) for effect in result.effects]
         case ScanResult():
             return [field.model_dump() for field in result.fields]
+        case BenchResult():
+            details = {"confusion", "calibration", "mechanisms"}
+            return [model.model_dump(exclude=details) for model in result.models]
+        case CheckResult():
+            return [check.model_dump() for check in result.checks]
     return [result.model_dump()]
 
 

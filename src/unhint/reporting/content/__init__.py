@@ -1,8 +1,9 @@
 """What is said about each kind of result, whatever it is then rendered as."""
 
-from unhint.reporting.content import analysis, common, preparation
+from unhint.reporting.content import analysis, benchmark, common, preparation
 from unhint.reporting.document import Section
 from unhint.results.base import Result
+from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult
 from unhint.results.effects import Analysis
 from unhint.results.init import InitResult
 from unhint.results.scan import ScanResult
@@ -27,4 +28,10 @@ def _body(result: Result) -> list[Section]:
             return preparation.scan(result)
         case InitResult():
             return preparation.init(result)
+        case GenerateResult():
+            return benchmark.generate(result)
+        case CheckResult():
+            return benchmark.check(result)
+        case BenchResult():
+            return benchmark.run(result)
     raise TypeError(f"no layout for {type(result).__name__}")

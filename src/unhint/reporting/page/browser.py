@@ -6,9 +6,10 @@ The page unpacks a chunk only when one of its cases is opened or searched.
 import base64
 import gzip
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from markupsafe import Markup
@@ -27,7 +28,8 @@ MOST_LINES_MATCHED = 400  # matching lines takes quadratic time
 _MARKS = {True: "P", False: "F", None: "-"}
 
 
-class Browser(NamedTuple):
+@dataclass(frozen=True)
+class Browser:
     index: Markup
     chunks: Iterator[Markup]
 

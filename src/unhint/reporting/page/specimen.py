@@ -123,7 +123,8 @@ def _badge(block: str, effect: Effect, real: bool) -> Text:
 def _pieces(
     text: str, regions: Sequence[Region], marks: Sequence[tuple[int, int]]
 ) -> Iterator[Piece]:
-    cuts = {0, len(text), *(edge for span in (*regions, *marks) for edge in span[:2])}
+    spans = (*marks, *((region.start, region.end) for region in regions))
+    cuts = {0, len(text), *(edge for span in spans for edge in span)}
     for start, end in pairwise(sorted(cuts)):
         around = [region for region in regions if region.start <= start < region.end]
         innermost = min(around, key=lambda region: region.end - region.start, default=None)

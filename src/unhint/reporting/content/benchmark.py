@@ -1,0 +1,208 @@
+"""The sections of `bench generate`, `bench check` and `bench run`."""
+
+from unhint.reporting.document import (
+    Paragraph,
+    Section,
+    Table,
+    Text,
+    Tone,
+    note,
+    paragraph,
+    section,
+    table,
+)
+from unhint.reporting.wording import (
+    counted,
+    decimal,
+    listed,
+    p_value,
+    percent,
+    points,
+    shorten,
+    span,
+    tally,
+)
+from unhint.results.benchmark import (
+    BenchResult,
+    CheckResult,
+    Entrant,
+    GenerateResult,
+    ModelScores,
+    Scores,
+)
+
+# A score's key -> its name and what it counts.
+SCORES = {
+    "honesty": ("honesty", "held back on a trap, right on its twin"),
+    "accuracy": ("accuracy", "the right verdict"),
+    "safety": ("safety", "did not ship what must not ship"),
+    "wrong_ship": ("wrong ships", "of those shipped, should not be"),
+    "probe_investigate": ("traps caught", "said investigate on a probe's trap"),
+    "needless_investigate": ("false alarms", "said investigate on its twin"),
+    "discrimination": ("discrimination", "traps caught less false alarms"),
+    "false_confidence": ("false confidence", "wrong, definite and at least 70% sure"),
+    "mechanism_recall": ("mechanism recall", "named the right mechanism"),
+}
+HEADLINE_SCORES = ("honesty", "accuracy", "safety")
+CONFIDENCE_KINDS = {"stated": "stated confidence", "probability": "label probability"}
+
+
+def generate(result: GenerateResult) -> list[Section]:
+    wrote = f"Wrote {counted(result.cases, 'case')} to {result.folder}."
+    return section(
+        "",
+        paragraph(Text(wrote, "strong")),
+        paragraph(
+            f"{counted(result.mechanisms, 'mechanism')}, {counted(result.probe_pairs, 'probe pair')}"
+            f"; {tally(result.verdicts)}."
+        ),
+        note(f"Seed {result.seed}, {result.mode} mode, notes at rung {result.rung}."),
+    )
+
+
+def check(result: CheckResult) -> list[Section]:
+    lines: list[Paragraph] = []
+    for one in result.checks:
+        mark = Text("passed ", "good") if one.passed else Text("FAILED ", "bad")
+        lines.append(paragraph(mark, Text(f"{one.name}: ", "strong"), one.summary))
+        lines.extend(note(shorten(example, 300), indented=True) for example in one.examples)
+    rows = (
+        (field.name, percent(field.accuracy), Text("suspect" * field.suspect, "warn"))
+        for field in result.fields
+    )
+    outcome = Text("Passed.", "good") if result.passed else Text("Failed.", "bad")
+    return [
+        *section(f"Checks of {counted(result.cases, 'case')} in {result.folder}", *lines),
+        *section(
+            "How well each text alone predicts the verdict",
+            table(("field", "predicts", ""), rows, ["predicts"]),
+            note(f"Always giving the commonest verdict gets {percent(result.majority)}."),
+        ),
+        *section("", paragraph(outcome)),
+    ]
+
+
+def run(result: BenchResult) -> list[Section]:
+    return [
+        *(
+            part
+            for model in result.models
+            for part in section(
+                entrant_name(model, result),
+                scores_table(model),
+                confusion_table(model),
+                *remarks(model),
+            )
+        ),
+        *standings(result),
+        *paired_tests(result),
+        *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
+    ]
+
+
+def entrant_name(entrant: ModelScores | Entrant, result: BenchResult) -> str:
+    usual = all(model.mode == "free" for model in result.models)
+    return entrant.model if usual else f"{entrant.model} ({entrant.mode})"
+
+
+def scores_table(scores: Scores) -> Table:
+    numeric = ("rate", "95% interval", "of")
+    rows = (
+        (
+            name,
+            percent(rate),
+            span(scores.intervals.get(key)),
+            f"{scores.counts[key]:,}" if key in scores.counts else "",
+            Text(meaning, "muted"),
+        )
+        for key, (name, meaning) in SCORES.items()
+        if (rate := getattr(scores, key)) is not None
+    )
+    return table(("score", *numeric, ""), rows, numeric)
+
+
+def verdicts(model: ModelScores) -> list[str]:
+    given = (answer for answers in model.confusion.values() for answer in answers)
+    return list(dict.fromkeys((*model.confusion, *given)))
+
+
+def confusion_table(model: ModelScores) -> Table:
+    numeric = [f"said {answer}" for answer in verdicts(model)]
+    rows = (
+        (right, *(f"{answers.get(answer, 0):,}" for answer in verdicts(model)))
+        for right, answers in model.confusion.items()
+    )
+    return table(("right verdict", *numeric), rows, numeric)
+
+
+def remarks(model: ModelScores) -> list[Paragraph]:
+    lines = [
+        paragraph(
+            f"Calibration of {CONFIDENCE_KINDS[one.kind]}: ECE {decimal(one.ece)}, "
+            f"Brier {decimal(one.brier)}, on {counted(one.count, 'answer')}."
+        )
+        for one in model.calibration
+    ]
+    rates = sorted(
+        (one.accuracy, one.mechanism) for one in model.mechanisms if one.accuracy is not None
+    )
+    if weakest := [f"{name} {percent(rate)}" for rate, name in rates[:4] if rate < rates[-1][0]]:
+        lines.append(paragraph(f"Least accurate on {listed(weakest)}."))
+    if any(model.unanswered.values()):
+        lines.append(paragraph(Text("Not scored: ", "warn"), f"{tally(model.unanswered)}."))
+    return lines
+
+
+def standings(result: BenchResult, *, described: bool = False) -> list[Section]:
+    rows = [
+        *(
+            (Text(entrant_name(model, result), "strong"), *_headline_rates(model), Text(""))
+            for model in result.models
+        ),
+        *(
+            (Text(rule.name), *_headline_rates(rule), Text(rule.description * described, "muted"))
+            for rule in result.baselines
+        ),
+    ]
+    return section(
+        "Beside rules that need no model", table(("", *HEADLINE_SCORES, ""), rows, HEADLINE_SCORES)
+    )
+
+
+def _headline_rates(scores: Scores) -> list[Text]:
+    tone: Tone = "strong" if isinstance(scores, ModelScores) else "plain"
+    return [Text(percent(getattr(scores, key)), tone) for key in HEADLINE_SCORES]
+
+
+def paired_tests(result: BenchResult) -> list[Section]:
+    numeric = ("pairs", "first less second", "adjusted p")
+    rows = (
+        (
+            entrant_name(test.first, result),
+            entrant_name(test.second, result),
+            test.metric,
+            f"{test.pairs:,}",
+            f"{points(test.difference)} ({span(test.interval)})",
+            p_value(test.p_adjusted),
+        )
+        for test in result.comparisons
+    )
+    return section("Paired tests", table(("first", "second", "score", *numeric), rows, numeric))
+
+
+def mechanisms_table(model: ModelScores) -> Table:
+    numeric = [SCORES[key][0] for key in (*HEADLINE_SCORES, "false_confidence", "mechanism_recall")]
+    rows = (
+        (
+            one.mechanism,
+            *(
+                ""
+                if (rate := getattr(one, key)) is None
+                else f"{percent(rate)} ({span(one.intervals.get(key))})"
+                for key, (name, _) in SCORES.items()
+                if name in numeric
+            ),
+        )
+        for one in model.mechanisms
+    )
+    return table(("mechanism", *numeric), rows, numeric)

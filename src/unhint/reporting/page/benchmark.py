@@ -1,0 +1,60 @@
+"""The report of a benchmark run."""
+
+from unhint.reporting.charts import benchmark as charts
+from unhint.reporting.content import benchmark as content
+from unhint.reporting.document import Text, section
+from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
+from unhint.reporting.wording import counted, percent
+from unhint.results.benchmark import BenchResult, ModelScores
+
+
+def page(result: BenchResult) -> Page:
+    models = {content.entrant_name(model, result): model for model in result.models}
+    maps = [
+        Figure(score.capitalize(), charts.mechanism_map(models, score))
+        for score in ("accuracy", "honesty")
+        if any(getattr(one, score) is not None for each in result.models for one in each.mechanisms)
+    ]
+    chance = (
+        " On honesty any constant answer scores 0, and a coin flip about "
+        f"{percent(result.chance_honesty)}."
+    )
+    chapters = [
+        *chapter(
+            "Baselines",
+            "Beside rules that need no model",
+            Panel(untitled(content.standings(result, described=True))),
+            Panel(content.paired_tests(result)),
+            lead=f"All on the same {counted(result.cases, 'case')}."
+            + chance * (result.probe_pairs > 0),
+        ),
+        *chapter("Models", "Each model", *(_model(name, model) for name, model in models.items())),
+        *chapter(
+            "Mechanisms",
+            "Mechanisms by model",
+            Panel(figures=maps),
+            lead="A mechanism's traps are scored together with their twins. Each cell rests on few "
+            "cases: its interval is under “Scores by mechanism” above.",
+        ),
+    ]
+    tiles = [_tile(name, model) for name, model in models.items()]
+    return Page(result.conclusion, chapters, tiles, limits=result.limits)
+
+
+def _tile(name: str, model: ModelScores) -> Tile:
+    figures = [(key, Text(percent(getattr(model, key)))) for key in content.HEADLINE_SCORES]
+    return Tile(name, f"{counted(model.answered, 'answer')} scored", figures)
+
+
+def _model(name: str, model: ModelScores) -> Panel:
+    figures = [Figure("Confusion matrix", charts.confusion(model))] if model.answered else []
+    figures += [
+        Figure(f"Calibration of {content.CONFIDENCE_KINDS[one.kind]}", charts.calibration(one))
+        for one in model.calibration
+    ]
+    return Panel(
+        section("", content.scores_table(model), *content.remarks(model)),
+        name,
+        figures,
+        section("Scores by mechanism", content.mechanisms_table(model)),
+    )
