@@ -1,0 +1,82 @@
+"""What a failed attempt means: whether to try again, give up on the case, or stop the run."""
+
+import json
+import re
+from collections.abc import Collection
+from enum import Enum, auto
+from typing import Any
+
+
+class Cause(Enum):
+    RATE_LIMIT = auto()
+    OVERLOAD = auto()  # the server is busy, or the attempt timed out
+    TRANSIENT = auto()  # an error of the server's, a dropped connection, a garbled body
+    UNREACHABLE = auto()  # no connection could be made
+    CASE = auto()  # this prompt is at fault: too long, or against a content policy
+    UNCLEAR = auto()  # rejected, in words that blame neither the prompt nor the settings
+    SETTINGS = auto()  # the key, the model, the URL or a parameter: every call would fail
+    QUOTA = auto()
+
+
+class Failure(Exception):
+    """One attempt that brought no reply. Its message may hold a secret until it is scrubbed."""
+
+    def __init__(
+        self,
+        cause: Cause,
+        message: str,
+        retry_after: float | None = None,
+        status: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+        self.status = status
+
+
+_QUOTA = re.compile(
+    r"insufficient_quota|billing_error|billing_hard_limit|billing_not_active|credit balance"
+    r"|api usage limits|spend_limit"
+)
+_CASE = re.compile(
+    r"context.(length|window|size|limit)|maximum (context|model length)|too long|request.too.large"
+    r"|too many tokens|string_above_max_length|content.(policy|filter|management)|usage polic"
+    r"|invalid_prompt|flagged|moderation"
+)
+_SETTINGS = re.compile(
+    r"(unknown|unsupported|unrecognized).(request )?(parameter|argument|value|model)"
+    r"|model_not_found|(invalid|valid|such) model|api.key|extra inputs are not permitted"
+)
+
+
+def classify(
+    status: int, body: object, params: Collection[str] = (), retry_after: float | None = None
+) -> Failure:
+    """Reads an error response. `params` are the names of the settings that were sent."""
+    error: Any = body.get("error", body) if isinstance(body, dict) else body
+    if isinstance(error, dict):
+        message = str(error.get("message") or error.get("detail") or json.dumps(error))
+        codes = [error.get(name) for name in ("type", "code", "param")]
+    else:
+        message, codes = str(error or "no message"), []
+    words = " ".join(map(str, filter(None, [*codes, message]))).lower()
+    cause = _cause(status, words, params)
+    return Failure(cause, f"HTTP {status}: {message}", retry_after, status)
+
+
+def _cause(status: int, words: str, params: Collection[str]) -> Cause:
+    if status == 402 or _QUOTA.search(words):
+        return Cause.QUOTA
+    if status == 429:
+        # One request above the tokens-a-minute limit can never pass, however long it waits.
+        return Cause.CASE if "request too large" in words else Cause.RATE_LIMIT
+    if status in (503, 529):
+        return Cause.OVERLOAD
+    if status in (408, 409) or status >= 500:
+        return Cause.TRANSIENT
+    if status == 413 or (status in (400, 403, 422) and _CASE.search(words)):
+        return Cause.CASE
+    if status not in (400, 422) or _SETTINGS.search(words):
+        return Cause.SETTINGS
+    named = set(re.findall(r"\w+", words))
+    return Cause.SETTINGS if any(name in named for name in params) else Cause.UNCLEAR

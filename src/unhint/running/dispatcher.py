@@ -1,0 +1,96 @@
+"""Runs concurrent calls on an event loop in a thread of its own, so a notebook's is no obstacle."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from unhint.models.base import Concurrent
+from unhint.models.hosted import HostedModel
+from unhint.running.batching import Batcher
+from unhint.running.lane import Lane
+from unhint.running.ledger import Ledger
+from unhint.running.wave import Unanswered
+
+TICK = 0.1
+# How long calls in flight, which are paid for already, may take to land once the run stops.
+GRACE_AFTER_CTRL_C = 5.0
+GRACE = 60.0
+
+
+class Dispatcher:
+    def __init__(self, ledger: Ledger, concurrency: int | None) -> None:
+        self._ledger = ledger
+        self._concurrency = concurrency
+        self._lanes: dict[str, Lane] = {}
+        self._abandoned = False
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="unhint", daemon=True)
+        self._thread.start()
+
+    def send(
+        self, shares: Sequence[tuple[Concurrent, Unanswered]], answered: Collection[str]
+    ) -> None:
+        """Returns when every call has landed in the ledger, or the run has stopped."""
+        for model, share in shares:
+            if share.model not in self._lanes:
+                lane = Lane(share.model, model, self._ledger, self._concurrency)
+                self._lanes[share.model] = lane
+            self._lanes[share.model].health.proven |= share.model in answered
+        sending = asyncio.run_coroutine_threadsafe(
+            self._supervise([share for _, share in shares]), self._loop
+        )
+        try:
+            # Short waits, since on some systems a signal cannot break into a long one.
+            while not sending.done():
+                with suppress(TimeoutError):
+                    sending.exception(TICK)
+        except KeyboardInterrupt:
+            self._abandoned = True
+            with suppress(TimeoutError):
+                sending.exception(GRACE_AFTER_CTRL_C)
+            raise
+        sending.result()
+
+    def close(self) -> None:
+        with suppress(TimeoutError):  # a user's function may be blocking the loop
+            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(GRACE_AFTER_CTRL_C)
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    async def _close(self) -> None:
+        for lane in self._lanes.values():
+            await lane.model.close()
+        await self._loop.shutdown_asyncgens()
+
+    async def _supervise(self, shares: list[Unanswered]) -> None:
+        tasks = [asyncio.create_task(self._send_share(share)) for share in shares]
+        halted_at = None
+        while (await asyncio.wait(tasks, timeout=TICK))[1]:
+            for lane in self._lanes.values():
+                lane.deadlines.enforce()
+            if not self._ledger.halted:
+                continue
+            in_flight = sum(lane.throttle.in_flight for lane in self._lanes.values())
+            if halted_at is None:
+                halted_at = time.monotonic()
+                if in_flight:
+                    self._ledger.progress.say(
+                        f"Waiting for the calls in flight ({in_flight}). Ctrl-C abandons them."
+                    )
+            grace = GRACE_AFTER_CTRL_C if self._ledger.interrupted else GRACE
+            if not in_flight or self._abandoned or time.monotonic() - halted_at > grace:
+                for task in tasks:
+                    task.cancel()
+
+    async def _send_share(self, share: Unanswered) -> None:
+        lane = self._lanes[share.model]
+        try:
+            if isinstance(lane.model, HostedModel):
+                # Also without --batch: a call that waits in an earlier batch is paid for already.
+                await Batcher(lane.model, share, self._ledger, lane.health).run()
+            await lane.send(share)
+        except Exception as error:
+            self._ledger.fail(error)
