@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from unhint.bench.domains import DOMAINS
+from unhint.bench.ladders import LADDER, RUNGS
 from unhint.bench.readout import ALPHA
 from unhint.bench.simulation import World, draw_world, simulate
 from unhint.bench.suite_writer import write_suite
@@ -70,7 +71,6 @@ HINTS = {
         "The effect flipped midway, cause unclear.",
     ),
 }
-RUNGS = ("fact", "oblique", "named", "verdict")
 LADDERS = {
     "novelty": (
         "The test ran for one week.",
@@ -105,7 +105,7 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
             "correct": {"equals": "verdict", "where": {"kind": ["clean"]}},
         },
         "evidence": ["days", "result"],
-        "ladder": {"notes": [f"{{{{ ladder.{rung} }}}}" for rung in RUNGS]},
+        "ladder": LADDER,
     }
     rows = [_case(kind, n, seed) for kind, count in KINDS.items() for n in range(count)]
     return write_suite(folder, "demo. Its notes leak the answer on purpose.", suite, rows)

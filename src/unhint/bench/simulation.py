@@ -51,6 +51,11 @@ class World(Facts):
     filtered_share: PerArm
     whale_share: PerArm = (0.0, 0.0)  # of the arm's total, beyond what its top users would hold
 
+    @property
+    def unexplained(self) -> float:
+        """The share of a user's standard deviation that is left after any adjustment."""
+        return math.sqrt(1 - self.correlation**2) if self.adjusted == "yes" else 1.0
+
 
 def draw_world(domain: Domain, rng: Random) -> World:
     def alike(low: float, high: float, spread: float, digits: int) -> PerArm:
@@ -130,10 +135,9 @@ def simulate(world: World) -> Readout:
     ]
     usual_top = [_top_share(sum(users[arm]), world.variation) for arm in ARMS]
     top = [usual_top[arm] + world.whale_share[arm] for arm in ARMS]
-    unexplained = 1 - world.correlation**2 if world.adjusted == "yes" else 1.0
     variation = [
         math.sqrt(
-            world.variation**2 * unexplained
+            (world.variation * world.unexplained) ** 2
             + (top[arm] ** 2 - usual_top[arm] ** 2) * sum(users[arm]) / TOP_USERS
         )
         for arm in ARMS
@@ -211,22 +215,24 @@ def _scaled(values: list[float], weights: list[int], mean: float) -> list[float]
 def _segment_means(world: World, users: list[list[int]], rng: Random) -> list[list[float]]:
     level = world.usual_level * world.level * (1 + _noise(rng) * world.error / 200)
     control = _scaled([1 + world.level_gap / 2, 1 - world.level_gap / 2], users[0], level)
-    gap = _noise(rng) * world.error / math.sqrt(world.first_segment * (1 - world.first_segment))
+    error = world.error * world.unexplained
+    gap = _noise(rng) * error / math.sqrt(world.first_segment * (1 - world.first_segment))
     gains = world.segment_gains or (gap, 0.0)
     test = [mean * (1 + world.sign * gain / 100) for mean, gain in zip(control, gains, strict=True)]
     return [control, _scaled(test, users[1], level * (1 + world.sign * world.gain / 100))]
 
 
-def week_error_ratio(weeks: int) -> float:
+def _week_error_ratio(weeks: int) -> float:
     """How much noisier one week is than the same users' average over all weeks."""
     return math.sqrt(weeks / (1 + (weeks - 1) * WEEK_TO_WEEK_CORRELATION))
 
 
 def _weeks(world: World, overall: Row, rng: Random) -> tuple[Row, ...]:
     count = math.ceil(world.days / 7)
-    ratio = week_error_ratio(count)
+    ratio = _week_error_ratio(count)
     levels = [level * (1 + _noise(rng) / 200) for level in world.week_levels or (1.0,) * count]
-    noise = [_noise(rng) * world.error * math.sqrt(ratio**2 - 1) for _ in range(count)]
+    error = world.error * world.unexplained * math.sqrt(ratio**2 - 1)
+    noise = [_noise(rng) * error for _ in range(count)]
     # A chance downward slope would look like a fading gain.
     gains = world.week_gains or (noise if noise[-1] >= noise[0] else noise[::-1])
     lifted = [v * (1 + world.sign * gain / 100) for v, gain in zip(levels, gains, strict=True)]
