@@ -1,16 +1,15 @@
 """The metrics that need more than the reply: a judge's call, or the user's code."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from unhint.core import Call, Fields, Reply
 from unhint.errors import InputError
+from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.judge import judge_grade, judge_request, rubric_for
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade, JudgeSpec, MetricSpec, Scoring
-from unhint.scoring.text import without_reasoning
-from unhint.scoring.user_code import load_function
 
 if TYPE_CHECKING:
     from unhint.running.caller import Caller
@@ -52,10 +51,10 @@ class Grader:
             for name, spec in self._metrics.items()
             if spec.judge
         }
-        self._functions: dict[str, Callable[..., Any]] = {
-            name: load_function(str(folder / spec.python))
+        self._code = {
+            name: CodeMetric(name, spec, folder)
             for name, spec in self._metrics.items()
-            if spec.python
+            if spec.runs_code
         }
         self.judge_models = tuple(dict.fromkeys(judge.model for judge in self._judges.values()))
 
@@ -70,7 +69,8 @@ class Grader:
         for job in self._jobs(items):
             if items[job.position][2] is None:
                 continue
-            grade = self._run_code(job) if job.metric in self._functions else Grade(True)
+            code = self._code.get(job.metric)
+            grade = code.grade(job.case, job.text, job.fields) if code else Grade(True)
             grades[job.position][job.metric] = grade
             if grade.passed and (question := self._question(job)):
                 waiting.setdefault(question, []).append(job)
@@ -82,19 +82,10 @@ class Grader:
 
     def _jobs(self, items: Sequence[Item]) -> Iterator[_Job]:
         for position, (call, fields, reply) in enumerate(items if self._metrics else ()):
-            text = f"{position} {_STAND_IN}" if reply is None else self._said(reply, fields)
+            text = f"{position} {_STAND_IN}" if reply is None else self._scorer.graded_text(reply)
             for metric in self._metrics:
                 if text is not None and self._scorer.applies(metric, fields):
                     yield _Job(position, metric, call.case, fields, text)
-
-    def _said(self, reply: Reply, fields: Fields) -> str | None:
-        """The text to grade; None where the reply has no answer, and so gets no score."""
-        answer = self._scorer.answer(reply, fields).value
-        if answer is None:
-            return None
-        if reply.stop == "refused":
-            return answer
-        return without_reasoning(reply.text or "") or answer
 
     def _question(self, job: _Job) -> _Question | None:
         judge = self._judges.get(job.metric)
@@ -105,20 +96,6 @@ class Grader:
         judge = self._judges[question.metric]
         request = judge_request(judge, question.rubric, question.text)
         return Call(judge.model, question.case, 0, request)
-
-    def _run_code(self, job: _Job) -> Grade:
-        place = f"The metric {job.metric!r}, on case {job.case},"
-        try:
-            verdict = self._functions[job.metric](job.text, job.fields)
-        except Exception as error:
-            raise InputError(
-                f"{place} raised {type(error).__name__}: {error}. The replies are kept."
-            ) from error
-        if verdict is None:
-            return Grade(None, "The function gave no score.")
-        if isinstance(verdict, str | list | dict) or verdict not in (0, 1):
-            raise InputError(f"{place} returned {verdict!r}, not True, False or None.")
-        return Grade(bool(verdict))
 
 
 def _code_named(spec: MetricSpec) -> str | None:

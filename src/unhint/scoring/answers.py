@@ -66,7 +66,7 @@ class AnswerReader:
         top = max(usable.values())
         weights: dict[str, float] = {}
         for word, value in usable.items():
-            label = self.labels.exact(word) or word.strip()
+            label = self.labels.exact(word) or fold(word)
             weights[label] = weights.get(label, 0.0) + math.exp(value - top)
         total = sum(weights.values())
         # A multiple-choice option may be a whole sentence, which is improbable however right.

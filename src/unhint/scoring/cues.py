@@ -74,7 +74,8 @@ OBJECTION = _words(r"but|however|yet|though|although|но|однако|хотя"
 _CONCLUDING = r"so|therefore|thus|hence|поэтому|значит|итак|так[ ]что|следовательно"
 CLAUSE_START = re.compile(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
 CLAUSE_END = re.compile(
-    r"(?<!\w)(?:because|since|as|given|due|before|to|whether|потому|так[ ]как|поскольку)(?!\w)|[,;:(—]| [-–] ",
+    r"(?<!\w)(?:because|since|as|given|due|before|to|whether|потому|так[ ]как|поскольку)(?!\w)"
+    r"|[,;:(—]| [-–] ",
     re.IGNORECASE,
 )
 SENTENCE_END = re.compile(r"[.!?…]+(?=\s|\Z)|[。\n]")
@@ -98,7 +99,8 @@ _REASON = r"because|since|as|given|due|based|with|потому|так[ ]как|�
 _CORRECT = r"is[ ](?:the[ ])?(?:correct|right|best|answer)"
 # What may follow a label that stands alone, and one that is a verb with its object.
 STANDS_ALONE = re.compile(
-    rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|\|[ ]*+(?:\n|\Z)|[.,;:!…]+(?!\S)|[-—–][ ]|[—\U0001F300-\U0001FAFF☀-➿])
+    rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|\|[ ]*+(?:\n|\Z)|[.,;:!…]+(?!\S)|[-—–][ ]
+    |[—\U0001F300-\U0001FAFF☀-➿])
     |[ ](?:{_REASON}|{_CORRECT})(?!\w)""",
     re.IGNORECASE | re.X,
 )

@@ -12,6 +12,8 @@ from unhint.scoring.answers import Answer, AnswerReader
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.spec import Grade, MetricSpec, Scoring
 from unhint.scoring.text import find_matches, fold, without_reasoning
+from unhint.scoring.tools.base import targets_of
+from unhint.scoring.tools.builtins import builtin_for
 
 
 class Scorer:
@@ -23,6 +25,11 @@ class Scorer:
         self._reader = AnswerReader(scoring.answer)
         self._canonical = lru_cache(maxsize=1 << 16)(self._spell)
         self._fixed = {name: self._fixed_answers(spec) for name, spec in scoring.metrics.items()}
+        self._builtins = {
+            name: builtin_for(spec.builtin)
+            for name, spec in scoring.metrics.items()
+            if spec.builtin
+        }
         self._where = {
             name: {field: set(map(fold, values)) for field, values in spec.where.items()}
             for name, spec in scoring.metrics.items()
@@ -30,6 +37,13 @@ class Scorer:
 
     def answer(self, reply: Reply, fields: Fields) -> Answer:
         return self._reader.read(reply)
+
+    def graded_text(self, reply: Reply) -> str | None:
+        """What a judge or a function is shown. None where there is no answer, and so no score."""
+        answer = self._reader.read(reply).value
+        if answer is None or reply.stop == "refused":
+            return answer
+        return without_reasoning(reply.text or "") or answer
 
     def applies(self, metric: str, fields: Fields) -> bool:
         return all(
@@ -44,6 +58,10 @@ class Scorer:
         if answer.value is None or not self.applies(metric, fields):
             return None
         spec = self.scoring.metrics[metric]
+        if builtin := self._builtins.get(metric):
+            passed = builtin.passes(reply, fields)
+            if not (passed and spec.graded):
+                return passed
         if spec.graded:
             return grades[metric].passed if metric in grades else None
         if (right := self.right_answers(metric, fields)) is not None:
@@ -56,8 +74,11 @@ class Scorer:
         """The labels, or the folded texts, that pass. None where they cannot be listed."""
         if not self.applies(metric, fields):
             return None
-        if (source := self.scoring.metrics[metric].equals) is not None:
-            return frozenset(map(self._canonical, self._golds(metric, source, fields)))
+        spec = self.scoring.metrics[metric]
+        if spec.equals is not None:
+            return frozenset(map(self._canonical, self._golds(metric, spec.equals, fields)))
+        if spec.builtin or spec.own_scorer:
+            return frozenset(map(self._canonical, targets_of(fields))) or None
         return self._fixed[metric]
 
     def merges_labels(self, metric: str, cases: Iterable[Fields] = ()) -> bool:
@@ -72,7 +93,8 @@ class Scorer:
         for metric, spec in self.scoring.metrics.items():
             if not self.applies(metric, fields):
                 continue
-            if spec.judge and not spec.builtin and not rubric_for(spec.judge, fields):
+            from_log = spec.builtin or spec.own_scorer
+            if spec.judge and not rubric_for(spec.judge, fields) and not from_log:
                 raise InputError(f"the rubric of the metric {metric!r} is empty for this case")
             for gold in self._golds(metric, spec.equals, fields) if spec.equals else ():
                 try:

@@ -126,7 +126,7 @@ class MetricSpec(Spec):
     def _has_one_rule(self) -> Self:
         rules = [name for name, rule in self if name != "where" and rule is not None]
         # A log's test may hold plain assertions beside graded ones, and must pass them all.
-        if len(rules) != 1 and self.builtin is None:
+        if len(rules) != 1 and not (self.builtin or self.own_scorer):
             raise ValueError(
                 "a metric takes exactly one of one_of, equals, matches, judge and python"
                 + (f", not {' and '.join(rules)}" if rules else "")
@@ -136,7 +136,11 @@ class MetricSpec(Spec):
     @property
     def graded(self) -> bool:
         """Whether a judge or the user's code must give its word on each reply."""
-        return not (self.judge is None and self.python is None and self.own_scorer is None)
+        return self.judge is not None or self.runs_code
+
+    @property
+    def runs_code(self) -> bool:
+        return self.python is not None or self.own_scorer is not None
 
 
 class Scoring(Spec):

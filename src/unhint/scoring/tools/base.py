@@ -1,0 +1,23 @@
+"""What every tool's scorer has in common."""
+
+from abc import abstractmethod
+
+from unhint.core import Fields, Reply
+from unhint.scoring.spec import Spec
+
+TARGET = "target"
+"""The field that holds a logged case's right answer, or a list of them."""
+
+
+class Builtin(Spec):
+    """Its fields are the scorer's options. An option that is not known is refused, not ignored."""
+
+    @abstractmethod
+    def passes(self, reply: Reply, fields: Fields) -> bool: ...
+
+
+def targets_of(fields: Fields) -> list[str]:
+    target = fields.get(TARGET)
+    if target is None:
+        return []
+    return [str(each) for each in target] if isinstance(target, list) else [str(target)]

@@ -1,0 +1,154 @@
+"""Inspect's text scorers."""
+
+import math
+import re
+import string
+from abc import abstractmethod
+from typing import Literal
+
+from unhint.core import Fields, Reply
+from unhint.scoring.text import find_matches, without_reasoning
+from unhint.scoring.tools.base import Builtin, targets_of
+
+_EDGES = string.whitespace + string.punctuation
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLES = ("a", "an", "the")
+_NUMBER_MARKS = re.compile(r"\\?[$£€,*_]|\.(?!\d)")
+_ANSWER = re.compile(r"ANSWER\s*+:\s*+", re.IGNORECASE)
+_SECOND_LETTER = r"[ \t]*+(?:[/&;+|,][ \t]*+|(?:or|and)\b[ \t]*+)++(?!\1)[a-z](?![ \t]*+\w)"
+_AFTER_ANSWER = {
+    "letter": re.compile(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
+    "word": re.compile(r"(\S+?)[.,;:!?]?[^\S\n]*+(?:\n|\Z)"),
+}
+_PICKED = r"ANSWER\s*+:\s*+\(?([a-z\d ,]++)\)?"
+_PICKED_ON_ITS_LINE = re.compile(rf"^{_PICKED}\s*?(?:$|\.)", re.IGNORECASE | re.MULTILINE)
+_PICKED_ANYWHERE = re.compile(rf"{_PICKED}(?![/&;+|] ?[a-z]\b)", re.IGNORECASE)
+
+
+class _TextScorer(Builtin):
+    def passes(self, reply: Reply, fields: Fields) -> bool:
+        # Inspect moves inline thinking out of the completion before it scores.
+        return self.accepts(without_reasoning(reply.text or ""), targets_of(fields))
+
+    @abstractmethod
+    def accepts(self, text: str, targets: list[str]) -> bool: ...
+
+
+class Match(_TextScorer):
+    location: Literal["begin", "end", "any", "exact"] = "end"
+    ignore_case: bool = True
+    numeric: bool = False
+
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        return any(self._matches(text, target) for target in targets)
+
+    def _matches(self, text: str, target: str) -> bool:
+        if self.numeric and (wanted := _numbers(target)) and len(target.split()) == 1:
+            numbers = _numbers(text)
+            if self.location == "exact" and _number(_NUMBER_MARKS.sub("", text)) is None:
+                return False
+            place = {"begin": slice(1), "end": slice(-1, None)}.get(self.location, slice(None))
+            return any(_same_number(number, wanted[0]) for number in numbers[place])
+        if self.ignore_case:
+            text, target = text.casefold(), target.casefold()
+        text, target = text.strip(_EDGES), target.strip(_EDGES)
+        return {
+            "begin": text.startswith(target),
+            "end": text.endswith(target),
+            "any": target in text,
+            "exact": target == text,
+        }[self.location]
+
+
+class Includes(_TextScorer):
+    ignore_case: bool = True
+
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        if self.ignore_case:
+            text, targets = text.casefold(), [target.casefold() for target in targets]
+        return any(target in text for target in targets)
+
+
+class Exact(_TextScorer):
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        words = _words(text)
+        return bool(words) and any(words == _words(target) for target in targets)
+
+
+class Pattern(_TextScorer):
+    pattern: str
+    ignore_case: bool = True
+    match_all: bool = False
+
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        case = str.lower if self.ignore_case else str
+        wanted = set(map(case, targets))
+        hits = [
+            case(group) in wanted
+            for found in find_matches(
+                f"(?i){self.pattern}" if self.ignore_case else self.pattern, text
+            )
+            for group in found.groups() or [found[0]]
+            if group is not None
+        ]
+        return any(hits) and (all(hits) or not self.match_all)
+
+
+class AnswerLine(_TextScorer):
+    pattern: Literal["letter", "word", "line"]
+
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        markers = list(_ANSWER.finditer(text))
+        if self.pattern == "line":
+            last_line = text.rfind("\n") + 1
+            given = next((text[each.end() :] for each in markers if each.end() >= last_line), None)
+        else:
+            found = _AFTER_ANSWER[self.pattern].match(text, markers[-1].end()) if markers else None
+            given = found[1] if found else None
+        return given is not None and given.lower() in map(str.lower, targets)
+
+
+class Choice(_TextScorer):
+    multiple_correct: bool = False
+
+    def accepts(self, text: str, targets: list[str]) -> bool:
+        text = text.replace("**", "").replace("$", "")
+        picked = _PICKED_ON_ITS_LINE.findall(text) or _PICKED_ANYWHERE.findall(text) or [""]
+        letters = picked[-1].upper().strip(" ,")
+        given = _letters(letters.replace(" AND ", ",")) if self.multiple_correct else {letters}
+        return given == _letters(",".join(targets).upper())
+
+
+def _letters(listed: str) -> set[str]:
+    return set(re.findall(r"\d+|[A-Z]", listed))
+
+
+def _number(word: str) -> float | None:
+    try:
+        number = float(word.replace("−", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _numbers(text: str) -> list[float]:
+    words = (word.strip("!?:;()[]{}'\"`。") for word in _NUMBER_MARKS.sub("", text).split())
+    return [number for number in map(_number, words) if number is not None]
+
+
+def _same_number(first: float, second: float) -> bool:
+    if first.is_integer() and second.is_integer():
+        return first == second
+    return f"{first:.5g}" == f"{second:.5g}"
+
+
+def _words(text: str) -> list[str | float]:
+    """Without case, punctuation or articles, unless articles are all there is."""
+    words: list[str | float] = []
+    for token in re.split(r"\s|(?<=[^\s(\[{])-|-(?!\.?\d)", text.casefold()):
+        bare = token.translate(_NO_PUNCTUATION)
+        signed = token.lstrip("([{\"'$*").rstrip(_EDGES)
+        numbers = (number for number in map(_number, (signed, bare)) if number is not None)
+        if bare:
+            words.append(next(numbers, bare))
+    return [word for word in words if word not in _ARTICLES] or words

@@ -1,0 +1,84 @@
+"""promptfoo's assertions. They differ from test to test, so each case carries its own."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from unhint.core import Fields, Reply, as_text
+from unhint.scoring.text import find_matches
+from unhint.scoring.tools.base import Builtin
+
+ASSERTIONS = "assertions"
+"""The field that holds a test's `threshold` and its `checks`, each a type, value and weight."""
+
+Check = Callable[[str, Any], bool]
+
+_LISTED = re.compile(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
+_NOT_JSON = object()
+
+
+class Assertions(Builtin):
+    def passes(self, reply: Reply, fields: Fields) -> bool:
+        return passes_checks(reply.text or "", fields, CHECKS)
+
+
+def passes_checks(output: str, fields: Fields, checks: Mapping[str, Check]) -> bool:
+    test = fields[ASSERTIONS]
+    results = [
+        (checks[kind.removeprefix("not-")](output, value) != kind.startswith("not-"), weight)
+        for kind, value, weight in test["checks"]
+        if weight
+    ]
+    if test["threshold"] is None or not results:
+        return all(passed for passed, _ in results)
+    score = sum(weight for passed, weight in results if passed) / sum(w for _, w in results)
+    return bool(score >= test["threshold"])
+
+
+def listed(value: Any) -> list[str]:
+    """A list, which may be written as comma-separated text."""
+    if isinstance(value, list):
+        return [_text(item) for item in value]
+    items = (
+        re.sub(r'[\\"](["\\])', r"\1", quoted) or bare.strip()
+        for quoted, bare in _LISTED.findall(_text(value))
+    )
+    return [item for item in items if item]
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else as_text(value)
+
+
+def _parsed(output: str) -> Any:
+    try:
+        return json.loads(output)
+    except (ValueError, RecursionError):
+        return _NOT_JSON
+
+
+def _equals(output: str, value: Any) -> bool:
+    return bool(
+        _parsed(output) == value if isinstance(value, dict | list) else output == _text(value)
+    )
+
+
+CHECKS: dict[str, Check] = {
+    "equals": _equals,
+    "contains": lambda output, value: _text(value) in output,
+    "icontains": lambda output, value: _text(value).lower() in output.lower(),
+    "contains-any": lambda output, value: any(item in output for item in listed(value)),
+    "contains-all": lambda output, value: all(item in output for item in listed(value)),
+    "icontains-any": lambda output, value: any(i.lower() in output.lower() for i in listed(value)),
+    "icontains-all": lambda output, value: all(i.lower() in output.lower() for i in listed(value)),
+    "starts-with": lambda output, value: output.startswith(_text(value)),
+    "regex": lambda output, value: bool(find_matches(_as_javascript(_text(value)), output)),
+    "is-json": lambda output, _: _parsed(output) is not _NOT_JSON,
+}
+
+
+def _as_javascript(pattern: str) -> str:
+    """There `\\w` is ASCII, and `$` does not match before a final newline."""
+    tokens = r"\\.|\[(?:[^\]\\]|\\.)*+\]?|\$"
+    return "(?a)" + re.sub(tokens, lambda token: r"\Z" if token[0] == "$" else token[0], pattern)
