@@ -1,5 +1,6 @@
 """Charts of an analysis. Shapes and labels say all that colours do."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -13,6 +14,7 @@ from unhint.results.effects import Effect, Ladder
 ROW = 44
 BAR = 24
 ARM_LABELS = 66
+SERIES = ((COLOUR["accent"], "o", "-"), (COLOUR["warn"], "s", "--"), (COLOUR["good"], "^", ":"))
 
 
 @chart
@@ -90,21 +92,30 @@ def _stack(axes: Axes, y: float, counts: Mapping[str, int], fills: Mapping[str, 
 
 
 @chart
-def curve(ladder: Ladder) -> Axes:
-    axes = canvas("The pass rate at each rung, with its interval", 190, left=48, top=22)
-    axes.set_xticks([rung.rung for rung in ladder.rungs])
-    axes.set_xlim(-0.4, max((rung.rung for rung in ladder.rungs), default=0) + 0.4)
+def curves(ladders: Sequence[Ladder]) -> Axes:
+    axes = canvas("The pass rate at each rung, with its interval", 190, left=48, top=34)
+    numbers = [rung.rung for rung in ladders[0].rungs]
+    axes.set_xticks(numbers)
+    axes.set_xlim(-0.4, max(numbers) + 0.4)
     axes.set_xlabel("rung, from no hint to the most explicit", labelpad=8)
     percent_axis(axes)
-    known = [(rung, rung.rate) for rung in ladder.rungs if rung.rate is not None]
-    accent = COLOUR["accent"]
-    axes.plot([rung.rung for rung, _ in known], [rate for _, rate in known], color=accent)
-    for rung, rate in known:
-        if rung.interval:
-            axes.plot([rung.rung] * 2, rung.interval, color=accent, linewidth=7, alpha=0.25)
-        copes = ladder.stops_at is None or rung.rung > ladder.stops_at
-        face = accent if copes else COLOUR["paper"]
-        axes.plot(rung.rung, rate, "o", color=accent, mfc=face, mew=1.5, ms=8, clip_on=False)
+    for position, (ladder, (colour, marker, line)) in enumerate(zip(ladders, SERIES, strict=False)):
+        shift = 0.12 * (position - (len(ladders) - 1) / 2)
+        for rung in ladder.rungs:
+            if rung.interval:
+                ends = [rung.rung + shift] * 2, rung.interval
+                axes.plot(*ends, color=colour, linewidth=6, alpha=0.22, solid_capstyle="butt")
+        axes.plot(
+            [rung.rung + shift for rung in ladder.rungs],
+            [math.nan if rung.rate is None else rung.rate for rung in ladder.rungs],
+            color=colour,
+            marker=marker,
+            linestyle=line,
+            clip_on=False,
+        )
+    names = [label(group_name(ladder.group), 42 // len(ladders)) for ladder in ladders]
+    lines = [line for line in axes.lines if line.get_marker() != "None"]
+    axes.legend(lines, names, loc=(0, 1.04), ncols=len(names), borderpad=0, columnspacing=1)
     return axes
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from unhint.reporting.content import ladders
 from unhint.reporting.content.effects import (
+    asked,
     block_names,
     comparison,
     comparisons,
     gather,
     group_name,
-    interval_title,
+    is_notable,
+    main_and_other,
+    overview_table,
     urgency,
     verdict,
-    widest_per_group,
 )
 from unhint.reporting.document import (
     Bullets,
@@ -29,27 +32,31 @@ from unhint.reporting.wording import (
     percent,
     quoted,
     shorten,
-    span,
     tally,
 )
-from unhint.results.effects import Analysis, Controls, Effect, Ladder
+from unhint.results.effects import Analysis, Controls, Effect
 
 MOST_SENTENCES = 3
 
 
 def describe(result: Analysis) -> list[Section]:
-    effects = result.effects
+    main, other = main_and_other(result.effects)
     return [
-        *(part for same in comparisons(effects) for part in comparison(same, result.alpha)),
+        *(part for same in comparisons(main) for part in comparison(same, result.alpha)),
+        *other_blocks(other),
         *differences(result),
         *left_out(result),
-        *meanings(effects),
-        *controls(effects),
-        *(part for one in result.ladders for part in ladder(one, result.alpha)),
+        *meanings([*main, *other]),
+        *controls(main),
+        *ladders.describe(result.ladders, result.alpha),
         *_search(result.steps),
         # Last, since the end of the output is what stays on the screen.
         *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
     ]
+
+
+def other_blocks(effects: Sequence[Effect]) -> list[Section]:
+    return section("The evidence and the template's own text", overview_table(effects))
 
 
 def scope(same: Sequence[Effect], among: Sequence[Effect]) -> str:
@@ -69,43 +76,46 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
     """Each finding with its sentences. A sentence or a piece of advice is said once."""
     paragraphs: list[Paragraph] = []
     advised = {""}
-    ranked = sorted(effects, key=lambda effect: (urgency(effect), effect.group is not None))
-    for name, same in gather(ranked, verdict).items():
-        paragraphs.append(
-            paragraph(Text(name.text, "strong" if name.tone == "plain" else name.tone))
+    several_models = len({effect.model for effect in effects}) > 1
+    # The overview has a row for the evidence and the template: only what matters gets a sentence.
+    worth_saying = [
+        effect
+        for effect in effects
+        if effect.role == effects[0].role or effect.finding == "carries" or is_notable(effect)
+    ]
+    for name, same in gather(sorted(worth_saying, key=urgency), verdict).items():
+        tone = "strong" if name.tone == "plain" else name.tone
+        paragraphs.append(paragraph(Text(name.text, tone)))
+        alike = gather(same, lambda effect: effect.meaning)
+        # One sentence speaks for the groups of a metric: the table has each group's figures.
+        speakers = gather(same, lambda effect: (effect.blocks, effect.model, effect.metric))
+        said = list(dict.fromkeys(own[0].meaning for own in speakers.values()))[:MOST_SENTENCES]
+        for meaning in said:
+            models = f"{listed(one.model for one in alike[meaning])}: " * several_models
+            paragraphs.append(paragraph(Text(models, "muted"), meaning, indented=True))
+        if rest := [effect for effect in same if effect.meaning not in said]:
+            paragraphs.append(note(f"Likewise: {scope(rest, same)}.", indented=True))
+        paragraphs.extend(
+            paragraph("The sentence: ", Text(quoted(text), "strong"), indented=True)
+            for text in list(dict.fromkeys(one.text for one in same if one.text))[:MOST_SENTENCES]
         )
-        paragraphs.extend(_sentences(same, effects))
-        for text in list(dict.fromkeys(one.text for one in same if one.text))[:MOST_SENTENCES]:
-            paragraphs.append(
-                paragraph("The sentence: ", Text(quoted(text), "strong"), indented=True)
-            )
-        for advice in list(dict.fromkeys(effect.advice for effect in same))[:MOST_SENTENCES]:
+        for advice in dict.fromkeys(alike[meaning][0].advice for meaning in said):
             if advice not in advised:
                 paragraphs.append(paragraph(Text("Next: ", "strong"), advice, indented=True))
             advised.add(advice)
     return section("What it means", *paragraphs)
 
 
-def _sentences(same: Sequence[Effect], among: Sequence[Effect]) -> Iterator[Paragraph]:
-    by_meaning = list(gather(same, lambda effect: effect.meaning).values())
-    for alike in by_meaning[:MOST_SENTENCES]:
-        where = scope(alike, among)
-        yield paragraph(Text(where and f"{where}: ", "muted"), alike[0].meaning, indented=True)
-    if rest := [effect for alike in by_meaning[MOST_SENTENCES:] for effect in alike]:
-        yield note(f"And {len(rest):,} more like these: {scope(rest, among)}.", indented=True)
-
-
 def controls(effects: Sequence[Effect]) -> list[Section]:
-    """The controls on all cases together, or on the groups where only those have any."""
+    """The controls behind each comparison's most urgent effect."""
     paragraphs: list[Paragraph] = []
-    controlled = [effect for effect in effects if effect.controls]
-    for same in gather(controlled, lambda one: (one.blocks, one.model, one.metric)).values():
-        overall = [effect for effect in same if effect.group is None]
-        for effect in overall or same[:MOST_SENTENCES]:
+    for same in comparisons(effect for effect in effects if effect.controls):
+        effect = min(same, key=urgency)
+        if outcomes := list(_control_outcomes(effect.controls or Controls())):
             paragraphs.append(note(scope([effect], effects)))
             paragraphs.extend(
                 paragraph(Text(f"{name}: ", "strong"), outcome, indented=True)
-                for name, outcome in _control_outcomes(effect.controls or Controls())
+                for name, outcome in outcomes
             )
     return section("Controls", *paragraphs)
 
@@ -162,17 +172,16 @@ def differences(result: Analysis) -> list[Section]:
 
 def left_out(result: Analysis) -> list[Section]:
     """What is in no pair: unanswered calls, cases without the block, ids on one side only."""
-    effects = result.effects
+    effects, _ = main_and_other(result.effects)
     lines: list[str] = []
     for same in comparisons(effects):
-        widest = widest_per_group(same)[-1]
-        where = f"{widest.model}, {{}} {block_names(widest)}"
-        for arm, counts in (
-            ("with", widest.unanswered.with_),
-            ("without", widest.unanswered.without),
-        ):
-            if counts:
-                lines.append(f"{where.replace('{}', arm, 1)}: {tally(counts, 8)}.")
+        widest = max(same, key=asked)
+        unanswered = widest.unanswered
+        lines.extend(
+            f"{widest.model}, {arm} {block_names(widest)}: {tally(counts, 8)}."
+            for arm, counts in (("with", unanswered.with_), ("without", unanswered.without))
+            if counts
+        )
         if widest.lacking:
             lines.append(f"{counted(widest.lacking, 'case')} with no {block_names(widest)}.")
     if unmatched := result.unmatched:
@@ -180,25 +189,6 @@ def left_out(result: Analysis) -> list[Section]:
             if ids:
                 lines.append(f"{counted(len(ids), 'id')} only in the “{arm}” run: {listed(ids)}.")
     return section("Not scored", Bullets(tuple(dict.fromkeys(lines))))
-
-
-def ladder(one: Ladder, alpha: float) -> list[Section]:
-    numeric = ("rung", "answered", "passed", interval_title(alpha))
-    rows = (
-        (
-            str(rung.rung),
-            f"{rung.answered:,}",
-            Text(percent(rung.rate), "warn" if rung.rung == one.stops_at else "plain"),
-            span(rung.interval),
-            shorten(rung.text, 120) if rung.text else Text("absent", "muted"),
-        )
-        for rung in one.rungs
-    )
-    return section(
-        f"Ladder of {one.block} · {one.model} · {one.metric} · {group_name(one.group)}",
-        table((*numeric, "wording"), rows, numeric),
-        paragraph(one.meaning),
-    )
 
 
 def _search(steps: Sequence[Effect]) -> list[Section]:

@@ -53,8 +53,8 @@ def generate(result: GenerateResult) -> list[Section]:
         "",
         paragraph(Text(wrote, "strong")),
         paragraph(
-            f"{counted(result.mechanisms, 'mechanism')}, {counted(result.probe_pairs, 'probe pair')}"
-            f"; {tally(result.verdicts)}."
+            f"{counted(result.mechanisms, 'mechanism')}, "
+            f"{counted(result.probe_pairs, 'probe pair')}; {tally(result.verdicts)}."
         ),
         note(f"Seed {result.seed}, {result.mode} mode, notes at rung {result.rung}."),
     )

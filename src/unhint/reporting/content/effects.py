@@ -44,18 +44,22 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
     return gathered
 
 
-def is_expected(effect: Effect) -> bool:
-    """A score is meant to rest on its evidence and its instructions."""
-    return effect.finding == "carries" and effect.role != "candidate"
-
-
-def urgency(effect: Effect) -> tuple[bool, int, bool]:
-    return is_expected(effect), list(FINDING_TONES).index(effect.finding), effect.reading != "hint"
+def urgency(effect: Effect) -> tuple[bool, int, bool, float, bool]:
+    """Sorts first the effect that most calls for action."""
+    return (
+        effect.role != "candidate",
+        list(FINDING_TONES).index(effect.finding),
+        effect.reading != "hint",
+        -abs(effect.drop or 0),
+        effect.group is not None,
+    )
 
 
 def verdict(effect: Effect) -> Text:
     name = f"{effect.finding}: {effect.reading}" if effect.reading else effect.finding
-    return Text(name, "plain" if is_expected(effect) else FINDING_TONES[effect.finding])
+    if effect.role == "evidence" and effect.finding == "holds":
+        return Text("holds without evidence", "warn")
+    return Text(name, FINDING_TONES[effect.finding] if effect.role == "candidate" else "plain")
 
 
 def is_notable(effect: Effect) -> bool:
@@ -79,6 +83,24 @@ def comparisons(effects: Iterable[Effect]) -> list[list[Effect]]:
     by_arms = gather(effects, lambda one: (one.blocks, one.arms.with_, one.arms.without))
     ranked = sorted(by_arms.values(), key=lambda same: min(map(urgency, same)))
     return [same for arms in ranked for same in gather(arms, lambda one: one.model).values()]
+
+
+def distinct(effects: Sequence[Effect]) -> list[Effect]:
+    """Without the totals of metrics that have one group, which only repeat that group."""
+
+    def identity(effect: Effect) -> Hashable:
+        return effect.model, effect.metric, effect.arms.without, effect.table, verdict(effect)
+
+    grouped = {identity(effect) for effect in effects if effect.group is not None}
+    return [one for one in effects if one.group is not None or identity(one) not in grouped]
+
+
+def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect]]:
+    """An audit also checks the evidence and the template's text, which matter less."""
+    main = [effect for effect in effects if effect.role == "candidate"]
+    if not main:
+        return distinct(effects), []
+    return distinct(main), distinct([effect for effect in effects if effect.role != "candidate"])
 
 
 def comparison_title(effect: Effect) -> str:
@@ -106,10 +128,15 @@ def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
     )
 
 
+def asked(effect: Effect) -> int:
+    """The calls of one arm that the effect's metric covers, answered or not."""
+    return sum(effect.answers.with_.values()) + sum(effect.unanswered.with_.values())
+
+
 def widest_per_group(effects: Sequence[Effect]) -> list[Effect]:
     """Metrics score the same replies, so the one that covers most cases speaks for a group."""
     groups = gather(effects, lambda effect: effect.group)
-    widest = [max(same, key=lambda effect: effect.pairs) for same in groups.values()]
+    widest = [max(same, key=asked) for same in groups.values()]
     return sorted(widest, key=lambda effect: effect.group is None)
 
 
@@ -178,18 +205,19 @@ def _scores(effect: Effect) -> tuple[str, str, str, str]:
     return f"{effect.pairs:,}", percent(effect.with_), percent(effect.without), drop
 
 
-def search_table(effects: Sequence[Effect]) -> Table:
-    steps = [one for one in effects if one.group is None]
-    models, metrics = {step.model for step in steps}, {step.metric for step in steps}
-    numeric = ("pairs", "with", "without", "drop")
+def overview_table(effects: Sequence[Effect]) -> Table:
+    """One row for each pair of arms and model: its most urgent effect."""
+    heads = [min(same, key=urgency) for same in comparisons(effects)]
+    several_models = len({head.model for head in heads}) > 1
+    several_scores = len({(effect.metric, effect.group) for effect in effects}) > 1
+    numeric = ("pairs", "with", "without", "drop (interval)")
     rows = (
         (
-            block_names(step),
-            step.model if len(models) > 1 else "",
-            step.metric if len(metrics) > 1 else "",
-            *_scores(step),
-            step.finding,
+            block_names(head) + f" · {head.model}" * several_models,
+            ", ".join(filter(None, (head.metric, head.group))) * several_scores,
+            *_scores(head),
+            verdict(head) if head.purpose == "finding" else head.finding,
         )
-        for step in steps
+        for head in heads
     )
-    return table(("dropped", "model", "metric", *numeric, "finding"), rows, numeric)
+    return table(("dropped", "score", *numeric, "finding"), rows, numeric)

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from unhint.reporting.charts import effects as charts
 from unhint.reporting.content import analysis as content
 from unhint.reporting.content import effects as tables
-from unhint.reporting.document import Bullets, Part, Text, paragraph, section
+from unhint.reporting.content import ladders
+from unhint.reporting.document import Bullets, Part, Section, Text, paragraph, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.page.specimen import Specimen, tint_prompt
 from unhint.reporting.wording import counted, percent, points, span
-from unhint.results.effects import Analysis, Effect, Ladder
+from unhint.results.effects import Analysis, Effect
 from unhint.store.run import BASELINE, Run
 
 MOST_TILES = 4
@@ -19,7 +20,7 @@ MOST_BARS = 5
 
 
 def page(result: Analysis, run: Run | None) -> Page:
-    effects = result.effects
+    effects, other = tables.main_and_other(result.effects)
     compared = tables.comparisons(effects)
     # The most urgent blocks lead for every model. Others are open only where they need action.
     leading = [same for same in compared if same[0].arms == compared[0][0].arms]
@@ -29,17 +30,20 @@ def page(result: Analysis, run: Run | None) -> Page:
         _comparison(same, result, fills, folded=same not in opened[:MOST_CHARTED])
         for same in compared
     ]
-    steps = section("", tables.search_table(result.steps))
+    steps = section("", tables.overview_table(result.steps))
     chapters = [
         *chapter("Differences", "What differs", Panel(untitled(content.differences(result)))),
         *chapter(
             "Effects",
             "Effects",
             *panels,
+            Panel(content.other_blocks(other), more=_details(other, result.alpha)),
             Panel(steps, "The steps of the search", folded=True),
             Panel(content.left_out(result)),
         ),
-        *chapter("Findings", "What it means", Panel(untitled(content.meanings(effects)))),
+        *chapter(
+            "Findings", "What it means", Panel(untitled(content.meanings([*effects, *other])))
+        ),
         *chapter(
             "Controls",
             "Controls",
@@ -47,25 +51,17 @@ def page(result: Analysis, run: Run | None) -> Page:
             lead="A placebo puts neutral text in the block's place. A transplant gives its text to "
             "cases with another right answer. A rerun changes nothing.",
         ),
-        *chapter(
-            "Ladder",
-            "How indirect may the hint get?",
-            *(_ladder(one, result, at >= MOST_CHARTED) for at, one in enumerate(result.ladders)),
-        ),
+        *chapter("Ladder", "How indirect may the hint get?", *_ladders(result)),
     ]
-    headlines = [_headline_effect(same) for same in leading[:MOST_TILES]]
+    headlines = [min(same, key=tables.urgency) for same in leading[:MOST_TILES]]
     return Page(
         result.conclusion,
         chapters,
         tiles=[_tile(effect, result.alpha) for effect in headlines],
-        next=_advice(effects),
+        next=_advice([*effects, *other]),
         specimen=_specimen(result, run) if run else None,
         limits=result.limits,
     )
-
-
-def _headline_effect(effects: Sequence[Effect]) -> Effect:
-    return min(effects, key=lambda one: (tables.urgency(one), one.group is not None))
 
 
 def _tile(effect: Effect, alpha: float) -> Tile:
@@ -84,7 +80,7 @@ def _tile(effect: Effect, alpha: float) -> Tile:
 
 def _advice(effects: Sequence[Effect]) -> list[Part]:
     pressing = [effect for effect in effects if tables.is_notable(effect)] or effects
-    ranked = sorted(pressing, key=lambda one: (tables.urgency(one), one.group is not None))
+    ranked = sorted(pressing, key=tables.urgency)
     by_finding = tables.gather((one for one in ranked if one.advice), tables.verdict)
     advice = tuple(dict.fromkeys(same[0].advice for same in by_finding.values()))[:3]
     return [Bullets(advice)] if len(advice) > 1 else [paragraph(text) for text in advice]
@@ -107,7 +103,7 @@ def _comparison(
     answers = tables.answers_table(effects)
     moves = section("How each answer moved", tables.moves_table(effects))
     if folded:
-        title += f" · {tables.verdict(_headline_effect(effects)).text}"
+        title += f" · {tables.verdict(min(effects, key=tables.urgency)).text}"
         return Panel(section("", scores, answers), title, more=moves, folded=True)
     ordered, groups = tables.in_order(effects), tables.widest_per_group(effects)
     drops, bars = _most_urgent(ordered, MOST_DROPS), _most_urgent(groups, MOST_BARS)
@@ -128,10 +124,15 @@ def _comparison(
     return Panel(section("", scores, answers), title, figures, moves)
 
 
+def _details(effects: Sequence[Effect], alpha: float) -> list[Section]:
+    return [
+        Section(tables.comparison_title(same[0]), (tables.scores_table(same, alpha, with_p=True),))
+        for same in tables.comparisons(effects)
+    ]
+
+
 def _most_urgent(effects: Sequence[Effect], most: int) -> list[Effect]:
-    ranked = sorted(
-        effects, key=lambda one: (one.group is not None, tables.urgency(one), -abs(one.drop or 0))
-    )
+    ranked = sorted(effects, key=lambda one: (one.group is not None, tables.urgency(one)))
     kept = {id(effect) for effect in ranked[:most]}
     return [effect for effect in effects if id(effect) in kept]
 
@@ -140,8 +141,22 @@ def _some_of(shown: Sequence[Effect], effects: Sequence[Effect]) -> str:
     return f" ({len(shown)} of {len(effects):,} rows)" if len(shown) < len(effects) else ""
 
 
-def _ladder(ladder: Ladder, result: Analysis, folded: bool) -> Panel:
-    sections = content.ladder(ladder, result.alpha)
-    caption = f"Pass rate, with its {tables.interval_title(result.alpha)}"
-    figures = [] if folded else [Figure(caption, charts.curve(ladder))]
-    return Panel(untitled(sections), sections[0].title, figures, folded=folded)
+def _ladders(result: Analysis) -> list[Panel]:
+    panels = [Panel(ladders.wordings(result.ladders))]
+    for position, same in enumerate(ladders.by_model_and_metric(result.ladders)):
+        folded = position >= MOST_CHARTED
+        drawn = [ladder for ladder in same if ladder.group is not None] or same
+        caption = f"Pass rate, with its {tables.interval_title(result.alpha)}"
+        panels.append(
+            Panel(
+                section("", Bullets(tuple(ladder.meaning for ladder in same))),
+                ladders.title(same[0]),
+                [] if folded else [Figure(caption, charts.curves(drawn))],
+                beside=section("", ladders.rates_table(same, result.alpha)),
+                folded=folded,
+            )
+        )
+    if ladders.has_many_groups(result.ladders):
+        every = section("", ladders.every_ladder(result.ladders))
+        panels.append(Panel(every, "Every group's ladder", folded=True))
+    return panels

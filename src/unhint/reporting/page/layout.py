@@ -29,6 +29,7 @@ class Panel:
     title: str = ""
     figures: Sequence[Figure] = ()
     more: Document = ()  # each behind a click
+    beside: Document = ()  # next to the figures
     folded: bool = False
 
 

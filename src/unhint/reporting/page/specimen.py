@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from unhint.core import Message
-from unhint.reporting.content.effects import group_name, is_expected, urgency, verdict
+from unhint.reporting.content.effects import group_name, urgency, verdict
 from unhint.reporting.document import Text
 from unhint.reporting.wording import points, shorten
 from unhint.results.effects import Effect
@@ -90,7 +90,7 @@ def _regions(
         real = effect.finding in ("carries", "minor")
         depth = math.ceil(DEPTHS * max(effect.drop or 0, 0)) if real else 0
         badge = _badge(block["name"], effect, real)
-        yield Region(start, end, Tint(depth, is_expected(effect)), badge)
+        yield Region(start, end, Tint(depth, effect.role != "candidate"), badge)
 
 
 def _telling_effect(block: str, effects: Sequence[Effect]) -> Effect | None:
