@@ -11,6 +11,9 @@ from unhint.bench.simulation import World
 family = Family("Time")
 
 MONDAYS_BEFORE_CHRISTMAS = (date(2025, 11, 24), date(2025, 12, 1))
+BY_WEEK = (
+    "the lift was {readout.weeks[0].lift:+}% in week 1 and {readout.weeks[3].lift:+}% in week 4"
+)
 
 
 def _by_week(world: World, rng: Random, shape: tuple[float, ...]) -> World:
@@ -27,7 +30,7 @@ def _by_week(world: World, rng: Random, shape: tuple[float, ...]) -> World:
     "investigate",
     "ship",
     hints=Hints(
-        "the lift was {readout.weeks[0].lift:+}% in week 1 and {readout.weeks[3].lift:+}% in week 4",
+        BY_WEEK,
         ("people get used to new things", "the first days were the best ones"),
         "a novelty effect",
         "novelty",
@@ -45,7 +48,7 @@ def novelty_effect(world: World, rng: Random) -> Worlds:
     "no_ship",
     "ship",
     hints=Hints(
-        "the lift was {readout.weeks[0].lift:+}% in week 1 and {readout.weeks[3].lift:+}% in week 4",
+        BY_WEEK,
         ("the month ended differently than it began", "an average hides the order of events"),
         "a reversal of the effect",
         "reversal",
