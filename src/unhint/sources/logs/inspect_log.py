@@ -1,0 +1,234 @@
+"""Inspect's logs, `.eval` and `.json`, through its own reader."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from unhint.core import Message, Reply, Request, Stop
+from unhint.errors import InputError
+from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
+from unhint.scoring.tools.base import TARGET
+from unhint.scoring.tools.own_scorers import as_pass
+from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
+from unhint.sources.logs.log import (
+    AGENT,
+    CUT_OFF,
+    Entry,
+    Log,
+    Unscorable,
+    builtin_metric,
+    model_name,
+    reading,
+    settings_of,
+)
+
+if TYPE_CHECKING:
+    from inspect_ai.event import ModelEvent
+    from inspect_ai.log import EvalLog, EvalSample
+    from inspect_ai.model import ChatMessage
+
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "truncated",
+    "model_length": "truncated",
+    "content_filter": "refused",
+}
+_CONFIG_SETTINGS = {
+    "stop_seqs": "stop",
+    **{name: name for name in ("max_tokens", "temperature", "top_p", "seed", "reasoning_effort")},
+    **{name: name for name in ("frequency_penalty", "presence_penalty")},
+}
+_TARGETS = "{{ target if target is string else target | join('\n') }}"
+_RUBRICS = {
+    "model_graded_qa": f"The reply meets this criterion:\n{_TARGETS}",
+    "model_graded_fact": (
+        f"Whatever its wording, the reply states the facts in this reference answer:\n{_TARGETS}"
+    ),
+}
+_REWORDS_GRADER = ("template", "instructions", "grade_pattern", "partial_credit")
+
+
+def read_inspect(file: Path) -> Log:
+    source = _open(file)
+    if source.status != "success":
+        raise InputError(
+            f"the log is cut off: its run has the status {source.status!r}. "
+            "Finish it with `inspect eval-retry`"
+        )
+    if not source.samples:
+        raise InputError("the log holds no samples, and so no prompts; log them with --log-samples")
+    log = Log(_model(source.eval.model))
+    # Inspect keeps the body that it sent for its first few calls only.
+    bodies = {
+        event.config.model_dump_json(): event.call.request
+        for sample in source.samples
+        for event in _model_events(sample, scoring=False)
+        if event.call
+    }
+    for sample in sorted(source.samples, key=lambda sample: sample.epoch):
+        with reading(file, f"sample {sample.id}"):
+            if entry := _entry(sample, bodies, log):
+                log.entries.append(entry)
+    _add_metrics(source, log)
+    return log
+
+
+def _open(file: Path) -> "EvalLog":
+    try:
+        from inspect_ai.log import read_eval_log
+    except ImportError:
+        raise InputError(
+            "reading Inspect's logs needs its package: install unhint's `inspect` extra, "
+            "or run `pip install inspect-ai`"
+        ) from None
+    refuse_over(file.stat().st_size, MAX_FILE_BYTES, "bytes", file)
+    try:
+        return read_eval_log(file.resolve(), resolve_attachments=True)
+    except Exception as error:  # its zip, JSON and schema readers each raise their own
+        raise InputError(f"{CUT_OFF} ({str(error).partition(chr(10))[0]})") from None
+
+
+def _model(name: str) -> str | None:
+    provider, _, rest = name.partition("/")
+    return model_name(provider, rest)
+
+
+def _model_events(sample: "EvalSample", *, scoring: bool) -> Iterator["ModelEvent"]:
+    """The solvers' calls, or the scorers'."""
+    in_scorers = False
+    for event in sample.events:
+        if event.event in ("span_begin", "step"):
+            in_scorers |= getattr(event, "type", None) in ("scorer", "scorers")
+        elif event.event == "model" and in_scorers == scoring:
+            yield event
+
+
+def _entry(sample: "EvalSample", bodies: Mapping[str, Mapping[str, Any]], log: Log) -> Entry | None:
+    events = list(_model_events(sample, scoring=False))
+    if not events and (sample.error or sample.limit):
+        log.warn("Samples that ended before their model call are left out.")
+        return None
+    if not events:
+        raise InputError("the log records no model call, and so not the prompt that was sent")
+    if sum(not event.error for event in events) > 1 or any(event.tools for event in events):
+        raise InputError(AGENT)
+    event = next((event for event in events if not event.error), events[-1])
+    body = bodies.get(event.config.model_dump_json(), {})
+    sent = body.get("messages") or body.get("input") or ()
+    system = "developer" if any(turn.get("role") == "developer" for turn in sent) else "system"
+    messages = log.messages([_turn(message, system) for message in event.input])
+    metadata = sample.metadata or {}
+    given = sample.input if isinstance(sample.input, str) else sample.input[-1].text
+    variables = {**metadata, **({"choices": sample.choices} if sample.choices else {})}
+    return Entry(
+        id=str(sample.id),
+        fields={**variables, "id": sample.id, "input": given, "metadata": metadata}
+        | {TARGET: sample.target},
+        variables=variables | ({"input": given} if _is_one_part(given, messages, metadata) else {}),
+        request=Request(messages, _settings(event, body, log)),
+        reply=_reply(event),
+        passed={
+            name: passed
+            for name, score in _scores(sample)
+            if (passed := as_pass(score)) is not None
+        },
+    )
+
+
+def _turn(message: "ChatMessage", system: str) -> dict[str, Any]:
+    parts = [] if isinstance(message.content, str) else message.content
+    if other := next((part.type for part in parts if part.type != "text"), None):
+        raise InputError(f"the prompt holds {other} content, and only text is supported")
+    return {
+        "role": system if message.role == "system" else message.role,
+        "content": [part.model_dump() for part in parts] or message.text,
+        "tool_calls": getattr(message, "tool_calls", None),
+    }
+
+
+def _is_one_part(given: str, messages: tuple[Message, ...], metadata: Mapping[str, Any]) -> bool:
+    """An input that was put together from several parts must not hide them as one block."""
+    holds_metadata = any(isinstance(v, str) and " " in v and v in given for v in metadata.values())
+    return not (holds_metadata or "\n" in given.strip() or given == messages[-1].content)
+
+
+def _settings(event: "ModelEvent", body: Mapping[str, Any], log: Log) -> dict[str, Any]:
+    if "messages" in body:
+        return settings_of(body)
+    if "input" in body:
+        log.warn("The eval used OpenAI's Responses API. It is replayed on Chat Completions.")
+        text = body.get("text") or {}
+        form = dict(text.get("format") or {})
+        kind = form.pop("type", None)
+        return settings_of(
+            {
+                "max_completion_tokens": body.get("max_output_tokens"),
+                "reasoning_effort": (body.get("reasoning") or {}).get("effort"),
+                "verbosity": text.get("verbosity"),
+                "response_format": kind and {"type": kind, **({kind: form} if form else {})},
+                **{name: body.get(name) for name in ("temperature", "top_p")},
+            }
+        )
+    config = event.config.model_dump(exclude_none=True)
+    return {sent: config[name] for name, sent in _CONFIG_SETTINGS.items() if name in config}
+
+
+def _reply(event: "ModelEvent") -> Reply:
+    if event.error or not event.output.choices:
+        return Reply(None, "failed", "The eval's call failed.")
+    reason = event.output.stop_reason
+    return Reply(event.output.completion, _STOPS.get(reason, "complete"), reason)
+
+
+def _scores(sample: "EvalSample") -> Iterator[tuple[str, Any]]:
+    for name, score in (sample.scores or {}).items():
+        values = score.value if isinstance(score.value, Mapping) else {None: score.value}
+        for key, value in values.items():
+            if value == value and value is not None:  # NaN marks a sample that was not scored
+                yield (f"{name}.{key}" if key else name), value
+
+
+def _add_metrics(source: "EvalLog", log: Log) -> None:
+    scores = [score for sample in source.samples or () for score in _scores(sample)]
+    graded = {name for name, value in scores if as_pass(value) is None} | {"f1"}
+    # Scorers of one name are told apart by a number: match, match1, match2.
+    scorers = {}
+    for scorer in source.eval.scorers or ():
+        base = scorer.name.rpartition("/")[2]
+        numbered = (f"{base}{number or ''}" for number in range(len(source.eval.scorers or ())))
+        key = getattr(scorer, "score_name", None) or next(n for n in numbered if n not in scorers)
+        scorers[key] = scorer
+    for name in dict.fromkeys(name for name, _ in scores):
+        head, _, part = (name, "", "") if name in scorers else name.partition(".")
+        if name in graded:
+            log.warn(f"The score {name!r} is not a pass or a fail, and is left out.")
+        elif head in scorers:
+            options = scorers[head].options or {}
+            log.metrics[name] = _metric(source, scorers[head].name, options, part or None)
+        else:
+            log.metrics[name] = Unscorable("the log does not say which scorer gave it")
+
+
+def _metric(
+    source: "EvalLog", scorer: str, options: dict[str, Any], key: str | None
+) -> MetricSpec | Unscorable:
+    name = scorer.removeprefix("inspect_ai/")
+    if name in _RUBRICS:
+        return _judged(source, name, options)
+    own = {"file": source.eval.task_file, "options": options, "key": key}
+    with_code = MetricSpec(own_scorer=ToolScorer(name=f"inspect/{scorer}", options=own))
+    if name == "choice":
+        multiple = any(step.params.get("multiple_correct") for step in source.plan.steps)
+        options = {"multiple_correct": multiple}
+    return builtin_metric(ToolScorer(name=f"inspect/{name}", options=options), with_code)
+
+
+def _judged(source: "EvalLog", name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:
+    if changed := [option for option in _REWORDS_GRADER if options.get(option)]:
+        return Unscorable(f"{name} was given its own {' and '.join(changed)}")
+    calls = [
+        event for sample in source.samples or () for event in _model_events(sample, scoring=True)
+    ]
+    graders = sorted({event.model for event in calls})
+    if len(graders) != 1 or (model := _model(graders[0])) is None:
+        return Unscorable(f"its grader is {' and '.join(graders) or 'not recorded'}")
+    return MetricSpec(judge=JudgeSpec(model=model, rubric=_RUBRICS[name]))

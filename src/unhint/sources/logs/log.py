@@ -1,0 +1,121 @@
+"""What every tool's log is read into."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from unhint.core import Fields, Message, Reply, Request
+from unhint.errors import InputError
+from unhint.prompt.spans import Span
+from unhint.scoring.spec import MetricSpec, ToolScorer
+from unhint.sources.chat import read_messages
+from unhint.sources.files import read_bytes
+
+AGENT = "agent runs, with tools or several model calls for one answer, are not supported"
+CUT_OFF = "the log is cut off or damaged"
+
+# Only these can be named by a log, so it can never choose `python/` code as a model.
+_PROVIDERS = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "ollama": "ollama",
+    "vllm": "vllm",
+    "hf": "local",
+}
+# Where a call goes, who makes it, and how it is carried are never taken from a log.
+_NOT_SETTINGS = frozenset(
+    {"model", "messages", "prompt", "system", "tools", "tool_choice", "cache_control"}
+    | {"api_key", "api_base", "base_url", "headers", "extra_headers", "extra_query"}
+    | {"stream", "stream_options", "timeout", "betas"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One logged reply. Epochs and repeats are several entries with one id."""
+
+    id: str
+    fields: Fields
+    variables: Fields  # those that may stand in the prompt
+    request: Request
+    reply: Reply
+    passed: Mapping[str, bool]
+    # Where a judge had a say: the score of the rest, which can be redone without a call.
+    unjudged: Mapping[str, bool] = field(default_factory=dict)
+    examples: tuple[Span, ...] | None = None  # the few-shot text, where the log tells
+
+
+@dataclass(frozen=True, slots=True)
+class Unscorable:
+    """A recorded pass or fail that cannot be redone here, or only with the eval's own code."""
+
+    cause: str
+    with_code: MetricSpec | None = None
+
+
+@dataclass(slots=True)
+class Log:
+    model: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+    metrics: dict[str, MetricSpec | Unscorable] = field(default_factory=dict)
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def warn(self, warning: str) -> None:
+        self.warnings[warning] = None
+
+    def messages(self, turns: Any) -> tuple[Message, ...]:
+        """Chat turns as the APIs spell them."""
+        messages = read_messages(turns)
+        for turn in turns if isinstance(turns, list) else ():
+            if turn.get("name"):
+                self.warn("The log's messages have names, which are not replayed.")
+            if isinstance(turn.get("content"), list) and len(turn["content"]) > 1:
+                self.warn("A message of several text parts is replayed as one, a part to a line.")
+        return messages
+
+
+def builtin_metric(scorer: ToolScorer, with_code: MetricSpec | None) -> MetricSpec | Unscorable:
+    from unhint.scoring.tools.builtins import builtin_for
+
+    try:
+        builtin_for(scorer)
+    except InputError as error:
+        return Unscorable(str(error), with_code)
+    return MetricSpec(builtin=scorer)
+
+
+def model_name(provider: str, name: str | None) -> str | None:
+    return f"{_PROVIDERS[provider]}/{name}" if name and provider in _PROVIDERS else None
+
+
+def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:
+    opened = {**body, **(body.get("extra_body") or {}), "extra_body": None}
+    return {k: value for k, value in opened.items() if value is not None and k not in _NOT_SETTINGS}
+
+
+def read_json(file: Path) -> Any:
+    try:
+        return orjson.loads(read_bytes(file).removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{file}, line {error.lineno}: {CUT_OFF} ({error.msg})") from None
+
+
+@contextmanager
+def reading(file: Path, place: str | None = None) -> Iterator[None]:
+    """Names the file and the place in any error, also where a part of the log has another shape."""
+    where = f"{file}, {place}" if place else str(file)
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(file.parent if file.parent.name else file)):
+            raise
+        raise InputError(f"{where}: {error}") from None
+    except KeyError as error:
+        raise InputError(f"{where}: the log lacks {error}") from None
+    except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{where}: the log is not laid out as expected ({cause})") from None

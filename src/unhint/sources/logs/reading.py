@@ -1,0 +1,118 @@
+"""From a tool's log to a suite."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from unhint.errors import InputError
+from unhint.prompt.recover import prompts_from_messages
+from unhint.scoring.answers import SHORT_ANSWER
+from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring, ToolScorer
+from unhint.scoring.text import label_key
+from unhint.scoring.tools.base import targets_of
+from unhint.sources.limits import check_value
+from unhint.sources.logs.detection import Tool, find_log
+from unhint.sources.logs.log import Entry, Log, reading
+from unhint.sources.logs.rescoring import require_recorded_scores, usable_metrics
+from unhint.sources.suite import Case, Recorded, Suite
+
+MAX_LABELS = 30
+
+
+def read_log(
+    path: Path,
+    *,
+    allow_code: bool = False,
+    scoring: Scoring | None = None,
+    check_scores: bool = True,
+    column: int | None = None,
+    folder: Path | None = None,
+) -> Suite:
+    """The prompts and settings that the eval sent, scored as it scored them.
+
+    `scoring` replaces the eval's own. Without `check_scores` no scorer is needed: the suite's
+    metrics only name what `Case.recorded` holds. `column` picks one of promptfoo's, from 1.
+    Code is looked for in `folder`, which by default is the log's.
+    """
+    file, tool = find_log(path)
+    with reading(file):
+        log = _read(file, tool, column)
+    if not log.entries:
+        raise InputError(f"{file}: the log holds no samples, and so no prompts")
+    if scoring is None:
+        metrics = usable_metrics(file, log, allow_code) if check_scores else _as_recorded(file, log)
+        scoring = Scoring(answer=_answer_spec(log.entries), metrics=metrics)
+    if check_scores:
+        require_recorded_scores(file, log, scoring, (folder or file.parent) if allow_code else None)
+    return Suite(
+        path=file,
+        cases=_cases(file, log),
+        scoring=scoring,
+        recorded_model=log.model,
+        warnings=tuple(log.warnings),
+    )
+
+
+def _read(file: Path, tool: Tool, column: int | None) -> Log:
+    if tool == "promptfoo":
+        from unhint.sources.logs.promptfoo import read_promptfoo
+
+        return read_promptfoo(file, column)
+    if column is not None:
+        raise InputError(f"`column` is for promptfoo's logs, and this is {tool}'s")
+    if tool == "Inspect":
+        from unhint.sources.logs.inspect_log import read_inspect
+
+        return read_inspect(file)
+    from unhint.sources.logs.lm_eval import read_lm_eval
+
+    return read_lm_eval(file)
+
+
+def _as_recorded(file: Path, log: Log) -> dict[str, MetricSpec]:
+    if not log.metrics:
+        raise InputError(f"{file}: the log records no pass or fail")
+    recorded = MetricSpec(own_scorer=ToolScorer(name="recorded"))
+    return {
+        name: metric if isinstance(metric, MetricSpec) else recorded
+        for name, metric in log.metrics.items()
+    }
+
+
+def _answer_spec(entries: Iterable[Entry]) -> AnswerSpec:
+    """A few short targets are labels to count answers by. They play no part in what passes."""
+    targets = sorted({target.strip() for entry in entries for target in targets_of(entry.fields)})
+    labels = {label_key(target): target for target in targets if target}
+    few = len(labels) <= MAX_LABELS and all(len(label) <= SHORT_ANSWER for label in labels)
+    return AnswerSpec(labels=dict.fromkeys(labels.values() if few else (), ()), open=True)
+
+
+def _cases(file: Path, log: Log) -> tuple[Case, ...]:
+    repeats: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in log.entries:
+        repeats[entry.id].append(entry)
+    firsts = [repeats[case][0] for case in sorted(repeats)]
+    for entry in firsts:
+        check_value([dict(entry.fields), *(m.content for m in entry.request.messages)], str(file))
+    prompts = prompts_from_messages(
+        ((entry.request.messages, entry.variables) for entry in firsts),
+        [entry.examples for entry in firsts],
+    )
+    # Metadata that only some samples have can still be named by --by.
+    absent = dict.fromkeys(name for entry in firsts for name in entry.fields)
+    return tuple(
+        Case(
+            entry.id,
+            {**absent, **entry.fields},
+            prompt,
+            entry.request,
+            _recorded(log, repeats[entry.id]),
+        )
+        for entry, prompt in zip(firsts, prompts, strict=True)
+    )
+
+
+def _recorded(log: Log, repeats: Sequence[Entry]) -> tuple[Recorded, ...]:
+    if any(entry.request != repeats[0].request for entry in repeats):
+        log.warn("A sample's prompt or settings differ between its repeats. The first is replayed.")
+    return tuple(Recorded(entry.reply, entry.passed) for entry in repeats)

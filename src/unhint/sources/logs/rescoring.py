@@ -1,0 +1,96 @@
+"""The check, before any call, that a log's replies get the scores that it recorded."""
+
+import textwrap
+from pathlib import Path
+
+from unhint.errors import InputError
+from unhint.scoring.code_metric import CodeMetric
+from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import Grade, MetricSpec, Scoring
+from unhint.sources.logs.log import Entry, Log, reading
+
+
+def usable_metrics(file: Path, log: Log, allow_code: bool) -> dict[str, MetricSpec]:
+    if not log.metrics:
+        left_out = "".join(f" {warning}" for warning in log.warnings)
+        raise InputError(
+            f"{file}: the log records no pass or fail.{left_out} {_remedy(file, None)}"
+        )
+    metrics = {}
+    for name, metric in log.metrics.items():
+        if isinstance(metric, MetricSpec):
+            metrics[name] = metric
+        elif metric.with_code and allow_code:
+            metrics[name] = metric.with_code
+        else:
+            flag = "Add --allow-code to run the eval's own scorer, if you trust it. "
+            raise InputError(
+                f"{file}: cannot score {name!r} as the eval did: {metric.cause}. "
+                f"{flag if metric.with_code else ''}{_remedy(file, name)}"
+            )
+    return metrics
+
+
+def require_recorded_scores(
+    file: Path, log: Log, scoring: Scoring, code_folder: Path | None
+) -> None:
+    """Holds each metric to the recorded one of the same name. With no folder, no code is run."""
+    scorer = Scorer(scoring)
+    for entry in log.entries:
+        with reading(file, f"sample {entry.id}"):
+            scorer.check_case(entry.fields)
+    if log.metrics and not log.metrics.keys() & scoring.metrics.keys():
+        log.warn(
+            f"No metric is named as in the log ({', '.join(log.metrics)}), "
+            "so none was checked against the recorded scores."
+        )
+    for name in filter(log.metrics.__contains__, scoring.metrics):
+        spec = scoring.metrics[name]
+        if spec.judge:
+            log.warn(
+                f"{name!r} is judged again by {spec.judge.model}, which sees the rubric and the "
+                "reply but not the prompt. Its verdicts may differ from the recorded ones."
+            )
+        code = CodeMetric(name, spec, code_folder) if spec.runs_code and code_folder else None
+        if spec.runs_code and code is None:
+            continue  # it will be refused before any call
+        wrong = [entry for entry in log.entries if _disagrees(scorer, name, code, entry)]
+        if wrong:
+            raise InputError(_disagreement(file, log, name, wrong))
+
+
+def _disagrees(scorer: Scorer, name: str, code: CodeMetric | None, entry: Entry) -> bool:
+    judged = scorer.scoring.metrics[name].judge
+    recorded = (entry.unjudged if judged else entry.passed).get(name)
+    text = scorer.graded_text(entry.reply)
+    if recorded is None or not scorer.applies(name, entry.fields):
+        return False
+    if text is None:
+        # The tools score empty and cut-off replies, which are no answer here. But a pass on a
+        # whole reply that cannot be read shows that it is being read the wrong way.
+        return recorded and entry.reply.stop == "complete" and not scorer.scoring.answer.open
+    grade = code.grade(entry.id, text, entry.fields) if code else Grade(True)
+    answer = scorer.answer(entry.reply, entry.fields)
+    return scorer.passes(name, entry.fields, entry.reply, answer, {name: grade}) != recorded
+
+
+def _disagreement(file: Path, log: Log, name: str, wrong: list[Entry]) -> str:
+    first = wrong[0]
+    said = textwrap.shorten(first.reply.text or "", 80)
+    verdict = "passed" if first.unjudged.get(name, first.passed.get(name)) else "failed"
+    return (
+        f"{file}: rescoring does not give the recorded {name!r} for {len(wrong)} of "
+        f"{len(log.entries)} replies. The eval {verdict} sample {first.id}, "
+        f"which replied {said!r}. {_remedy(file, name)}"
+    )
+
+
+def _remedy(file: Path, name: str | None) -> str:
+    return (
+        "To supply the scorer, write a suite file and give unhint that:\n"
+        f"  log: {file}\n"
+        "  metrics:\n"
+        f"    {name or 'accuracy'}: {{equals: target}}   "
+        "# or one_of, matches, judge, python: FILE.py:FUNCTION\n"
+        "A metric that is named as in the log must give the recorded scores."
+    )
