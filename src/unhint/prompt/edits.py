@@ -1,0 +1,214 @@
+"""An arm's edits of a rendered prompt. Nothing is ever rendered a second time."""
+
+import dataclasses
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from unhint.core import Message, Request
+from unhint.errors import InputError
+from unhint.prompt.blocks import find_block
+from unhint.prompt.field_names import covers, joint_members, joint_name, mixed_fields
+from unhint.prompt.frames import with_frames, without_members
+from unhint.prompt.json_members import decoded, escape
+from unhint.prompt.outline import Outline, outline_of, value_outline
+from unhint.prompt.regions import Block, Region, body_of, outermost, worded
+from unhint.prompt.sentences import split_sentences
+from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
+from unhint.prompt.values import to_json
+
+
+class Edit(NamedTuple):
+    """Puts `text` in place of a range of a message. A message left empty is removed."""
+
+    message: int
+    start: int
+    end: int
+    text: str
+    role: str | None = None  # if set, `text` is a new message, to stand before this one
+    order: int = 0  # among insertions at one place
+
+
+def drop(prompt: Prompt, names: Iterable[str]) -> tuple[Edit, ...]:
+    """Removes the blocks, and the labels, headings and tags that this leaves empty."""
+    blocks = _found(prompt, names)
+    return _edits(prompt, blocks, {region: "" for block in blocks for region in block.regions})
+
+
+def replace(prompt: Prompt, texts: Mapping[str, str]) -> tuple[Edit, ...]:
+    """Swaps each block's body for another text, under the same heading or label."""
+    blocks = _found(prompt, texts)
+    bodies: dict[Region, str] = {}
+    for block in blocks:
+        text = texts[block.name]
+        old = list(dict.fromkeys(body_of(prompt, region) for region in worded(block.regions)))
+        # A block in several places takes a line in each, or else stands in the first alone.
+        lines = text.split("\n")
+        new = dict(zip(old, lines if len(lines) == len(old) else [text], strict=False))
+        bodies |= dict.fromkeys(block.regions, "")
+        bodies |= {region: new.get(body_of(prompt, region), "") for region in worded(block.regions)}
+    return _edits(prompt, blocks, bodies)
+
+
+def drop_sentences(prompt: Prompt, name: str, positions: Iterable[int]) -> tuple[Edit, ...]:
+    """Removes sentences by their place in `split_sentences(block.text)`, counted from 0."""
+    block = find_block(prompt, name)
+    if block is None:
+        return ()
+    sentences = split_sentences(block.text)
+    wanted = set(positions)
+    cuts = [sentence for at, sentence in enumerate(sentences) if at in wanted]
+    if len(cuts) == len(sentences):
+        return drop(prompt, [name])
+    shortened: dict[str, str] = {}
+    bodies: dict[Region, str] = {}
+    offset = 0
+    for region in worded(block.regions):
+        body = body_of(prompt, region)
+        if body not in shortened:
+            inside = [(start - offset, end - offset) for start, end in cuts]
+            shortened[body] = _without(body, between(inside, 0, len(body)))
+            offset += len(body) + 1
+        if shortened[body] != body:
+            bodies[region] = shortened[body]
+    return _edits(prompt, [], bodies)
+
+
+def apply(request: Request, edits: Iterable[Edit]) -> Request:
+    by_message: dict[int, list[Edit]] = {}
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.order)):
+        by_message.setdefault(edit.message, []).append(edit)
+    messages: list[Message] = []
+    for at in range(len(request.messages) + 1):
+        own = by_message.get(at, ())
+        messages += [Message(edit.role, edit.text) for edit in own if edit.role]
+        if at == len(request.messages):
+            break
+        message = request.messages[at]
+        if changes := [edit for edit in own if not edit.role]:
+            message = Message(message.role, _edited(message.content, changes))
+        if message.content or not changes:
+            messages.append(message)
+    if _asks(request.messages) and not _asks(messages):
+        raise InputError("this edit would leave the prompt with no user message")
+    return dataclasses.replace(request, messages=tuple(messages))
+
+
+def _asks(messages: Iterable[Message]) -> bool:
+    return any(message.role in USER_ROLES for message in messages)
+
+
+def _edited(text: str, edits: Sequence[Edit]) -> str:
+    pieces, position = [], 0
+    for edit in edits:
+        if edit.start < position:
+            raise ValueError("two edits overlap")
+        pieces += [text[position : edit.start], edit.text]
+        position = edit.end
+    return "".join(pieces) + text[position:]
+
+
+def _found(prompt: Prompt, names: Iterable[str]) -> list[Block]:
+    return [block for name in names if (block := find_block(prompt, name))]
+
+
+def _without(text: str, kept: Sequence[Range]) -> str:
+    """The kept stretches, joined by the wider of the gaps that met at each cut."""
+    result = ""
+    pending = ""
+    for start, end in kept:
+        piece = text[start:end]
+        words = piece.strip()
+        leading = piece[: len(piece) - len(piece.lstrip())]
+        pending = max(pending, leading, key=lambda gap: (gap.count("\n"), bool(gap)))
+        if words:
+            result += (pending if result or start == 0 else "") + words
+            pending = piece[len(piece.rstrip()) :]
+    return result + (pending if kept and kept[-1][1] == len(text) and result else "")
+
+
+def _edits(
+    prompt: Prompt, blocks: Sequence[Block], bodies: Mapping[Region, str]
+) -> tuple[Edit, ...]:
+    """Gives each region its new body. One whose body is empty is dropped whole."""
+    _check_separable(prompt, blocks)
+    swaps: list[Edit] = []
+    cuts: dict[int, list[Range]] = {}
+    for region in outermost(bodies):
+        if body := bodies[region]:
+            swaps.append(_swap(prompt, region, body))
+        else:
+            cuts.setdefault(region.message, []).append((region.start, region.end))
+    edits = list(swaps)
+    for message, ranges in cuts.items():
+        text = prompt.messages[message].content
+        ranges = _framed(prompt, message, merged(ranges))
+        if not any(text[start:end].strip() for start, end in between(ranges, 0, len(text))):
+            if message == question_index(prompt.messages):
+                names = ", ".join(f"'{block.name}'" for block in blocks)
+                raise InputError(f"dropping {names} would leave the user's message empty")
+            ranges = [(0, len(text))]
+        swapped = [(swap.start, swap.end) for swap in swaps if swap.message == message]
+        edits += [Edit(message, *cut, "") for whole in ranges for cut in between(swapped, *whole)]
+    return tuple(sorted(edits, key=lambda edit: edit[:3]))
+
+
+def _swap(prompt: Prompt, region: Region, body: str) -> Edit:
+    if region.coding == "escaped":
+        old = prompt.messages[region.message].content[region.body_start : region.body_end]
+        body = escape(body, ascii_only=old.isascii() and not body_of(prompt, region).isascii())
+    elif region.coding == "json" and not _is_json(body):
+        body = to_json(body)
+    return Edit(region.message, region.body_start, region.body_end, body)
+
+
+def _is_json(text: str) -> bool:
+    values = decoded(f"[{text}]")
+    return values is not None and len(values) == 1
+
+
+def _framed(prompt: Prompt, message: int, cuts: Sequence[Range]) -> list[Range]:
+    """The cuts with their frames. A cut inside a value takes no frame from outside it."""
+    outline = outline_of(prompt, message)
+    starts = [value.start for value in outline.values]
+    outer: list[Range] = []
+    inner: dict[int, list[Range]] = {}
+    for start, end in cuts:
+        at = bisect_right(starts, start) - 1
+        if at >= 0 and end <= outline.values[at].end:
+            inner.setdefault(at, []).append((start, end))
+        else:
+            outer.append((start, end))
+    result: list[Range] = []
+    for at, ranges in inner.items():
+        value = outline.values[at]
+        whole = [(value.start, value.end)]
+        if ranges != whole:
+            ranges = _framed_in(value_outline(prompt, value), ranges)
+        (outer if ranges == whole else result).extend(ranges)
+    return merged([*result, *_framed_in(outline, outer)]) if outer else merged(result)
+
+
+def _framed_in(outline: Outline, cuts: Sequence[Range]) -> list[Range]:
+    places = tuple((outline.place(start), outline.place(end)) for start, end in cuts)
+    if not outline.values and decoded(outline.text) is not None:
+        framed = without_members(outline.text, places)
+    else:
+        framed = with_frames(outline.text, tuple(outline.parts()), places)
+    return [(outline.real(start), outline.real(end)) for start, end in framed]
+
+
+def _check_separable(prompt: Prompt, blocks: Collection[Block]) -> None:
+    """Refuses to change one field where an expression has made one text of it and another."""
+    names = [n for b in blocks if b.kind == "field" for n in (b.name, *joint_members(b.name))]
+    for span in prompt.fields:
+        fields = mixed_fields(span.name)
+        if not fields or span.start == span.end or span.name in names:
+            continue
+        named = [field for field in fields if any(covers(name, field) for name in names)]
+        if 0 < len(named) < len(fields):
+            raise InputError(
+                f"'{named[0]}' cannot be changed alone: the template makes one text out of "
+                f"{' and '.join(fields)}. Print each in a {{{{ }}}} of its own, or name the block "
+                f"'{joint_name(fields)}' for all of them or '{span.name}' for that text alone"
+            )

@@ -1,0 +1,100 @@
+"""The regions of a prompt that come from one of the case's fields."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unhint.prompt.field_names import ROW, covers, joint_members, mixed_fields
+from unhint.prompt.json_members import decoded, escape, find_members, member_names
+from unhint.prompt.regions import Region
+from unhint.prompt.spans import VALUE_FORMS, FieldSpan, Prompt, trimmed
+
+_OPENS_JSON_STRING = re.compile(r'"\s*:\s*"$')
+
+
+def field_regions(prompt: Prompt, name: str) -> list[Region]:
+    """Where the field is printed: by itself, within its parent's JSON, or mixed with others."""
+    names = {name, *joint_members(name)}
+    regions: list[Region] = []
+    for at, span in enumerate(prompt.fields):
+        if span.form == "absent" or span.start == span.end:
+            continue
+        sources = [span.name, *mixed_fields(span.name)]
+        for wanted in names:
+            if any(covers(wanted, source) for source in sources):
+                regions.append(_region(prompt, at))
+            elif span.form in VALUE_FORMS and (span.name == ROW or covers(span.name, wanted)):
+                regions += _member_regions(prompt, span, wanted)
+    return regions
+
+
+def field_leaves(prompt: Prompt) -> dict[str, bool]:
+    """Each field that the prompt shows, and whether it shows no member of that field apart."""
+    shown: dict[str, bool] = {}
+    for span in prompt.fields:
+        text = prompt.messages[span.message].content
+        start, end = trimmed(text, span.start, span.end)
+        if start == end or span.form == "absent":
+            continue
+        shown.setdefault(span.name, True)
+        if text[start] == "{" and span.form in VALUE_FORMS and not mixed_fields(span.name):
+            for name, is_leaf in member_names(decoded(text[start:end]), span.name):
+                shown[span.name], shown[name] = False, is_leaf
+    for span in prompt.fields:
+        # A loop or an `if` has no text of its own where all that it prints is members.
+        if span.form in ("loop", "branch") and span.name in shown:
+            own = any(s.name == span.name and s.form in VALUE_FORMS for s in prompt.fields)
+            if not own and any(name != span.name and covers(span.name, name) for name in shown):
+                shown[span.name] = False
+    return shown
+
+
+def _region(prompt: Prompt, at: int) -> Region:
+    span = prompt.fields[at]
+    text = prompt.messages[span.message].content
+    start, end = trimmed(text, span.start, span.end)
+    if span.form == "json" and start < end:
+        return _json_region(text, span.message, start, start, end)
+    if span.form == "branch":
+        inner = list(_inside(prompt.fields, at))
+        if not inner:
+            return Region(span.message, start, end, start, end, "derived")
+        if len(inner) == 1:
+            return _region(prompt, inner[0])._replace(start=start, end=end)
+        body = trimmed(text, prompt.fields[inner[0]].start, prompt.fields[inner[-1]].end)
+        return Region(span.message, start, end, *body)
+    quoted = (
+        text[end : end + 1] == '"'
+        and _OPENS_JSON_STRING.search(text, max(0, start - 20), start)
+        and escape(text[start:end]) == text[start:end]
+    )
+    coding = "escaped" if quoted or span.form == "escaped" else "plain"
+    return Region(span.message, start, end, start, end, coding)  # type: ignore[arg-type]
+
+
+def _inside(spans: Sequence[FieldSpan], at: int) -> Iterator[int]:
+    """The spans with text that lie directly inside the one at `at`."""
+    outer, position = spans[at], spans[at].start
+    for inner in range(at + 1, len(spans)):
+        span = spans[inner]
+        if span.message != outer.message or span.start >= outer.end:
+            return
+        if position <= span.start < span.end and span.form != "absent":
+            position = span.end
+            yield inner
+
+
+def _member_regions(prompt: Prompt, span: FieldSpan, name: str) -> list[Region]:
+    text = prompt.messages[span.message].content
+    start, end = trimmed(text, span.start, span.end)
+    if decoded(text[start:end]) is None:
+        return []
+    return [
+        _json_region(text, span.message, member.start, member.value_start, member.end)
+        for member in find_members(text, start, span.name, name)
+    ]
+
+
+def _json_region(text: str, message: int, start: int, value_start: int, end: int) -> Region:
+    if text[value_start] == '"':
+        return Region(message, start, end, value_start + 1, end - 1, "escaped")
+    return Region(message, start, end, value_start, end, "json")

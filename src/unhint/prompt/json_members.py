@@ -1,0 +1,76 @@
+"""Finds the members of JSON that a prompt holds, and moves text in and out of JSON strings."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from unhint.prompt.field_names import member_name
+
+_DECODER = json.JSONDecoder()
+_BETWEEN_TOKENS = re.compile(r"[\s,:]*")
+_MAX_DEPTH = 20
+
+
+class Member(NamedTuple):
+    name: str
+    start: int  # of its key
+    value_start: int
+    end: int
+
+
+def decoded(text: str) -> Any:
+    """The object or list that the text is; None where it is anything else."""
+    if text[:1] not in ("{", "["):
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def find_members(text: str, start: int, parent: str, wanted: str) -> Iterator[Member]:
+    """The members of that name in the valid JSON at `start`. A list stands for all its items."""
+    pending = [(start, parent)]
+    while pending:
+        position, name = pending.pop()
+        is_list = text[position] == "["
+        position = _next_token(text, position + 1)
+        while text[position] not in "]}":
+            key_start, member = position, name
+            if not is_list:
+                key, position = _DECODER.raw_decode(text, position)
+                position, member = _next_token(text, position), member_name(name, key)
+            value, end = _DECODER.raw_decode(text, position)
+            if member == wanted:
+                if value not in (None, [], {}):
+                    yield Member(member, key_start, position, end)
+            elif isinstance(value, dict | list) and (is_list or wanted.startswith(member + ".")):
+                pending.append((position, member))
+            position = _next_token(text, end)
+
+
+def member_names(value: Any, parent: str, depth: int = 0) -> Iterator[tuple[str, bool]]:
+    """Each member that holds something, and whether it has no members of its own."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            if member or member == 0:
+                name = member_name(parent, key)
+                is_leaf = not isinstance(member, dict) or depth == _MAX_DEPTH
+                yield name, is_leaf
+                if not is_leaf:
+                    yield from member_names(member, name, depth + 1)
+
+
+def escape(text: str, ascii_only: bool = False) -> str:
+    return json.dumps(text, ensure_ascii=ascii_only)[1:-1]
+
+
+def unescape(text: str) -> str:
+    unescaped: str = json.loads(f'"{text}"')
+    return unescaped
+
+
+def _next_token(text: str, position: int) -> int:
+    gap = _BETWEEN_TOKENS.match(text, position)
+    return gap.end() if gap else position

@@ -1,0 +1,51 @@
+"""Tells a label such as `Notes:` from an instruction that merely ends in a colon."""
+
+import re
+from functools import lru_cache
+
+BULLET = r"(?:[-*+•>]|\d{1,3}[.)]|\(?[A-Za-z]\)|[A-Z]\.)"
+LABEL_WORDS = r"[^\W\d_][\w \-/()'’&#]{0,48}?"
+"""What may be a label's words. `is_label` decides."""
+
+_MAX_WORDS = 5
+_MAX_UNSPACED_LENGTH = 12
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
+_UNSPACED_PROSE = re.compile(r"请|請|以下|下面|下列|如下|ください|次の")
+_RUSSIAN_COMMAND = re.compile(r"\w{2,}(?:ите|йте|ьте|уй)$")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_COMMANDS = _words(
+    "analyse analyze assess assume calculate choose classify compare consider decide describe "
+    "determine do don't evaluate explain extract find give identify ignore pick provide read "
+    "remember reply respond rewrite say select solve summarise summarize tell think translate "
+    "write выбери напиши объясни ответь определи оцени переведи прочитай прочти реши учти"
+)
+# Each is a noun in `Answer options:` and a command in `Answer the question:`.
+_NOUNS_OR_COMMANDS = _words(
+    "answer check complete correct grade judge label list look note output rate return review "
+    "score state use"
+)
+_AFTER_A_COMMAND = _words("a all an as at each in it my only that the these this using with yes")
+_PROSE_WORDS = _words(
+    "are below following follows here is must please should you вот ниже пожалуйста"
+)
+
+
+@lru_cache(maxsize=4096)
+def is_label(text: str) -> bool:
+    """Whether these words, standing before a colon, only name what follows."""
+    words = text.casefold().split()
+    if not 0 < len(words) <= _MAX_WORDS or text.count("(") != text.count(")"):
+        return False
+    if _UNSPACED.search(text):
+        return len(text) <= _MAX_UNSPACED_LENGTH and not _UNSPACED_PROSE.search(text)
+    first, second = words[0], "".join(words[1:2])
+    if first in _COMMANDS or _RUSSIAN_COMMAND.match(first) or _PROSE_WORDS.intersection(words):
+        return False
+    return not (
+        first in _NOUNS_OR_COMMANDS and (second in _AFTER_A_COMMAND or second.endswith("ly"))
+    )

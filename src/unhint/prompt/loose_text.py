@@ -1,0 +1,117 @@
+"""Names for text that no heading, tag, label or field marks out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from unhint.prompt.outline import Outline
+from unhint.prompt.sentences import split_sentences
+from unhint.prompt.spans import Range, between, trimmed
+from unhint.prompt.structure import BLANK, FIELD, Part, has_field
+
+REST_OF = "rest of "
+_PLACES = {
+    "paragraph": ("first paragraph", "middle paragraphs", "last paragraph"),
+    "line": ("first line", "middle lines", "last line"),
+}
+PLACE_NAMES = frozenset(name for names in _PLACES.values() for name in names)
+
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
+_WORD = re.compile(r"\w")
+_NAME_WORDS = 6
+_NAME_LENGTH = 40
+
+Named = dict[str, list[Range]]
+
+
+def quoted_text(outline: Outline) -> Named:
+    """The template's own prose, each run of lines named by its opening words in quotes."""
+    return _quoted_text(outline.text, tuple(outline.parts()), outline.examples)
+
+
+@lru_cache(maxsize=64)
+def _quoted_text(text: str, parts: tuple[Part, ...], examples: tuple[Range, ...]) -> Named:
+    taken = list(examples)
+    for part in parts:
+        if part.kind == "fence" or (
+            part.kind == "label" and not has_field(text, part.start, part.end)
+        ):
+            taken.append((part.start, part.end))
+        else:
+            taken += [(part.start, part.body_start), (part.body_end, part.end)]
+    runs: list[Range] = []
+    for start, end in _prose(text, between(taken, 0, len(text))):
+        gap = text[runs[-1][1] : start] if runs else FIELD
+        if gap.isspace() and gap.count("\n") < 2:
+            start = runs.pop()[0]
+        runs.append((start, end))
+    named: Named = {}
+    for start, end in runs:
+        opening = " ".join(text[start : min(end, start + 200)].split()[:_NAME_WORDS])
+        named.setdefault(f'"{opening[:_NAME_LENGTH].rstrip()}"', []).append((start, end))
+    return named
+
+
+def _prose(text: str, stretches: Sequence[Range]) -> Iterator[Range]:
+    """The lines with no field, and the whole sentences with none on the other lines."""
+    for start, end in _matches(_LINE, text, stretches):
+        if not has_field(text, start, end):
+            if _WORD.search(text, start, end):
+                yield start, end
+            continue
+        line = text[start:end].replace(BLANK, FIELD)
+        for first, last in split_sentences(line):
+            sentence = line[first:last]
+            if FIELD not in sentence and sentence[-1] in ".!?。！？" and _WORD.search(sentence):
+                yield start + first, start + last
+
+
+def placed_text(outline: Outline) -> Named:
+    """Text outside every part, named by place. First and last stay put as the count varies."""
+    text = outline.text
+    taken = [*outline.examples, *((p.start, p.end) for p in outline.parts() if p.kind != "fence")]
+    stretches = between(taken, 0, len(text))
+    unit, pieces = "paragraph", list(_matches(_PARAGRAPH, text, stretches))
+    if len(pieces) == 1:
+        unit, pieces = "line", list(_matches(_LINE, text, stretches))
+    groups = (pieces[:1], _joined(text, pieces[1:-1]), pieces[1:][-1:])
+    return {name: group for name, group in zip(_PLACES[unit], groups, strict=True) if group}
+
+
+def rests(outline: Outline, owner: str | None = None) -> Named:
+    """What a part holds besides the parts inside it. `owner` names the outline as a whole."""
+    parts = [part for part in outline.parts() if part.kind != "fence"]
+    if owner is not None:
+        size = len(outline.text)
+        parts.insert(0, Part(owner, "tag", 0, size, 0, size))
+    children: dict[Part, list[Range]] = {}
+    around: list[Part] = []
+    for part in parts:
+        while around and around[-1].end <= part.start:
+            around.pop()
+        if around:
+            children.setdefault(around[-1], list(outline.examples)).append((part.start, part.end))
+        around.append(part)
+    named: Named = {}
+    for part, taken in children.items():
+        left = (
+            trimmed(outline.text, *gap) for gap in between(taken, part.body_start, part.body_end)
+        )
+        named.setdefault(REST_OF + part.name, []).extend(gap for gap in left if gap[0] < gap[1])
+    return named
+
+
+def _matches(pattern: re.Pattern[str], text: str, stretches: Sequence[Range]) -> Iterator[Range]:
+    for start, end in stretches:
+        for match in pattern.finditer(text, start, end):
+            yield trimmed(text, *match.span())
+
+
+def _joined(text: str, pieces: Sequence[Range]) -> list[Range]:
+    joined: list[Range] = []
+    for start, end in pieces:
+        if joined and text[joined[-1][1] : start].isspace():
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined

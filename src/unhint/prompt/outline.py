@@ -1,0 +1,157 @@
+"""A message with each value shrunk to one placeholder, which leaves its own structure to see.
+
+The cases of a suite mostly share one outline, so what is worked out from it is cached.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from unhint.prompt.few_shot import inline_examples
+from unhint.prompt.spans import (
+    SYSTEM_ROLES,
+    VALUE_FORMS,
+    FieldSpan,
+    Prompt,
+    Range,
+    Span,
+    question_index,
+    trimmed,
+)
+from unhint.prompt.structure import BLANK, FIELD, Part, has_field, parse
+
+
+@dataclass(slots=True)
+class Outline:
+    message: int
+    text: str
+    offset: int  # where it starts in the message
+    values: list[FieldSpan]  # one for each placeholder, without outer white space
+    places: list[int]  # where each placeholder stands in `text`
+    closing: int = 0
+    examples: tuple[Range, ...] = ()
+
+    def real(self, place: int) -> int:
+        """The position in the message of a position in the outline."""
+        before = bisect_left(self.places, place) - 1
+        if before < 0:
+            return self.offset + place
+        return self.values[before].end + place - self.places[before] - 1
+
+    def place(self, position: int) -> int:
+        """The reverse of `real`, for a position that is inside no value."""
+        before = bisect_right(self.values, position, key=lambda value: value.end) - 1
+        if before < 0:
+            return position - self.offset
+        return self.places[before] + 1 + position - self.values[before].end
+
+    def values_in(self, start: int, end: int) -> list[FieldSpan]:
+        return self.values[bisect_left(self.places, start) : bisect_left(self.places, end)]
+
+    def parts(self) -> list[Part]:
+        """The sections, tags, labelled lines and fences that are no part of an example."""
+        parts = parse(self.text, self.closing)
+        if not self.examples:
+            return list(parts)
+        return [kept for part in parts if (kept := self._outside_examples(part))]
+
+    def _outside_examples(self, part: Part) -> Part | None:
+        for start, end in self.examples:
+            if start <= part.start < end:
+                return None
+            if part.start < start < part.end:
+                stop = trimmed(self.text, part.start, start)[1]
+                if part.kind != "section":
+                    return None
+                part = part._replace(end=stop, body_start=min(part.body_start, stop), body_end=stop)
+        return part
+
+
+def masked(text: str, message: int, spans: Iterable[FieldSpan]) -> Outline:
+    pieces, values, places = [], [], []
+    position = length = 0
+    for span in spans:
+        if span.message != message or span.start < position:
+            continue
+        start, end = trimmed(text, span.start, span.end)
+        if start == end:
+            # Before the text of a line, a placeholder would hide a heading or a label.
+            if text[start - 1 : start] in ("", "\n") and text[start : start + 1].strip():
+                continue
+        elif span.form not in VALUE_FORMS and span.form != "absent":
+            continue
+        pieces += [text[position:start], FIELD if start < end else BLANK]
+        length += start - position
+        places.append(length)
+        length += 1
+        same = start == span.start and end == span.end
+        values.append(span if same else span._replace(start=start, end=end))
+        position = end
+    pieces.append(text[position:])
+    return Outline(message, "".join(pieces), 0, values, places)
+
+
+def outline_of(prompt: Prompt, message: int) -> Outline:
+    outline = masked(prompt.messages[message].content, message, prompt.fields)
+    if prompt.closing and message == question_index(prompt.messages):
+        outline.closing = prompt.closing
+    outline.examples = tuple(
+        (outline.place(span.start), outline.place(span.end))
+        for span in prompt.examples
+        if span.message == message
+    )
+    if prompt.templated and not outline.examples:
+        outline.examples = _template_examples(prompt, outline)
+    return outline
+
+
+def live_outlines(prompt: Prompt) -> list[Outline]:
+    """The outline of each message that is not an example as a whole."""
+    turns = example_turns(prompt)
+    return [outline_of(prompt, at) for at in range(len(prompt.messages)) if at not in turns]
+
+
+def example_turns(prompt: Prompt) -> set[int]:
+    return {
+        message
+        for message, start, end in prompt.examples
+        if start == 0 and end == len(prompt.messages[message].content)
+    }
+
+
+def value_outline(prompt: Prompt, value: FieldSpan | Span) -> Outline:
+    """The structure inside one value."""
+    text = prompt.messages[value.message].content[value.start : value.end]
+    outline = Outline(value.message, text, value.start, [], [])
+    if fills_message(prompt, value) and (examples := inline_examples(text)):
+        outline.examples = (examples,)
+    return outline
+
+
+def fills_message(prompt: Prompt, value: FieldSpan | Span) -> bool:
+    """Whether the value is the whole question, as under `prompt: "{{ prompt }}"`."""
+    role, text = prompt.messages[value.message]
+    return role not in SYSTEM_ROLES and trimmed(text, 0, len(text)) == (value.start, value.end)
+
+
+def _template_examples(prompt: Prompt, outline: Outline) -> tuple[Range, ...]:
+    """Repeated markers are examples if they hold no field, or only a loop that ends before the case."""
+    found = inline_examples(outline.text)
+    if found is None:
+        return ()
+    start, end = found
+    if not has_field(outline.text, end, len(outline.text)):
+        # No case follows, so the last one is an example too.
+        names = {part.name for part in parse(outline.text) if start <= part.start < end}
+        last = max(part.end for part in parse(outline.text) if part.name in names)
+        return () if has_field(outline.text, start, end) else ((start, last),)
+    loops = [
+        span
+        for span in prompt.fields
+        if span.form == "loop" and span.message == outline.message and span.end <= outline.real(end)
+    ]
+    looped = all(
+        any(loop.start <= value.start and value.end <= loop.end for loop in loops)
+        for value in outline.values_in(start, end)
+    )
+    return (found,) if looped else ()

@@ -1,0 +1,100 @@
+"""Cuts a message into the named pieces that two versions of a prompt are compared by."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from unhint.prompt.blocks import SYSTEM, question_outline
+from unhint.prompt.field_names import joint_name
+from unhint.prompt.loose_text import placed_text, quoted_text
+from unhint.prompt.outline import outline_of
+from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
+from unhint.prompt.structure import Part
+
+EXAMPLES = "examples"
+OTHER_TEXT = "other text"
+
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+
+
+class Piece(NamedTuple):
+    name: str
+    start: int
+    end: int
+    marked: bool = False  # by a heading, tag or label; otherwise it is one line
+    body: Range | None = None  # where smaller pieces may be found
+
+
+class Cutter:
+    def __init__(self, prompt: Prompt, message: int) -> None:
+        role, self.text = prompt.messages[message]
+        question = question_outline(prompt)
+        unmarked = question if question and question.message == message else None
+        self._outline = outline = unmarked or outline_of(prompt, message)
+        self.name = SYSTEM if role in SYSTEM_ROLES else OTHER_TEXT
+        examples = [Part(EXAMPLES, "tag", *span, span[1], span[1]) for span in outline.examples]
+        parts = sorted(
+            (part for part in [*examples, *outline.parts()] if part.name), key=lambda p: p.start
+        )
+        self._parts = [
+            Piece(part.name, *self._real(part[2:4]), marked=True, body=self._real(part[4:]))
+            for part in parts
+        ]
+        loose = placed_text(outline) if unmarked else quoted_text(outline)
+        self._loose = sorted(
+            (*self._real(span), name) for name, spans in loose.items() for span in spans
+        )
+        self._values = [value for value in outline.values if value.start < value.end]
+
+    def _real(self, span: Sequence[int]) -> Range:
+        return trimmed(self.text, self._outline.real(span[0]), self._outline.real(span[1]))
+
+    def pieces(self, start: int, end: int, owner: str) -> list[Piece]:
+        """The outermost parts in the range, and the lines outside them."""
+        parts: list[Piece] = []
+        for at in range(bisect_left(self._parts, start, key=_start), len(self._parts)):
+            part = self._parts[at]
+            if part.start >= end:
+                break
+            if part.end <= end and (not parts or part.start >= parts[-1].end):
+                parts.append(part)
+        several = len(set(self._fields(start, end))) > 1
+        lines = [
+            Piece(self._line_name(*line, owner, several), *line)
+            for gap in between([(part.start, part.end) for part in parts], start, end)
+            for line in self._lines(*gap)
+        ]
+        return sorted([*parts, *lines], key=_start)
+
+    def fields(self, piece: Piece) -> dict[str, str]:
+        """The text of each field in the piece."""
+        first = bisect_left(self._values, piece.start, key=lambda value: value.start)
+        last = bisect_left(self._values, piece.end, key=lambda value: value.start)
+        return {
+            value.name: self.text[value.start : value.end] for value in self._values[first:last]
+        }
+
+    def _fields(self, start: int, end: int) -> list[str]:
+        return list(self.fields(Piece("", start, end)))
+
+    def _lines(self, start: int, end: int) -> Iterator[Range]:
+        """Lines of the outline, so that a value of several lines stays in one piece."""
+        outline = self._outline
+        for line in _LINE.finditer(outline.text, outline.place(start), outline.place(end)):
+            first, last = self._real(line.span())
+            if start <= first < last <= end:
+                yield first, last
+
+    def _line_name(self, start: int, end: int, owner: str, several_fields: bool) -> str:
+        fields = self._fields(start, end)
+        if fields and (several_fields or owner in (OTHER_TEXT, SYSTEM)):
+            return joint_name(fields)
+        at = bisect_left(self._loose, (start + 1,)) - 1
+        if owner == OTHER_TEXT and at >= 0 and start < self._loose[at][1]:
+            return self._loose[at][2]
+        return owner
+
+
+def _start(piece: Piece) -> int:
+    return piece.start

@@ -1,0 +1,235 @@
+"""Checks, from the two requests themselves, that an arm changed its blocks and nothing else."""
+
+import dataclasses
+import difflib
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from unhint.core import Message, Request
+from unhint.errors import UnhintError
+from unhint.prompt.blocks import find_block
+from unhint.prompt.edits import Edit
+from unhint.prompt.margins import closing_margin, opening_margin
+from unhint.prompt.regions import Region, outermost
+from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, between, trimmed
+
+_SETTINGS = [field.name for field in dataclasses.fields(Request) if field.name != "messages"]
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+
+Proof = dict[str, Any]
+
+
+class ProofError(UnhintError):
+    """Two arms differ outside the block under test, so no conclusion could be drawn from them."""
+
+
+class _Window(NamedTuple):
+    """Neighbouring regions with their margins. The text between windows may not change at all."""
+
+    start: int
+    end: int
+    regions: tuple[Region, ...]
+
+
+def prove(original: Request, edited: Request, prompt: Prompt, names: Iterable[str]) -> Proof:
+    """Raises ProofError unless the requests are equal outside the blocks and their frames."""
+    names = list(names)
+    _check_settings(original, edited)
+    if original.messages != prompt.messages:
+        raise ProofError("the baseline request is not the rendered prompt")
+    blocks = [block for name in names if (block := find_block(prompt, name))]
+    regions = outermost(region for block in blocks for region in block.regions)
+    changes: list[dict[str, Any]] = []
+    left = list(reversed(edited.messages))
+    missing = len(original.messages) - len(left)
+    for at, message in enumerate(original.messages):
+        own = [region for region in regions if region.message == at]
+        windows = _windows(prompt, at, own)
+        found = None
+        if missing > 0 and own and (found := _changes(message.content, "", windows)) is not None:
+            missing -= 1
+        elif left and left[-1].role == message.role:
+            found = _changes(message.content, left.pop().content, windows)
+        if found is None:
+            raise ProofError(f"message {at + 1} differs outside {', '.join(names)}")
+        changes += [_change(at, message.content, *change) for change in found]
+    if left:
+        raise ProofError("the edited request has a message that the original lacks")
+    return _proof(original, edited, changes)
+
+
+def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Proof:
+    """For an arm that reverts one difference: the requests are equal outside the listed edits."""
+    _check_settings(original, edited)
+    ordered = sorted(edits, key=lambda e: (e.message, not e.role, e.start, e.end, e.order))
+    left = list(reversed(edited.messages))
+    changes = []
+    for at, (role, text) in enumerate([*original.messages, Message("", "")]):
+        own = [edit for edit in ordered if edit.message == at]
+        for edit in own:
+            changes.append(_change(at, text, edit.start, edit.end, edit.text))
+            if edit.role and (not left or left.pop() != (edit.role, edit.text)):
+                raise ProofError(f"the message added before message {at + 1} is not the one named")
+        inside = [edit for edit in own if not edit.role]
+        length = len(text) + sum(len(edit.text) - edit.end + edit.start for edit in inside)
+        if not role or (inside and not length):
+            continue
+        new = left.pop() if left else Message("", "")
+        if new.role != role or len(new.content) != length or not _undoes(new.content, text, inside):
+            raise ProofError(f"message {at + 1} differs outside the change under test")
+    if left:
+        raise ProofError("the edited request has a message that the original lacks")
+    return _proof(original, edited, changes)
+
+
+def unified_diff(a_messages: Sequence[Message], b_messages: Sequence[Message]) -> str:
+    """The two prompts' difference, each message under its role. Empty where they are equal."""
+    a, b = (
+        [line for role, text in messages for line in (f"[{role}]", *text.split("\n"))]
+        for messages in (a_messages, b_messages)
+    )
+    return "\n".join(difflib.unified_diff(a, b, "with", "without", lineterm=""))
+
+
+def _undoes(new: str, old: str, edits: Sequence[Edit]) -> bool:
+    """Whether putting back what each edit removed gives the old text."""
+    shift = sum(len(edit.text) - edit.end + edit.start for edit in edits)
+    for edit in reversed(edits):
+        shift -= len(edit.text) - edit.end + edit.start
+        start = edit.start + shift
+        if not new.startswith(edit.text, start):
+            return False
+        new = new[:start] + old[edit.start : edit.end] + new[start + len(edit.text) :]
+    return new == old
+
+
+def _check_settings(original: Request, edited: Request) -> None:
+    for name in _SETTINGS:
+        if getattr(original, name) != getattr(edited, name):
+            raise ProofError(f"the two requests differ in their settings ({name})")
+
+
+def _proof(original: Request, edited: Request, changes: list[dict[str, Any]]) -> Proof:
+    return {"with": _digest(original), "without": _digest(edited), "changes": changes}
+
+
+def _digest(request: Request) -> str:
+    shape = [(role, len(text)) for role, text in request.messages]
+    head = _ENCODER.encode([shape, [getattr(request, name) for name in _SETTINGS]])
+    whole = head + "".join(text for _, text in request.messages)
+    return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()
+
+
+def _change(message: int, text: str, start: int, end: int, added: str) -> dict[str, Any]:
+    removed = text[start:end]
+    return {"message": message, "start": start, "end": end, "removed": removed, "added": added}
+
+
+def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_Window]:
+    if not regions:
+        return []
+    text = prompt.messages[message].content
+    walls = _walls(prompt, message, regions)
+    windows: list[_Window] = []
+    wall = 0
+    for at, region in enumerate(regions):
+        while wall < len(walls) and walls[wall][0] < region.start:
+            wall += 1
+        floor = max(walls[wall - 1][1] if wall else 0, regions[at - 1].end if at else 0)
+        ceiling = min(
+            walls[wall][0] if wall < len(walls) else len(text),
+            regions[at + 1].start if at + 1 < len(regions) else len(text),
+        )
+        start = region.start - opening_margin(text[floor : region.start])
+        end = region.end + closing_margin(text[region.end : ceiling])
+        if windows and start <= windows[-1].end:
+            windows[-1] = _Window(windows[-1].start, end, (*windows[-1].regions, region))
+        else:
+            windows.append(_Window(start, end, (region,)))
+    return windows
+
+
+def _walls(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[Range]:
+    """The examples and the other fields, which no margin may reach into."""
+    text = prompt.messages[message].content
+    spans = [*prompt.examples, *(span for span in prompt.fields if span.form in VALUE_FORMS)]
+    others = sorted(trimmed(text, s.start, s.end) for s in spans if s.message == message)
+    walls, at = [], 0
+    for start, end in others:
+        while at < len(regions) and regions[at].end <= start:
+            at += 1
+        if start < end and (at == len(regions) or end <= regions[at].start):
+            walls.append((start, end))
+    return walls
+
+
+def _changes(old: str, new: str, windows: Sequence[_Window]) -> list[tuple[int, int, str]] | None:
+    """What changed in each window; None where no reading keeps the text between them."""
+    if not windows:
+        return [] if old == new else None
+    if not new.startswith(old[: windows[0].start]):
+        return None
+    # A block's new text may repeat the fixed text after it, so a match may have to be taken back.
+    found: list[str] = []
+    trials = [_readings(old, new, windows, 0, windows[0].start)]
+    tried: set[tuple[int, int]] = set()
+    while trials:
+        at = len(trials) - 1
+        step = next(trials[-1], None)
+        del found[at:]
+        if step is None:
+            trials.pop()
+        elif at + 1 == len(windows):
+            pairs = zip(windows, [*found, step[0]], strict=True)
+            return [_narrowed(old, w, text) for w, text in pairs if text != old[w.start : w.end]]
+        elif (at, step[1]) not in tried:
+            tried.add((at, step[1]))
+            found.append(step[0])
+            trials.append(_readings(old, new, windows, at + 1, step[1]))
+    return None
+
+
+def _readings(
+    old: str, new: str, windows: Sequence[_Window], at: int, position: int
+) -> Iterator[tuple[str, int]]:
+    """Each text that the window may have become, and where the next window then starts."""
+    window, is_last = windows[at], at + 1 == len(windows)
+    fixed = old[window.end : None if is_last else windows[at + 1].start]
+    end = new.find(fixed, max(position, len(new) - len(fixed)) if is_last else position)
+    while end >= 0:
+        if _is_allowed(old, window, new[position:end]):
+            yield new[position:end], end + len(fixed)
+        end = new.find(fixed, end + 1)
+
+
+def _is_allowed(old: str, window: _Window, text: str) -> bool:
+    """A body may become anything while its frame stands. A frame may only go, with its body."""
+    bodies = [(region.body_start, region.body_end) for region in window.regions]
+    opening, closing = old[window.start : bodies[0][0]], old[bodies[-1][1] : window.end]
+    frames = [old[start:end] for start, end in between(bodies, window.start, window.end)]
+    if _is_subsequence(text, "".join(frames)):
+        return True
+    if len(bodies) == 1:
+        fits = len(text) >= len(opening) + len(closing)
+        return fits and text.startswith(opening) and text.endswith(closing)
+    # Of several bodies side by side, some may have gone with their frames and some changed.
+    return text.startswith(opening) or text.endswith(closing) or any(f in text for f in frames)
+
+
+def _is_subsequence(text: str, source: str) -> bool:
+    characters = iter(source)
+    return len(text) <= len(source) and all(character in characters for character in text)
+
+
+def _narrowed(old: str, window: _Window, text: str) -> tuple[int, int, str]:
+    """The change without the margins that stayed."""
+    start, end = window.start, window.end
+    first, last = window.regions[0].body_start, window.regions[-1].body_end
+    head = tail = 0
+    while start + head < first and text[head : head + 1] == old[start + head]:
+        head += 1
+    while end - tail > last and head + tail < len(text) and text[-1 - tail] == old[end - 1 - tail]:
+        tail += 1
+    return start + head, end - tail, text[head : len(text) - tail]

@@ -1,0 +1,165 @@
+"""Recovers a prompt's spans from messages that were rendered elsewhere."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from os.path import commonprefix
+
+from unhint.core import Fields, Message
+from unhint.prompt.few_shot import inline_examples
+from unhint.prompt.locate import Habit, Stretch, is_distinctive, learn_habit, locate, texts_of
+from unhint.prompt.outline import masked, outline_of
+from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, between, question_index
+from unhint.prompt.structure import parse
+
+_SAMPLE_SIZE = 60
+_NO_VARIABLES: Fields = {}
+
+_Texts = Mapping[str, list[str]]
+
+
+def prompt_from_messages(
+    messages: Iterable[Message],
+    variables: Fields = _NO_VARIABLES,
+    examples: Sequence[Span] | None = None,
+) -> Prompt:
+    """One prompt. Unless `examples` says which text is few-shot, that is worked out."""
+    messages, texts = tuple(messages), texts_of(variables)
+    found = _examples(messages, texts) if examples is None else tuple(examples)
+    return Prompt(messages, locate(_live(messages, found), texts, {}), found)
+
+
+def prompts_from_messages(
+    cases: Iterable[tuple[Iterable[Message], Fields]],
+    examples: Sequence[Sequence[Span] | None] | None = None,
+) -> list[Prompt]:
+    """A whole suite's prompts. What the cases share tells the template's text from theirs."""
+    rows = [(tuple(messages), variables) for messages, variables in cases]
+    given = examples or [None] * len(rows)
+    # The sample must not depend on the order of the rows.
+    ranked = sorted(range(len(rows)), key=lambda at: rows[at][0])
+    sampled = ranked[:: max(1, len(rows) // _SAMPLE_SIZE)]
+    sample = [(rows[at][0], texts_of(rows[at][1])) for at in sampled]
+    surely, spoken = _share_examples(sample), _turns_with_variables(sample)
+
+    def examples_of(at: int, texts: _Texts) -> tuple[Span, ...]:
+        if (known := given[at]) is not None:
+            return tuple(known)
+        found = _examples(rows[at][0], texts, surely)
+        return tuple(span for span in found if span.message not in spoken)
+
+    live = [
+        (_live(messages, examples_of(at, texts)), texts)
+        for at, (messages, texts) in zip(sampled, sample, strict=True)
+    ]
+    names = {name for _, texts in sample for name in texts}
+    habits: dict[str, Habit] = {name: habit for name in names if (habit := learn_habit(name, live))}
+    closing = _shared_closing([messages for messages, _ in rows])
+    prompts = []
+    for at, (messages, variables) in enumerate(rows):
+        texts = texts_of(variables)
+        found = examples_of(at, texts)
+        fields = locate(_live(messages, found), texts, habits)
+        prompts.append(
+            Prompt(messages, fields, found, closing=_clear_of(fields, messages, closing))
+        )
+    return _with_case_parts(prompts)
+
+
+def _live(messages: Sequence[Message], examples: Sequence[Span]) -> list[Stretch]:
+    return [
+        Stretch(at, start, text[start:end])
+        for at, (_, text) in enumerate(messages)
+        for start, end in between([s[1:] for s in examples if s.message == at], 0, len(text))
+    ]
+
+
+def _examples(
+    messages: tuple[Message, ...], texts: _Texts, surely: bool = False
+) -> tuple[Span, ...]:
+    """The turns before the question, where the model has answered one; else its inline examples."""
+    if not messages:
+        return ()
+    question = question_index(messages)
+    answered = [at for at in range(question) if messages[at].role == "assistant"]
+    if answered:
+        return tuple(
+            Span(at, 0, len(text))
+            for at, (role, text) in enumerate(messages[: answered[-1] + 1])
+            if role not in SYSTEM_ROLES
+        )
+    text = messages[question].content
+    # Labels that repeat inside a variable's value are no examples.
+    long = {
+        name: values
+        for name, values in texts.items()
+        if any("\n" in value and is_distinctive(value) for value in values)
+    }
+    outline = masked(text, question, locate([Stretch(question, 0, text)], long, {}))
+    found = inline_examples(outline.text, surely=surely)
+    return (Span(question, outline.real(found[0]), outline.real(found[1])),) if found else ()
+
+
+def _share_examples(sample: Sequence[tuple[tuple[Message, ...], _Texts]]) -> bool:
+    """Whether the same text precedes the last of the repeated markers in every case."""
+    shown = {
+        tuple(
+            messages[at].content[start:end] for at, start, end in _examples(messages, texts, True)
+        )
+        for messages, texts in sample
+    }
+    return len(sample) > 1 and len(shown) == 1
+
+
+def _turns_with_variables(sample: Sequence[tuple[tuple[Message, ...], _Texts]]) -> set[int]:
+    """Earlier turns that hold a variable in every case: a real conversation, not few-shot."""
+    held: list[dict[tuple[int, str], str]] = [
+        {
+            (at, name): values[0]
+            for at in range(question_index(messages))
+            for name, values in texts.items()
+            if is_distinctive(values[0]) and values[0] in messages[at].content
+        }
+        for messages, texts in sample
+    ]
+    return {
+        key[0]
+        for key in (held[0] if held else ())
+        if all(key in case for case in held)
+        and len({messages[key[0]] for messages, _ in sample}) > 1
+        and len({case[key] for case in held}) > 1
+    }
+
+
+def _shared_closing(cases: Sequence[tuple[Message, ...]]) -> int:
+    """The length of the whole paragraphs that end every case's question."""
+    questions = [messages[question_index(messages)].content for messages in cases if messages]
+    shared = questions[0] if questions else ""
+    for question in questions:
+        if not question.endswith(shared):
+            shared = commonprefix([shared[::-1], question[::-1]])[::-1]  # noqa: RUF071
+    breaks = [at for mark in ("\n\n", "\n\r\n") if (at := shared.find(mark)) >= 0]
+    differ = any(question != shared for question in questions)
+    return len(shared) - min(breaks) if breaks and differ else 0
+
+
+def _clear_of(fields: Sequence[FieldSpan], messages: tuple[Message, ...], closing: int) -> int:
+    """The closing's length, unless a variable stands in it."""
+    if not closing:
+        return 0
+    question = question_index(messages)
+    start = len(messages[question].content) - closing
+    return 0 if any(span.message == question and span.end > start for span in fields) else closing
+
+
+def _with_case_parts(prompts: list[Prompt]) -> list[Prompt]:
+    """Notes the markers that both a system prompt and some case's question use."""
+    systems = {text for prompt in prompts for role, text in prompt.messages if role in SYSTEM_ROLES}
+    unseen = {part.name for text in systems for part in parse(text) if part.name}
+    shared: set[str] = set()
+    for prompt in prompts:
+        if unseen and prompt.messages[question_index(prompt.messages)].role not in SYSTEM_ROLES:
+            outline = outline_of(prompt, question_index(prompt.messages))
+            shared |= unseen.intersection(part.name for part in outline.parts())
+            unseen -= shared
+    names = frozenset(shared)
+    return [dataclasses.replace(p, case_parts=names) for p in prompts] if names else prompts

@@ -1,0 +1,264 @@
+"""Sorts a suite's blocks into evidence, instructions, and the candidates that an audit tests."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from unhint.prompt.blocks import SYSTEM, block_names, find_block, question_outline, resolve_name
+from unhint.prompt.field_blocks import field_leaves
+from unhint.prompt.field_names import ROW, covers, joint_members, joint_name, mixed_fields
+from unhint.prompt.loose_text import placed_text, quoted_text, rests
+from unhint.prompt.outline import Outline, fills_message, live_outlines, value_outline
+from unhint.prompt.regions import Block
+from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span, between, question_index, trimmed
+from unhint.prompt.structure import BLANK, FIELD
+
+_WITNESSES = 30  # the first cases, and as many again for each purpose below
+_MAX_MEMBERS = 100  # an object with more keys than this is keyed by data, and is one block
+_MAX_MARKERS = 100  # likewise for the labels and headings that the cases' own text holds
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    candidates: tuple[str, ...]
+    instructions: tuple[str, ...]
+    evidence: tuple[str, ...]
+
+
+def survey(prompts: Sequence[Prompt], evidence: Iterable[str] = ()) -> Survey:
+    resolved = tuple(dict.fromkeys(resolve_name(prompts, name) for name in evidence))
+    census = _Census.of(prompts, resolved)
+    candidates = census.disjoint(census.candidates(resolved), taken=resolved)
+    instructions = census.disjoint(census.instructions(), taken=(*resolved, *candidates))
+    return Survey(candidates, instructions, resolved)
+
+
+def role_of(
+    prompts: Sequence[Prompt], names: Iterable[str], evidence: Iterable[str] = ()
+) -> Literal["evidence", "instruction", "candidate"]:
+    """Blocks that are, hold or lie in evidence are evidence; those with no case text instruct."""
+    names = [resolve_name(prompts, name) for name in names]
+    resolved = [resolve_name(prompts, name) for name in evidence]
+    census = _Census.of(prompts, resolved)
+    if any(census.overlap(name, other) for name in names for other in resolved):
+        return "evidence"
+    return "candidate" if any(map(census.holds_case_text, names)) else "instruction"
+
+
+@dataclass
+class _Census:
+    """One quick pass over all the cases, which keeps each case that shows something new.
+
+    Blocks are then compared in those few witnesses alone.
+    """
+
+    witnesses: list[Prompt] = field(default_factory=list)
+    fields: dict[str, bool] = field(default_factory=dict)  # name -> is it ever without members
+    pieces: dict[str, str] = field(default_factory=dict)  # structure -> its first text
+    varying: set[str] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
+    cases: int = 0
+    _blocks: dict[str, list[Block | None]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, prompts: Sequence[Prompt], evidence: Sequence[str]) -> "_Census":
+        census = cls(cases=len(prompts))
+        shapes: set[tuple[str, ...]] = set()
+        marked = [name for name in evidence if name[0] in "#<" or name.endswith(":")]
+        for at, prompt in enumerate(prompts):
+            leaves = field_leaves(prompt)
+            pieces = _pieces(prompt, marked) if marked or _is_unmarked(prompt, leaves) else {}
+            is_new = census._count(leaves, pieces)
+            if len(shapes) < _WITNESSES and (shape := (*leaves, *pieces)) not in shapes:
+                shapes.add(shape)
+                is_new = True
+            if is_new or at < _WITNESSES:
+                census.witnesses.append(prompt)
+        return census
+
+    def _count(self, leaves: dict[str, bool], pieces: dict[str, str]) -> bool:
+        is_new = False
+        if not leaves.items() <= self.fields.items():
+            for name, is_leaf in leaves.items():
+                is_new |= name not in self.fields and len(self.fields) < 5 * _MAX_MEMBERS
+                self.fields[name] = self.fields.get(name, False) or is_leaf
+        for name, text in pieces.items():
+            self.counts[name] += 1
+            if name not in self.pieces:
+                self.pieces[name] = text
+                is_new |= len(self.pieces) <= _MAX_MARKERS
+            elif name not in self.varying and self.pieces[name] != text:
+                self.varying.add(name)
+                is_new |= len(self.varying) <= _MAX_MARKERS
+        return is_new
+
+    def blocks(self, name: str) -> list[Block | None]:
+        if name not in self._blocks:
+            self._blocks[name] = [find_block(prompt, name) for prompt in self.witnesses]
+        return self._blocks[name]
+
+    def overlap(self, first: str, second: str) -> bool:
+        return any(
+            a.message == b.message and a.start < b.end and b.start < a.end
+            for one, other in zip(self.blocks(first), self.blocks(second), strict=True)
+            if one and other
+            for a in one.regions
+            for b in other.regions
+        )
+
+    def disjoint(self, names: Iterable[str], taken: Sequence[str]) -> tuple[str, ...]:
+        """In reading order, each name that can be dropped and overlaps none before it."""
+        kept: list[str] = []
+        for name in dict.fromkeys(names):
+            droppable = any(self.blocks(name)) and not self._empties_question(name)
+            if droppable and not any(self.overlap(name, other) for other in (*taken, *kept)):
+                kept.append(name)
+        return tuple(sorted(kept, key=self._place))
+
+    def _place(self, name: str) -> tuple[int, int]:
+        return next(block.regions[0][:2] for block in self.blocks(name) if block)
+
+    def _empties_question(self, name: str) -> bool:
+        for prompt, block in zip(self.witnesses, self.blocks(name), strict=True):
+            question = question_index(prompt.messages)
+            text = prompt.messages[question].content
+            cuts = [r[1:3] for r in (block.regions if block else ()) if r.message == question]
+            if cuts and not any(text[a:b].strip() for a, b in between(cuts, 0, len(text))):
+                return True
+        return False
+
+    def candidates(self, evidence: Sequence[str]) -> Iterator[str]:
+        """Structure that holds case text of its own comes first, since it may hold a field too."""
+        common = {name for name, _ in self.counts.most_common(_MAX_MARKERS)}
+        own = [name for name in self.pieces if name in common and self._is_case_text(name)]
+        yield from sorted(own, key=self._widest_first)
+        yield from _inseparable(self._finest_fields(), evidence)
+
+    def _is_case_text(self, name: str) -> bool:
+        words = self.pieces[name].replace(FIELD, "").replace(BLANK, "")
+        sometimes = self.counts[name] < self.cases and words == self.pieces[name]
+        return name in self.varying or sometimes
+
+    def _widest_first(self, name: str) -> int:
+        return -max((len(block.text) for block in self.blocks(name) if block), default=0)
+
+    def _finest_fields(self) -> list[str]:
+        members = Counter(name.rpartition(".")[0] for name in self.fields)
+        keyed = [name for name in self.fields if members[name] > _MAX_MEMBERS]
+        return [
+            name
+            for name, is_leaf in self.fields.items()
+            if name in keyed or (is_leaf and not any(covers(parent, name) for parent in keyed))
+        ]
+
+    def instructions(self) -> list[str]:
+        names = {name: None for prompt in self.witnesses for name in _instruction_names(prompt)}
+        plain = [name for name in names if name not in self.fields]
+        return sorted(
+            (name for name in plain if not self.holds_case_text(name)), key=self._outer_first
+        )
+
+    def _outer_first(self, name: str) -> tuple[bool, int]:
+        sizes = [sum(r.end - r.start for r in b.regions) for b in self.blocks(name) if b]
+        return name != SYSTEM, -max(sizes, default=0)
+
+    def holds_case_text(self, name: str) -> bool:
+        blocks = self.blocks(name)
+        if len({block and block.text for block in blocks}) > 1:
+            return True
+        return any(
+            _shows_field(prompt, Span(*region[:3]))
+            for prompt, block in zip(self.witnesses, blocks, strict=True)
+            if block
+            for region in block.regions
+        )
+
+
+def _shows_field(prompt: Prompt, region: Span) -> bool:
+    """A value that is the whole question has instructions of its own, and does not count."""
+    for span in prompt.fields:
+        if span.message == region.message and span.start < region.end and region.start < span.end:
+            text = prompt.messages[span.message].content
+            if not fills_message(prompt, Span(span.message, *trimmed(text, span.start, span.end))):
+                return True
+    return False
+
+
+def _is_unmarked(prompt: Prompt, leaves: dict[str, bool]) -> bool:
+    """Whether the fields alone do not say which text is the case's."""
+    if not prompt.templated:
+        return True
+    question = question_index(prompt.messages)
+    return len(leaves) <= 2 or sum(span.message == question for span in prompt.fields) == 1
+
+
+def _pieces(prompt: Prompt, marked_evidence: Sequence[str]) -> dict[str, str]:
+    """The finest structure that may hold case text, each with its text outside the fields."""
+    pieces: dict[str, str] = {}
+    question = question_outline(prompt)
+    if question is not None:
+        pieces |= _finest(question, rests(question) | placed_text(question))
+    if prompt.templated and not marked_evidence:
+        return pieces
+    for outline in live_outlines(prompt):
+        if not prompt.templated and prompt.messages[outline.message].role in SYSTEM_ROLES:
+            whole = {SYSTEM: [(0, len(outline.text))]}
+            pieces = _finest(outline, {} if outline.parts() else whole) | pieces
+        for value in outline.values if marked_evidence else ():
+            # The rest of a value that holds evidence is still to be tested.
+            if value.form == "text" and not fills_message(prompt, value):
+                inner = value_outline(prompt, value)
+                if any(part.name in marked_evidence for part in inner.parts()):
+                    pieces |= _finest(inner, rests(inner, value.name))
+    return pieces
+
+
+def _finest(outline: Outline, loose: dict[str, list[tuple[int, int]]]) -> dict[str, str]:
+    parts = [part for part in outline.parts() if part.name]
+    named = dict(loose)
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        if part.body_start < part.body_end and (following is None or following.start >= part.end):
+            named.setdefault(part.name, []).append((part.body_start, part.body_end))
+    texts = {
+        name: "\n".join(dict.fromkeys(outline.text[start:end] for start, end in ranges))
+        for name, ranges in named.items()
+    }
+    return {name: text for name, text in texts.items() if text.strip(f"{FIELD}{BLANK} \n")}
+
+
+def _inseparable(names: Sequence[str], evidence: Sequence[str]) -> Iterator[str]:
+    """The fields, with those that an expression mixes under one joint name."""
+    groups: list[list[str]] = []
+    for name in names:
+        sources = mixed_fields(name) or [name]
+        linked = [group for group in groups if any(_linked(sources, other) for other in group)]
+        groups = [group for group in groups if group not in linked]
+        groups.append([*(other for group in linked for other in group), name])
+    for group in groups:
+        own = [name for name in group if name != ROW and not _all_evidence(name, evidence)]
+        # An expression needs no mention where all its fields are named.
+        needed = [name for name in own if not {*mixed_fields(name)} <= {*own} or name[0] != "("]
+        if needed:
+            yield joint_name(needed)
+
+
+def _linked(sources: Sequence[str], other: str) -> bool:
+    others = mixed_fields(other) or [other]
+    is_mixed = len(sources) > 1 or len(others) > 1
+    return is_mixed and any(covers(a, b) or covers(b, a) for a in sources for b in others)
+
+
+def _all_evidence(name: str, evidence: Sequence[str]) -> bool:
+    declared = [member for item in evidence for member in joint_members(item)]
+    sources = mixed_fields(name) or [name]
+    return all(any(covers(item, source) for item in declared) for source in sources)
+
+
+def _instruction_names(prompt: Prompt) -> Iterator[str]:
+    yield from (name for name in block_names(prompt) if not name.startswith("message "))
+    if question := question_outline(prompt):
+        yield from rests(question)
+    if prompt.templated:
+        for outline in live_outlines(prompt):
+            yield from quoted_text(outline)
