@@ -48,6 +48,7 @@ class ScanResult(Result):
     flaws: tuple[Flaw, ...] = ()
     duplicates: int = 0  # cases whose prompt repeats that of another
     conflicts: int = 0  # cases that share a prompt and have different right answers
+    abstaining_wrong: int | None = None  # cases that abstaining fails; null where not known
     conclusion: str = ""
     next_command: str | None = None
 

@@ -1,15 +1,19 @@
 """A suite file's way from a row to its prompt: a template, or ready chat messages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+from pathlib import Path
 
-from unhint.core import Fields, Message, lookup
+from unhint.core import Fields, Message
 from unhint.errors import InputError
-from unhint.prompt.recover import prompt_from_messages
+from unhint.prompt.field_names import covers
+from unhint.prompt.recover import prompts_from_messages
 from unhint.prompt.render import PromptTemplate, render_text
-from unhint.prompt.spans import Prompt, Span
+from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span
 from unhint.sources.chat import read_messages
-from unhint.sources.names import suggestion
+from unhint.sources.names import loose, required
 from unhint.sources.suite_keys import SuiteKeys
+from unhint.sources.tables.row import Row, for_each_row
 
 
 def template_fields(template: str | None) -> list[str]:
@@ -20,39 +24,44 @@ def gold_fields(equals: str | None) -> list[str]:
     return template_fields(equals) if not equals or "{{" in equals or "{%" in equals else [equals]
 
 
-class ReadyMessages:
-    """Stands in for the template where each row holds its own chat."""
+def case_prompts(
+    path: Path, rows: Sequence[Row], keys: SuiteKeys, bookkeeping: Collection[str]
+) -> list[Prompt]:
+    if keys.messages is None:
+        template = PromptTemplate(keys.prompt or "", keys.system, keys.examples)
+        return for_each_row(path, rows, lambda fields: _not_empty(template.render(fields)))
 
-    def __init__(self, keys: SuiteKeys, field: str, bookkeeping: Collection[str]) -> None:
-        self._keys = keys
-        self._field = field
-        # An id or a gold label that happens to occur in the text is no block of it.
-        self._hidden = {name.partition(".")[0] for name in (field, *bookkeeping)}
-        golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.equals)]
-        self._ends_with_gold = any(f"{name}.".startswith(f"{field}.") for name in golds)
+    field = keys.messages
+    golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.equals)]
+    ends_with_gold = any(covers(field, name) for name in golds)
+    chats = for_each_row(path, rows, lambda fields: _chat(keys, field, fields, ends_with_gold))
+    # An id or a gold label that happens to occur in the text is no block of it.
+    hidden = {loose(name.partition(".")[0]) for name in (field, *bookkeeping)}
+    variables = (
+        {name: value for name, value in row.fields.items() if loose(name) not in hidden}
+        for row in rows
+    )
+    return prompts_from_messages(
+        zip((chat.messages for chat in chats), variables, strict=True),
+        [chat.examples or None for chat in chats],
+    )
 
-    def render(self, fields: Fields) -> Prompt:
-        try:
-            messages = list(read_messages(lookup(fields, self._field)))
-        except KeyError:
-            raise InputError(
-                f"no field {self._field!r}; {suggestion(self._field, fields)}"
-            ) from None
-        if self._ends_with_gold and messages[-1].role == "assistant":
-            messages.pop()
-        start = next(
-            (at for at, each in enumerate(messages) if each.role not in ("system", "developer")),
-            None,
-        )
-        if start is None:
-            start = len(messages)
-        if self._keys.system is not None:
-            if start:
-                raise InputError("the case has a system message, and so has the suite (`system`)")
-            messages.insert(0, Message("system", render_text(self._keys.system, fields)))
-            start = 1
-        examples = self._keys.examples
-        messages[start:start] = examples
-        spans = [Span(at, 0, len(each.content)) for at, each in enumerate(examples, start)]
-        variables = {name: value for name, value in fields.items() if name not in self._hidden}
-        return prompt_from_messages(messages, variables, spans or None)
+
+def _chat(keys: SuiteKeys, field: str, fields: Fields, ends_with_gold: bool) -> Prompt:
+    turns = list(read_messages(required(fields, field)))
+    if ends_with_gold and turns[-1].role == "assistant":
+        turns.pop()
+    opening = list(takewhile(lambda turn: turn.role in SYSTEM_ROLES, turns))
+    turns = turns[len(opening) :]
+    if keys.system:
+        if opening:
+            raise InputError("the case has a system message, and so has the suite (`system`)")
+        opening = [Message("system", render_text(keys.system, fields))]
+    spans = (Span(at, 0, len(turn.content)) for at, turn in enumerate(keys.examples, len(opening)))
+    return _not_empty(Prompt((*opening, *keys.examples, *turns), examples=tuple(spans)))
+
+
+def _not_empty(prompt: Prompt) -> Prompt:
+    if not prompt.messages or not prompt.messages[-1].content.strip():
+        raise InputError("the prompt is empty")
+    return prompt

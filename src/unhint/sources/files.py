@@ -1,5 +1,6 @@
 """Opening users' files."""
 
+from math import inf
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -7,7 +8,7 @@ from charset_normalizer import from_bytes
 from unhint.errors import InputError
 from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251"]
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -23,9 +24,11 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The file's text, with every line ending in a line feed."""
-    match = from_bytes(
-        read_bytes(path, limit), cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = from_bytes(
+        read_bytes(path, limit), cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False
+    )
+    # Cases are often odd text, and valid Unicode must never lose to a code page for looking odd.
+    match = min(matches, key=lambda each: each.encoding.startswith("cp"), default=None)
+    if match is None or str(match).count("\0", 0, 100) > 5:
         raise InputError(f"{path}: not text in a known encoding; save it as UTF-8")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,22 +1,19 @@
 """Which group, or cluster, each case is in."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from unhint.core import Fields, as_text, lookup
+from unhint.core import Fields, as_text
 from unhint.errors import InputError
-from unhint.sources.names import leaves, suggestion
+from unhint.scoring.text import fold
+from unhint.sources.names import required
 
 NO_GROUP = "(none)"
 
 
 def field_text(fields: Fields, name: str) -> str:
     """A field's value as an id or a group. A list of plain values is read as one, joined."""
-    try:
-        value = lookup(fields, name)
-    except KeyError:
-        known = (".".join(path) for path, _ in leaves(fields))
-        raise InputError(f"no field {name!r}; {suggestion(name, known)}") from None
+    value = required(fields, name)
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, Mapping | list) for item in items):
         raise InputError(f"the field {name!r} holds nested values; name one, as in '{name}.name'")
@@ -32,7 +29,14 @@ def group_of(cases: Mapping[str, Fields], name: str) -> dict[str, str]:
         except InputError as error:
             raise InputError(f"case {case}: {error}") from None
     counts = Counter(written.values())
-    spelling: dict[str, str] = {}
+    spelling = usual_spellings(counts, fold)
+    group = {text: spelling[fold(text)] for text in counts}
+    return {case: group[text] for case, text in written.items()}
+
+
+def usual_spellings(counts: Counter[str], key: Callable[[str], str]) -> dict[str, str]:
+    """The commonest of the texts that share each key. A tie goes to lower case, not row order."""
+    spellings: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text.swapcase())):
-        spelling.setdefault(text.casefold(), text)
-    return {case: spelling[text.casefold()] for case, text in written.items()}
+        spellings.setdefault(key(text), text)
+    return spellings

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from unhint.core import Fields
+from unhint.core import Fields, lookup
+from unhint.errors import InputError
 
 
 @lru_cache(maxsize=1 << 16)
 def loose(name: str) -> str:
     """The form in which `Case ID`, `case-id` and `case_id` are one name."""
-    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+    return re.sub(r"[\W_]+", "_", name).strip("_").casefold()
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -32,6 +33,14 @@ def leaves(fields: Fields, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[s
             yield (*path, key), value
 
 
+def required(fields: Fields, name: str) -> Any:
+    try:
+        return lookup(fields, name)
+    except KeyError:
+        known = (".".join(path) for path, _ in leaves(fields))
+        raise InputError(f"no field {name!r}; {suggestion(name, known)}") from None
+
+
 def respell(fields: dict[str, Any], names: Iterable[str]) -> None:
     """Adds each field under the suite's spelling of it, and nests `a.b` columns under `a`."""
     for name in names:
@@ -40,7 +49,9 @@ def respell(fields: dict[str, Any], names: Iterable[str]) -> None:
             continue
         if head not in fields:
             alike = [key for key in fields if loose(key) == loose(head)]
-            dotted = [key for key in fields if loose(key).startswith(loose(head) + ".")]
+            dotted = [
+                key for key in fields if "." in key and loose(key.split(".")[0]) == loose(head)
+            ]
             if len(alike) == 1:
                 fields[head] = fields[alike[0]]
             elif dotted:

@@ -1,23 +1,23 @@
 """Reading a suite file and its cases. Whatever is wrong with a case is found here."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from unhint.core import Request
+from unhint.core import Fields, Request
 from unhint.errors import InputError
-from unhint.prompt.render import PromptTemplate
-from unhint.prompt.spans import Prompt
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 from unhint.sources.case_ids import content_ids, stated_ids
-from unhint.sources.case_prompts import ReadyMessages, gold_fields, template_fields
+from unhint.sources.case_prompts import case_prompts, gold_fields, template_fields
 from unhint.sources.groups import field_text
 from unhint.sources.names import respell
 from unhint.sources.suite import Case, Suite
 from unhint.sources.suite_keys import SuiteKeys, read_keys
 from unhint.sources.suite_yaml import Document, KeyPath, read_document
 from unhint.sources.tables import Row, read_rows
+from unhint.sources.tables.row import for_each_row
 
 
 def read_suite_file(
@@ -37,8 +37,10 @@ def read_suite_file(
 
     scoring = Scoring(answer=keys.answer, metrics=keys.metrics)
     ids = stated_ids(cases_path, rows, keys.id)
-    prompts = list(_checked_prompts(cases_path, rows, keys, bookkeeping))
-    _require_metrics_apply(document, Scorer(scoring), rows)
+    prompts = case_prompts(cases_path, rows, keys, bookkeeping)
+    scorer = Scorer(scoring)
+    for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
+    _require_metrics_apply(document, scorer, rows)
     ids = ids or content_ids(rows, prompts, templated=keys.messages is None)
     labels = tuple(keys.answer.labels)
     cases = [
@@ -107,26 +109,10 @@ def _cases_path(document: Document, cases: str, trusted: bool) -> Path:
     return path
 
 
-def _checked_prompts(
-    path: Path, rows: Sequence[Row], keys: SuiteKeys, bookkeeping: Sequence[str]
-) -> Iterator[Prompt]:
-    template = (
-        ReadyMessages(keys, keys.messages, bookkeeping)
-        if keys.messages
-        else PromptTemplate(keys.prompt or "", keys.system, keys.examples)
-    )
-    scorer = Scorer(keys)
-    for row in rows:
-        try:
-            prompt = template.render(row.fields)
-            if not any(message.content.strip() for message in prompt.messages[-1:]):
-                raise InputError("the prompt is empty")
-            scorer.check_case(row.fields)
-            for name in filter(None, (keys.by, keys.cluster)):
-                field_text(row.fields, name)
-        except InputError as error:
-            raise InputError(f"{path}, {row.place}: {error}") from None
-        yield prompt
+def _check_case(scorer: Scorer, keys: SuiteKeys, fields: Fields) -> None:
+    scorer.check_case(fields)
+    for name in filter(None, (keys.by, keys.cluster)):
+        field_text(fields, name)
 
 
 def _require_metrics_apply(document: Document, scorer: Scorer, rows: Sequence[Row]) -> None:

@@ -1,20 +1,29 @@
 """The keys of a suite file, and what is said when one is wrong."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from unhint.core import Message
 from unhint.errors import InputError
 from unhint.scoring.spec import AnswerSpec, JudgeSpec, MetricSpec, Scoring, Spec
 from unhint.sources.chat import read_messages
 from unhint.sources.names import suggestion
-from unhint.sources.suite_yaml import Document
+from unhint.sources.suite_yaml import Document, read_document
 
 OneOrMore = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
+Ladders = dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]]
 EXPECTED = {
     "string_type": "expected text",
     "dict_type": "expected keys with values",
@@ -34,9 +43,11 @@ class SuiteKeys(Scoring):
     messages: str | None = None
     examples: tuple[Message, ...] = ()
     evidence: OneOrMore = ()
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default_factory=dict)
     placebo: OneOrMore = ()
-    ladder: dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]] = {}
+    ladder: dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
 
     @field_validator("examples", mode="before")
     @classmethod
@@ -55,6 +66,10 @@ class SuiteKeys(Scoring):
         return self
 
 
+class _LadderFile(BaseModel, defer_build=True):
+    ladder: Ladders
+
+
 def read_keys(document: Document) -> SuiteKeys:
     given = {key: value for key, value in document.keys.items() if value is not None}
     try:
@@ -63,6 +78,15 @@ def read_keys(document: Document) -> SuiteKeys:
         # A misspelt key is also a missing one, and the first is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise document.error(first["loc"], _cause(first)) from None
+
+
+def read_ladders(path: Path) -> Ladders:
+    """The `ladder` key, from a file of its own."""
+    document = read_document(path)
+    try:
+        return _LadderFile.model_validate(document.keys).ladder
+    except ValidationError as error:
+        raise document.error(error.errors()[0]["loc"], _cause(error.errors()[0])) from None
 
 
 def _cause(error: Mapping[str, Any]) -> str:

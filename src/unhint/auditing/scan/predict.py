@@ -22,7 +22,8 @@ from unhint.core import as_text
 FOLDS = 5
 MAX_CLASSES = 50  # rarer answers are never predicted
 MAX_TERMS = 2000
-FALSE_DISCOVERY_RATE = 0.1
+# Once one term is surely telling, weaker ones are let in with it.
+STRICT_RATE, LOOSE_RATE = 0.1, 0.5
 RARE = -1
 
 Integers = NDArray[np.int64]
@@ -139,7 +140,8 @@ def _telling_terms(train: Any, classes: Integers) -> NDArray[np.intp]:
     chi_square /= 1 - present[usable] / len(classes)
     order = np.argsort(-chi_square, kind="stable")[:MAX_TERMS]
     p = chdtrc(is_class.shape[1] - 1, chi_square[order])
-    discovered = np.flatnonzero(p * usable.size <= FALSE_DISCOVERY_RATE * (1 + np.arange(p.size)))
+    rates = p * usable.size / (1 + np.arange(p.size))  # of false discoveries, down to each term
+    if (rates <= STRICT_RATE).any():
+        return usable[order[: np.flatnonzero(rates <= LOOSE_RATE)[-1] + 1]]
     # A small suite cannot single out a term among thousands, so its best few are tried anyway.
-    count = discovered[-1] + 1 if discovered.size else min(3, int((p < 0.01).sum()))
-    return usable[order[:count]]
+    return usable[order[p < 0.01][:3]]

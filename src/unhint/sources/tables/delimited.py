@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from unhint.errors import InputError
@@ -30,14 +30,18 @@ def read_delimited(path: Path) -> Iterator[Row]:
     return grid_rows(path, _lines(path, text, separator), ragged=False)
 
 
-def _fit(path: Path, text: str, separator: str) -> tuple[int, int]:
+def _fit(path: Path, text: str, separator: str) -> tuple[int, int, bool]:
     """How many of the first lines have one width under this separator, and that width."""
-    widths: Counter[int] = Counter()
+    widths: list[int] = []
     with suppress(InputError):
-        lines = (line for line in _lines(path, text, separator) if line.cells)
-        for line in islice(lines, SAMPLE_LINES):
-            widths[len(line.cells)] += 1
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+        lines = (line for line in _lines(path, text, separator) if any(line.cells))
+        widths.extend(len(line.cells) for line in islice(lines, SAMPLE_LINES))
+    below_title = Counter(dropwhile(lambda width: width == 1, widths))
+    count, width = max(((count, width) for width, count in below_title.items()), default=(0, 1))
+    # In a file of one column, a semicolon here and there is text.
+    if width == 1 or (count == 1 and widths[0] == 1):
+        count = width = 0
+    return count, width, separator == ("\t" if path.suffix.lower() == ".tsv" else ",")
 
 
 def _lines(path: Path, text: str, separator: str) -> Iterator[Line]:

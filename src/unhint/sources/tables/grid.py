@@ -11,6 +11,7 @@ from unhint.sources.limits import MAX_CELLS, MAX_COLUMNS, refuse_over
 from unhint.sources.tables.row import Row
 
 SAMPLE_LINES = 50
+TOTALS = ("total", "grand total", "итого", "всего")
 
 
 class Line(NamedTuple):
@@ -30,6 +31,8 @@ def grid_rows(path: Path, lines: Iterable[Line], *, ragged: bool) -> Iterator[Ro
     names = header.cells
     for place, cells in chain(sample[start + 1 :], filled):
         if cells == names:  # files joined end to end repeat their header
+            continue
+        if cells[0].rstrip(":").casefold() in TOTALS and _has_only_figures(cells[1:]):
             continue
         if not ragged and (any(cells[len(names) :]) or any(names[len(cells) :])):
             raise InputError(
@@ -53,6 +56,10 @@ def _filled_lines(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
         refuse_over(total, MAX_CELLS, "cells", path)
         if any(cells) and any(trimmed := [_trim(cell) for cell in cells]):
             yield Line(place, trimmed)
+
+
+def _has_only_figures(cells: Sequence[str]) -> bool:
+    return not all(cells) and not any(character.isalpha() for cell in cells for character in cell)
 
 
 def _trim(cell: str) -> str:

@@ -1,0 +1,103 @@
+"""`unhint init`: a working suite file for a data file."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from unhint.errors import InputError
+from unhint.results.init import InitResult
+from unhint.sources.drafting.columns import columns_of
+from unhint.sources.drafting.roles import Roles, guess_roles
+from unhint.sources.drafting.suite_text import block_name, suite_text
+from unhint.sources.load import SUITE_SUFFIXES, load_suite
+from unhint.sources.tables import read_rows
+
+
+def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = None) -> InitResult:
+    """Writes a suite for `cases` to `out`, a .yaml file or a folder. It never overwrites."""
+    source, target = Path(cases), Path(out or "")
+    if target.suffix.lower() not in SUITE_SUFFIXES:
+        target /= "suite.yaml"
+    roles = _guess(source)
+    _write_new(target, suite_text(_path_from(target.parent, source), roles))
+    try:
+        suite = load_suite(target, allow_code=True)  # the user named these cases
+    except InputError:
+        target.unlink()
+        raise
+    gold = roles.gold
+    hint = block_name(roles.likely_hint) if roles.likely_hint else "BLOCK"
+    return InitResult(
+        suite=str(target),
+        cases=len(suite.cases),
+        id=roles.id.name if roles.id else None,
+        gold=gold.equals if gold else None,
+        labels=gold.labels if gold else (),
+        by=suite.by,
+        messages=roles.messages.name if roles.messages else None,
+        shown=tuple(map(block_name, roles.shown)),
+        withheld=roles.withheld,
+        guesses=tuple(_guesses(roles)),
+        next_commands=(
+            f"unhint show {shlex.quote(str(target))}",
+            f"unhint scan {shlex.quote(str(target))}",
+            f"unhint ablate {shlex.quote(str(target))} --drop {shlex.quote(hint)} -m openai/MODEL",
+        ),
+        warnings=suite.warnings,
+    )
+
+
+def _guess(source: Path) -> Roles:
+    rows = read_rows(source)
+    columns = columns_of(rows, source)
+    if not columns:
+        raise InputError(f"{source}: every case is empty")
+    roles = guess_roles(columns, keyed=rows[0].key is not None)
+    if not (roles.shown or roles.messages):
+        reasons = "; ".join(f"{name}: {why}" for name, why in roles.withheld.items())
+        raise InputError(f"{source}: no field is left for the prompt ({reasons})")
+    return roles
+
+
+def _path_from(folder: Path, source: Path) -> str:
+    """Relative where the two would be moved together."""
+    folder, source = folder.resolve(), source.parent.resolve() / source.name
+    if folder.is_relative_to(Path.cwd()) and source.is_relative_to(Path.cwd()):
+        return Path(os.path.relpath(source, folder)).as_posix()
+    return (source.relative_to(folder) if source.is_relative_to(folder) else source).as_posix()
+
+
+def _write_new(target: Path, text: str) -> None:
+    if target.exists():
+        raise InputError(f"{target} is already there; remove it, or name another file with --out")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"{target}: {error.strerror}") from None
+
+
+def _guesses(roles: Roles) -> Iterator[str]:
+    if roles.id:
+        yield f"The id is {roles.id.name}."
+    if gold := roles.gold:
+        yield f"The gold answer is in {gold.column.name}, {gold.reason}."
+        if gold.labels:
+            yield f"The labels are {', '.join(gold.labels)}."
+        else:
+            yield "No labels were found, so a reply must equal the gold answer's text."
+    else:
+        yield "No gold answer was found, so the metric counts replies that say N/A."
+    if roles.by:
+        yield f"Results are grouped by {roles.by.name}."
+    if roles.cluster:
+        yield f"Cases with the same {roles.cluster.name} are one cluster."
+    if roles.messages:
+        yield f"The prompt is the chat in {roles.messages.name}."
+    else:
+        yield f"The prompt shows {', '.join(map(block_name, roles.shown))}."
+        if roles.withheld:
+            left = ", ".join(f"{name} ({why})" for name, why in roles.withheld.items())
+            yield f"It leaves out {left}."

@@ -1,0 +1,1 @@
+"""Guessing a first suite file from a data file."""
