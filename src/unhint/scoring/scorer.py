@@ -23,7 +23,7 @@ class Scorer:
         self.scoring = scoring
         self._labels = scoring.answer.labels
         self._reader = AnswerReader(scoring.answer)
-        self._canonical = lru_cache(maxsize=1 << 16)(self._spell)
+        self.canonical = lru_cache(maxsize=1 << 16)(self._spell)
         self._fixed = {name: self._fixed_answers(spec) for name, spec in scoring.metrics.items()}
         self._builtins = {
             name: builtin_for(spec.builtin)
@@ -65,7 +65,7 @@ class Scorer:
         if spec.graded:
             return grades[metric].passed if metric in grades else None
         if (right := self.right_answers(metric, fields)) is not None:
-            return self._canonical(answer.value) in right
+            return self.canonical(answer.value) in right
         # A pattern that matches none of the labels is about the rest of the reply.
         text = without_reasoning(reply.text or "") if self._labels else answer.value
         return bool(find_matches(spec.matches or "", text))
@@ -76,9 +76,9 @@ class Scorer:
             return None
         spec = self.scoring.metrics[metric]
         if spec.equals is not None:
-            return frozenset(map(self._canonical, self._golds(metric, spec.equals, fields)))
+            return frozenset(map(self.canonical, self._golds(metric, spec.equals, fields)))
         if spec.builtin or spec.own_scorer:
-            return frozenset(map(self._canonical, targets_of(fields))) or None
+            return frozenset(map(self.canonical, targets_of(fields))) or None
         return self._fixed[metric]
 
     def merges_labels(self, metric: str, cases: Iterable[Fields] = ()) -> bool:
@@ -93,6 +93,8 @@ class Scorer:
         for metric, spec in self.scoring.metrics.items():
             if not self.applies(metric, fields):
                 continue
+            if builtin := self._builtins.get(metric):
+                builtin.check_case(fields)
             from_log = spec.builtin or spec.own_scorer
             if spec.judge and not rubric_for(spec.judge, fields) and not from_log:
                 raise InputError(f"the rubric of the metric {metric!r} is empty for this case")
@@ -107,7 +109,7 @@ class Scorer:
 
     def _fixed_answers(self, spec: MetricSpec) -> frozenset[str] | None:
         if spec.one_of is not None:
-            return frozenset(map(self._canonical, spec.one_of))
+            return frozenset(map(self.canonical, spec.one_of))
         if (pattern := spec.matches) is not None:
             return frozenset(each for each in self._labels if find_matches(pattern, each)) or None
         return None

@@ -25,6 +25,10 @@ def read_suite_file(
 ) -> Suite:
     """`by` and `cluster` replace the file's. Only a trusted suite may read hidden files."""
     document = read_document(path)
+    if "log" in document.keys:
+        from unhint.sources.logs.suite_file import read_log_suite
+
+        return read_log_suite(document, trusted)
     keys = read_keys(document)
     keys = keys.model_copy(update={"by": by or keys.by, "cluster": cluster or keys.cluster})
     names = _names_in_templates(document, keys)

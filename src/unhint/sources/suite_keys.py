@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -24,6 +24,7 @@ OneOrMore = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 Ladders = dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]]
+Keys = TypeVar("Keys", bound=Scoring)
 EXPECTED = {
     "string_type": "expected text",
     "dict_type": "expected keys with values",
@@ -71,9 +72,13 @@ class _LadderFile(BaseModel, defer_build=True):
 
 
 def read_keys(document: Document) -> SuiteKeys:
+    return read_keys_as(SuiteKeys, document)
+
+
+def read_keys_as(kind: type[Keys], document: Document) -> Keys:
     given = {key: value for key, value in document.keys.items() if value is not None}
     try:
-        return SuiteKeys.model_validate(given)
+        return kind.model_validate(given)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the first is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 from unhint.core import Fields, Reply
+from unhint.errors import InputError
 from unhint.scoring.spec import Spec
 
 TARGET = "target"
@@ -14,6 +15,10 @@ class Builtin(Spec):
 
     @abstractmethod
     def passes(self, reply: Reply, fields: Fields) -> bool: ...
+
+    def check_case(self, fields: Fields) -> None:
+        if not targets_of(fields):
+            raise InputError(f"the field {TARGET!r} is missing or empty")
 
 
 def targets_of(fields: Fields) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from unhint.core import Fields, Reply, as_text
+from unhint.errors import InputError
 from unhint.scoring.text import find_matches
 from unhint.scoring.tools.base import Builtin
 
@@ -21,6 +22,12 @@ _NOT_JSON = object()
 class Assertions(Builtin):
     def passes(self, reply: Reply, fields: Fields) -> bool:
         return passes_checks(reply.text or "", fields, CHECKS)
+
+    def check_case(self, fields: Fields) -> None:
+        try:
+            passes_checks("", fields, CHECKS)
+        except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):
+            raise InputError(f"the field {ASSERTIONS!r} does not hold a test's checks") from None
 
 
 def passes_checks(output: str, fields: Fields, checks: Mapping[str, Check]) -> bool:

@@ -25,7 +25,9 @@ _SETTINGS = (
     *("reasoning_effort", "verbosity", "service_tier"),
 )
 _REASONING_MODEL = re.compile(r"(?:^|/|ft:)(?:o[134]|gpt-[56])")
+_FIXED_SAMPLING = re.compile(r"claude-(?:mythos|opus-4-[78]\b|[a-z]+-[5-9]\b)")
 _DEFAULT_MAX_TOKENS = 1024
+_ROW_NUMBER = re.compile(r"^Row #\d+$")  # the description that a test from a file is given
 
 
 def read_promptfoo(file: Path, column: int | None) -> Log:
@@ -101,7 +103,7 @@ def _ids(rows: Sequence[Row]) -> list[str]:
     for names in (
         [(test.get("metadata") or {}).get("id") for test in tests.values()],
         [(test.get("vars") or {}).get("id") for test in tests.values()],
-        [test.get("description") for test in tests.values()],
+        [_ROW_NUMBER.sub("", test.get("description") or "") for test in tests.values()],
         [f"test-{number}" for number in range(1, len(tests) + 1)],
     ):
         ids = dict(zip(tests, map(as_text, names), strict=True))
@@ -166,8 +168,14 @@ def _settings(config: Row, model: str) -> dict[str, Any]:
     elif provider == "openai":
         given |= {"max_completion_tokens": None}
         defaults = {"max_tokens": _DEFAULT_MAX_TOKENS, "temperature": 0}
-    elif provider == "anthropic" and "thinking" not in given:
-        defaults = {"max_tokens": _DEFAULT_MAX_TOKENS, "temperature": 0}
+    elif provider == "anthropic":
+        thinks = (given.get("thinking") or {}).get("type") in ("enabled", "adaptive")
+        # With thinking, the limit is left to be set above its budget.
+        defaults = {} if thinks else {"max_tokens": _DEFAULT_MAX_TOKENS, "temperature": 0}
+        if thinks or _FIXED_SAMPLING.search(name):
+            given |= {"temperature": None, "top_p": None, "top_k": None}
+        elif "top_p" in given:
+            given |= {"temperature": None}
     return settings_of({**({} if config.get("omitDefaults") else defaults), **given, **passed_on})
 
 

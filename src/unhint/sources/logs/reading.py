@@ -72,11 +72,7 @@ def _read(file: Path, tool: Tool, column: int | None) -> Log:
 def _as_recorded(file: Path, log: Log) -> dict[str, MetricSpec]:
     if not log.metrics:
         raise InputError(f"{file}: the log records no pass or fail")
-    recorded = MetricSpec(own_scorer=ToolScorer(name="recorded"))
-    return {
-        name: metric if isinstance(metric, MetricSpec) else recorded
-        for name, metric in log.metrics.items()
-    }
+    return dict.fromkeys(log.metrics, MetricSpec(own_scorer=ToolScorer(name="recorded")))
 
 
 def _answer_spec(entries: Iterable[Entry]) -> AnswerSpec:

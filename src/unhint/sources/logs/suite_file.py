@@ -1,0 +1,65 @@
+"""A suite file that has `log` in place of `cases` and `prompt`."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring
+from unhint.sources.logs.reading import read_log
+from unhint.sources.suite import Suite
+from unhint.sources.suite_keys import Ladders, OneOrMore, read_keys_as
+from unhint.sources.suite_yaml import Document
+
+
+class LogKeys(Scoring):
+    log: str
+    column: int | None = None
+    metrics: dict[str, MetricSpec] = Field(default_factory=dict)  # none: the eval's own
+    by: str | None = None
+    cluster: str | None = None
+    evidence: OneOrMore = ()
+    params: dict[str, Any] | None = None  # in place of the log's
+    placebo: OneOrMore = ()
+    ladder: Ladders = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_prompts_of_its_own(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        for key in ("cases", "id", "prompt", "system", "messages", "examples"):
+            if key in keys:
+                raise ValueError(f"`log` supplies the cases and their prompts; remove `{key}`")
+        return keys
+
+    @model_validator(mode="after")
+    def _answer_has_metrics(self) -> Self:
+        if self.answer != AnswerSpec() and not self.metrics:
+            raise ValueError("`answer` needs `metrics` beside it, or the eval's own scorer is used")
+        return self
+
+
+def read_log_suite(document: Document, allow_code: bool) -> Suite:
+    keys = read_keys_as(LogKeys, document)
+    folder = document.path.parent
+    suite = read_log(
+        folder / keys.log.strip().replace("\\", "/"),
+        allow_code=allow_code,
+        scoring=Scoring(answer=keys.answer, metrics=keys.metrics) if keys.metrics else None,
+        column=keys.column,
+        folder=folder,
+    )
+    cases = suite.cases
+    if (params := keys.params) is not None:
+        cases = tuple(replace(case, request=replace(case.request, params=params)) for case in cases)
+    return replace(
+        suite,
+        path=document.path,
+        cases=cases,
+        by=keys.by,
+        cluster=keys.cluster,
+        evidence=keys.evidence,
+        placebo=keys.placebo,
+        ladder=keys.ladder,
+        # `export` writes these keys into a suite that has cases, and so no column.
+        document={key: value for key, value in document.keys.items() if key != "column"},
+    )
