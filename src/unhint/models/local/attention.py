@@ -47,7 +47,7 @@ class _Group:
     def __init__(self, nodes: Sequence[Node], device: torch.device) -> None:
         runs = [list(run) for _, run in groupby(nodes, key=lambda node: id(node.path))]
         paths = [torch.tensor(run[0].path[: run[-1].depth + 1]) for run in runs]
-        slots = torch.cat(paths).unique()
+        slots = torch.unique(torch.cat(paths))
         distances = []
         for run, path in zip(runs, paths, strict=True):
             depths = torch.tensor([node.depth for node in run])
@@ -92,6 +92,7 @@ def _attend(
     keys, values = tree_pass.cache.of(module, key, value)
     keys.index_copy_(1, tree_pass.slots, key[0])
     values.index_copy_(1, tree_pass.slots, value[0])
+    parts = torch.split(query, _GROUP_TOKENS, 2)
     outputs = [
         scaled_dot_product_attention(
             queries,
@@ -101,7 +102,7 @@ def _attend(
             scale=scaling,
             enable_gqa=True,
         ).transpose(1, 2)
-        for group, queries in zip(tree_pass.groups, query.split(_GROUP_TOKENS, 2), strict=True)
+        for group, queries in zip(tree_pass.groups, parts, strict=True)
     ]
     return torch.cat(outputs, 1), None
 

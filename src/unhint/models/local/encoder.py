@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import date
 from functools import lru_cache
 from itertools import takewhile
+from logging import ERROR
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from unhint.models.local.weighing import Tokens, Weighing
 
 # Some chat templates print today's date, which would differ between arms run on different days.
 _TEMPLATE_DATE = date(2025, 1, 1)
+_CUT = "THE_REPLY_GOES_ON_HERE"
 _TAIL_CHARACTERS = 100  # enough of a prompt's end to settle how a label joins on
 _ADDED_TOKENS = 8  # more than a tokenizer adds of its own
 _DECODERS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
@@ -29,7 +31,7 @@ _CONTEXT_KEYS = ("max_position_embeddings", "max_seq_len", "seq_length")
 def loading(name: str) -> Iterator[None]:
     """Keeps transformers quiet, and turns its many kinds of failure into one message."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity(ERROR)
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
@@ -145,20 +147,23 @@ class Encoder:
             if request.messages[-1].role != PLAIN_TEXT:
                 return f"{text}\n\n{opening}"
             return (text + opening).rstrip(" ") if lead_in else text
+        turns = [message._asdict() for message in messages]
+        if not (opening or lead_in):
+            return self._chat(turns, add_generation_prompt=True)
+        # Rendered as a finished turn and cut, so that the reply stands as the template has it.
+        turns.append({"role": "assistant", "content": opening + _CUT})
+        return self._chat(turns, enable_thinking=False).rpartition(_CUT)[0]
+
+    def _chat(self, turns: list[dict[str, str]], **options: bool) -> str:
         try:
-            chat: str = self._tokenizer.apply_chat_template(
-                [message._asdict() for message in messages],
-                tokenize=False,
-                add_generation_prompt=True,
-                strftime_now=_TEMPLATE_DATE.strftime,
-                # A label is weighed at once, so a reasoning model must not expect to think first.
-                **({"enable_thinking": False} if lead_in else {}),
+            text: str = self._tokenizer.apply_chat_template(
+                turns, tokenize=False, strftime_now=_TEMPLATE_DATE.strftime, **options
             )
         except (TemplateError, ValueError) as error:
             raise InputError(
                 f"The chat template of local/{self._name} rejects a prompt: {error}"
             ) from error
-        return chat + opening
+        return text
 
     def _encode(self, request: Request, text: str) -> Tokens:
         start = self._tokenizer.bos_token

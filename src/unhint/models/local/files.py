@@ -20,7 +20,7 @@ _TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model")
 def download_size(name: str) -> int | None:
     """Bytes still to download: 0 when the model is on disk, None when the Hub cannot say."""
     try:
-        if _on_disk(name, weights=True):
+        if _on_disk(name):
             return 0
         return sum(_missing_files(name).values())
     except UnhintError:
@@ -44,9 +44,12 @@ def revision(name: str) -> str:
 
 
 def fetch(name: str, *, weights: bool) -> Path:
-    """The folder with the model's configuration and tokenizer, and its weights if asked for."""
+    """The folder with the model's configuration and tokenizer, and its weights if asked for.
+
+    The weights are fetched last, so a model that has them is whole and needs no network.
+    """
     _require_extra(name)
-    if folder := _on_disk(name, weights=weights):
+    if folder := _on_disk(name):
         return folder
     from huggingface_hub import snapshot_download
 
@@ -59,9 +62,10 @@ def fetch(name: str, *, weights: bool) -> Path:
         print(f"Downloading the {part} of {name}: {size}{whole}.", file=sys.stderr, flush=True)
         with _hub_errors(name):
             snapshot_download(name, revision=_pinned(name), allow_patterns=wanted)
-    if folder := _on_disk(name, weights=weights):
-        return folder
-    raise ModelError(f"local/{name} lacks a config.json, a tokenizer or safetensors weights.")
+    folder = _snapshot(name)
+    if folder is None or _lack(folder, weights=weights):
+        raise ModelError(f"local/{name} lacks a config.json, a tokenizer or safetensors weights.")
+    return folder
 
 
 def _has_extra() -> bool:
@@ -100,14 +104,14 @@ def _pinned(name: str) -> str:
     return snapshot.name if snapshot else "main"
 
 
-def _on_disk(name: str, *, weights: bool) -> Path | None:
+def _on_disk(name: str) -> Path | None:
     if folder := _own_folder(name):
         if lack := _lack(folder, weights=True):
             raise InputError(f"local/{name}: the folder has no {lack}.")
         return folder
     _require_extra(name)
     snapshot = _snapshot(name)
-    return snapshot if snapshot and not _lack(snapshot, weights=weights) else None
+    return snapshot if snapshot and not _lack(snapshot, weights=True) else None
 
 
 def _lack(folder: Path, *, weights: bool) -> str | None:
@@ -125,11 +129,11 @@ def _lack(folder: Path, *, weights: bool) -> str | None:
 
 
 def _missing_files(name: str) -> dict[str, int]:
-    from huggingface_hub import model_info
+    from huggingface_hub import RepoFile, list_repo_tree
 
     with _hub_errors(name):
-        listing = model_info(name, revision=_pinned(name), files_metadata=True).siblings or []
-    sizes = {file.rfilename: file.size or 0 for file in listing if "/" not in file.rfilename}
+        listing = list_repo_tree(name, revision=_pinned(name))
+        sizes = {file.path: file.size for file in listing if isinstance(file, RepoFile)}
     if not any(_matches(file, _WEIGHTS) for file in sizes):
         raise ModelError(f"local/{name} has no weights in the safetensors format.")
     snapshot = _snapshot(name)

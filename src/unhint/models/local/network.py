@@ -12,6 +12,7 @@ from unhint.models.local.attention import TREE_ATTENTION
 from unhint.models.local.encoder import Encoder, loading
 from unhint.models.local.plain_engine import PlainEngine
 from unhint.models.local.tree_engine import TreeEngine
+from unhint.models.local.widening import widen
 
 # Tokens meet only in attention, and know their place only from their position ids.
 # The tests compare each of these with an ordinary forward pass.
@@ -34,20 +35,23 @@ def load_network(name: str, folder: Path, encoder: Encoder, precision: str | Non
     device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
     dtype = getattr(torch, precision) if precision else _fastest_dtype(config, device)
     as_tree = _suits_tree(config)
+    widened = as_tree and not device and dtype == torch.float32 and _can_widen(config)
     with loading(name):
-        network: Any
-        network, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             folder,
-            dtype=dtype,
+            dtype=config.dtype if widened else dtype,
             attn_implementation=TREE_ATTENTION if as_tree else _plain_attention(config),
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
         )
+        network, report = loaded
         network.to(device)
     # transformers fills in what is missing with random numbers.
     if report["missing_keys"]:
         raise ModelError(f"The weights of local/{name} lack {min(report['missing_keys'])}.")
+    if widened:
+        widen(network)
     ends = network.generation_config.eos_token_id
     ends = [*(ends if isinstance(ends, list) else [ends]), encoder.end_token]
     engine = TreeEngine(network, _capacity(config, dtype)) if as_tree else PlainEngine(network)
@@ -61,6 +65,11 @@ def _fastest_dtype(config: Any, device: torch.device | None) -> torch.dtype:
     # Without instructions for it, bfloat16 is several times slower than float32.
     native = saved == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()
     return saved if native else torch.float32
+
+
+def _can_widen(config: Any) -> bool:
+    # Gemma rounds a constant of its own to the type that it is loaded in.
+    return config.dtype in (torch.bfloat16, torch.float16) and "gemma" not in config.model_type
 
 
 def _suits_tree(config: Any) -> bool:
@@ -77,8 +86,8 @@ def _suits_tree(config: Any) -> bool:
 def _plain_attention(config: Any) -> str:
     """Always named, since a configuration could name a kernel to download and run."""
     capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)
-    supported = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]._supports_sdpa
-    return "sdpa" if supported and not capped else "eager"
+    architecture: Any = MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    return "sdpa" if architecture._supports_sdpa and not capped else "eager"
 
 
 def _capacity(config: Any, dtype: torch.dtype) -> int:

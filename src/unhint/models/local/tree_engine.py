@@ -134,7 +134,8 @@ class TreeEngine:
             use_cache=False,
             tree_pass=Pass(nodes, self._cache, device),
         ).logits[0]
-        for row, following in zip(rows, logits.float().log_softmax(-1).cpu(), strict=True):
+        for row, scores in zip(rows, logits.cpu(), strict=True):
+            following = scores.float().log_softmax(-1)
             for reader in self._readers[nodes[row].slot]:
                 reader(following)
 
