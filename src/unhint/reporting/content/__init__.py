@@ -5,8 +5,10 @@ from unhint.reporting.document import Section
 from unhint.results.base import Result
 from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult
 from unhint.results.effects import Analysis
+from unhint.results.export import ExportResult
 from unhint.results.init import InitResult
 from unhint.results.scan import ScanResult
+from unhint.results.show import ShowResult
 
 
 def describe(result: Result) -> list[Section]:
@@ -28,6 +30,10 @@ def _body(result: Result) -> list[Section]:
             return preparation.scan(result)
         case InitResult():
             return preparation.init(result)
+        case ShowResult():
+            return preparation.show(result)
+        case ExportResult():
+            return preparation.export(result)
         case GenerateResult():
             return benchmark.generate(result)
         case CheckResult():

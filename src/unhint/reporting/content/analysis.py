@@ -21,6 +21,7 @@ from unhint.reporting.document import (
     Paragraph,
     Section,
     Text,
+    Verbatim,
     note,
     paragraph,
     section,
@@ -52,6 +53,7 @@ def describe(result: Analysis) -> list[Section]:
         *_search(result.steps),
         # Last, since the end of the output is what stays on the screen.
         *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
+        *section("Next", Verbatim(result.next_command or "")),
     ]
 
 

@@ -11,8 +11,10 @@ from unhint.reporting.document import (
     table,
 )
 from unhint.reporting.wording import counted, listed, percent, quoted, shorten
+from unhint.results.export import ExportResult
 from unhint.results.init import InitResult
 from unhint.results.scan import FieldScan, ScanResult
+from unhint.results.show import ShowResult
 
 
 def init(result: InitResult) -> list[Section]:
@@ -22,6 +24,65 @@ def init(result: InitResult) -> list[Section]:
         *section("Check these guesses", Bullets(result.guesses)),
         *section("Next", Verbatim("\n".join(result.next_commands))),
     ]
+
+
+def show(result: ShowResult) -> list[Section]:
+    messages = (
+        part
+        for message in result.messages
+        for part in (note(f"[{message.role}]"), Verbatim(message.content))
+    )
+    blocks = (
+        (block.name, block.kind, block.role or "", Text(shorten(block.text, 36), "muted"))
+        for block in result.blocks
+    )
+    return [
+        *section(f"The prompt of case {result.case}, one of {result.cases:,}", *messages),
+        *section("Its blocks", table(("block", "kind", "role", "text"), blocks)),
+        *_dropped(result),
+    ]
+
+
+def _dropped(result: ShowResult) -> list[Section]:
+    if result.proven is None:
+        return []
+    lacking = result.cases - result.proven
+    return section(
+        f"Without {' + '.join(result.dropped)}",
+        Verbatim(result.diff, is_diff=True) if result.diff else note("This case lacks the block."),
+        paragraph(
+            Text(f"Proven for {counted(result.proven, 'case')}: nothing else changes.", "good"),
+            f" The other {lacking:,} lack the block." if lacking else "",
+        ),
+    )
+
+
+def export(result: ExportResult) -> list[Section]:
+    wrote = f"Wrote {result.suite} with {counted(result.cases, 'case')}."
+    changes = [f"Removed {block}." for block in result.removed]
+    if result.set_aside:
+        groups = (f"{group} ({cases:,})" for group, cases in result.set_aside.items())
+        changes.append(f"Set aside as free points: {listed(groups)}.")
+    if result.relabel:
+        changes.append(
+            f"Flagged {counted(len(result.relabel), 'case')} with needs_relabel, since the gold "
+            f"answer may have rested on the hint: {listed(result.relabel, 3)}."
+        )
+    rows = (
+        (
+            score.model,
+            score.metric,
+            f"{percent(score.before)} of {score.answered_before:,}",
+            f"{percent(score.after)} of {score.answered_after:,}",
+        )
+        for score in result.scores
+    )
+    return section(
+        "",
+        paragraph(Text(wrote, "strong")),
+        Bullets(tuple(changes)),
+        table(("model", "metric", "before", "after"), rows, ["before", "after"]),
+    )
 
 
 def scan(result: ScanResult) -> list[Section]:

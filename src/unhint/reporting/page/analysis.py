@@ -6,7 +6,7 @@ from unhint.reporting.charts import effects as charts
 from unhint.reporting.content import analysis as content
 from unhint.reporting.content import effects as tables
 from unhint.reporting.content import ladders
-from unhint.reporting.document import Bullets, Part, Section, Text, paragraph, section
+from unhint.reporting.document import Bullets, Part, Section, Text, Verbatim, paragraph, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.page.specimen import Specimen, tint_prompt
 from unhint.reporting.wording import counted, percent, points, span
@@ -54,11 +54,12 @@ def page(result: Analysis, run: Run | None) -> Page:
         *chapter("Ladder", "How indirect may the hint get?", *_ladders(result)),
     ]
     headlines = [min(same, key=tables.urgency) for same in leading[:MOST_TILES]]
+    command = [Verbatim(result.next_command)] if result.next_command else []
     return Page(
         result.conclusion,
         chapters,
         tiles=[_tile(effect, result.alpha) for effect in headlines],
-        next=_advice([*effects, *other]),
+        next=[*_advice([*effects, *other]), *command],
         specimen=_specimen(result, run) if run else None,
         limits=result.limits,
     )

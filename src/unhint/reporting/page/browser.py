@@ -7,8 +7,7 @@ import base64
 import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import pairwise
 from typing import Any
 
 import orjson
@@ -16,6 +15,7 @@ from markupsafe import Markup
 
 from unhint.auditing.scores import ScoredRun
 from unhint.core import Reply, Request
+from unhint.prompt.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of
 from unhint.reporting.wording import shorten, visible
 from unhint.results.effects import Effect
@@ -24,7 +24,6 @@ from unhint.store.run import BASELINE, Run, TrialKey
 Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
 
 CHUNK_SIZE = 250
-MOST_LINES_MATCHED = 400  # matching lines takes quadratic time
 _MARKS = {True: "P", False: "F", None: "-"}
 
 
@@ -165,21 +164,12 @@ def _transcript(request: Request) -> str:
 
 
 def line_changes(before: list[str], after: list[str]) -> list[Change]:
-    start = _shared_start(before, after)
-    tail = _shared_start(before[start:][::-1], after[start:][::-1])
-    old, new = before[start : len(before) - tail], after[start : len(after) - tail]
-    if not (old and new) or len(old) + len(new) > MOST_LINES_MATCHED:
-        return [(start, start + len(old), new)] if old or new else []
-    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    equal = [(-1, -1), *align(before, after), (len(before), len(after))]
     return [
-        (start + first, start + last, new[source:end])
-        for kind, first, last, source, end in steps
-        if kind != "equal"
+        (old + 1, next_old, after[new + 1 : next_new])
+        for (old, new), (next_old, next_new) in pairwise(equal)
+        if next_old > old + 1 or next_new > new + 1
     ]
-
-
-def _shared_start(one: list[str], other: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _replies(run: Run, case: str, columns: dict[tuple[str, str], int]) -> dict[str, list[str]]:
