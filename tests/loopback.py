@@ -80,6 +80,10 @@ class Batch:
     errors: list = field(default_factory=list)
     outcomes: list | None = None
 
+    @property
+    def anthropic(self):
+        return self.requests[0][1].path == "/v1/messages"
+
 
 class Loopback:
     """`script(seen)` gives a str or a Response, and runs in the request's own thread.
@@ -123,7 +127,7 @@ class Loopback:
             case "POST", ["v1", "batches"] | ["v1", "messages", "batches"]:
                 return self._create(json.loads(content))
             case "GET", ["v1", "batches"] | ["v1", "messages", "batches"]:
-                return self._list(query)
+                return self._list(query, anthropic="messages" in path)
             case "GET", ["v1", "batches", name, *rest] | ["v1", "messages", "batches", name, *rest]:
                 for batch in self.batches:
                     if batch.id == name:
@@ -168,8 +172,8 @@ class Loopback:
             self.batches.append(batch)
         return self.on_batch(batch) or Response(body=self._describe(batch))
 
-    def _list(self, query):
-        newest_first = self.batches[::-1]
+    def _list(self, query, anthropic):
+        newest_first = [batch for batch in self.batches[::-1] if batch.anthropic == anthropic]
         after = query.get("after") or query.get("after_id")
         start = [batch.id for batch in newest_first].index(after) + 1 if after else 0
         end = start + min(int(query.get("limit", 20)), 2)  # short pages, so that paging is used
@@ -177,7 +181,7 @@ class Loopback:
         return Response(body={"data": page, "has_more": end < len(newest_first)})
 
     def _describe(self, batch):
-        anthropic = batch.requests[0][1].path == "/v1/messages"
+        anthropic = batch.anthropic
         ended = batch.status not in ("in_progress", "failed")
         with self._lock:
             if ended and batch.outcomes is None:

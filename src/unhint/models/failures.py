@@ -35,8 +35,8 @@ class Failure(Exception):
 
 
 _QUOTA = re.compile(
-    r"insufficient_quota|billing_error|billing_hard_limit|billing_not_active|credit balance"
-    r"|api usage limits|spend_limit"
+    r"insufficient_quota|billing_error|billing_hard_limit|billing_not_active|credit.balance"
+    r"|api usage limits|spend_limit|quota_exceeded"
 )
 _CASE = re.compile(
     r"context.(length|window|size|limit)|maximum (context|model length)|too long|request.too.large"
@@ -56,7 +56,7 @@ def classify(
     error: Any = body.get("error", body) if isinstance(body, dict) else body
     if isinstance(error, dict):
         message = str(error.get("message") or error.get("detail") or json.dumps(error))
-        codes = [error.get(name) for name in ("type", "code", "param")]
+        codes = [error.get(name) for name in ("type", "code", "param", "details")]
     else:
         message, codes = str(error or "no message"), []
     words = " ".join(map(str, filter(None, [*codes, message]))).lower()

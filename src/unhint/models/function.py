@@ -76,7 +76,7 @@ class _Function:
         self._invoke = invoke
 
     def _returned(self, value: object) -> Reply:
-        if isinstance(value, Reply):
+        if isinstance(value, Reply) and isinstance(value.text, str | None):
             return value
         if isinstance(value, str):
             return Reply(str(value))

@@ -55,6 +55,8 @@ class HostedModel(Model, Concurrent):
 
     def start(self, calls: Sequence[Call]) -> Concurrent:
         self.server.check_key()
+        # The SDK and the prices load now: later, that would stall the calls in flight.
+        _ = self.connection, self.price(0, 0)
         return self
 
     @cached_property

@@ -38,12 +38,6 @@ class CallSettings:
     # The models that the user named. `base_url` then holds for their providers and no other.
     models: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        if self.concurrency is not None and self.concurrency < 1:
-            raise InputError("--concurrency must be at least 1.")
-        if self.max_calls is not None and self.max_calls < 0:
-            raise InputError("--max-calls cannot be negative.")
-
 
 class Caller:
     """One command's calls. Use it in a `with` block."""
