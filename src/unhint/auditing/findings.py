@@ -99,7 +99,10 @@ def _verdict(
         high = min(counted.with_, counted.without) >= CEILING
         if high and labelled and adjust(_switch_p(sample, alpha)) <= alpha:
             return "masked"
-        if abs(counted.drop) < margin and counted.flips - (rerun.flips if rerun else 0) > MANY_FLIPS:
+        if (
+            abs(counted.drop) < margin
+            and counted.flips - (rerun.flips if rerun else 0) > MANY_FLIPS
+        ):
             return "unstable"
         return "holds" if inside_margin(counted) else "undecided"
 

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 from unhint.scoring.answers import Answer
 from unhint.scoring.scorer import Scorer
@@ -29,6 +30,12 @@ class ScoredRun:
         )
         self._scores: dict[tuple[str, str, str, int], Scored] = {}
         self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
+
+    def finished(self, run: Run) -> Self:
+        """The same scores under the run's final manifest."""
+        final = copy(self)
+        final.run = run
+        return final
 
     def score(self, model: str, arm: str, case: str, repeat: int = 0) -> Scored | None:
         key = TrialKey(model, arm, case, repeat)

@@ -1,0 +1,24 @@
+"""Arguments, printing and exit status."""
+
+import gc
+import sys
+
+from unhint.errors import UnhintError
+
+BAD_INPUT, UNFINISHED = 2, 3
+
+
+def main() -> None:
+    # Cases and replies live until the end, so frequent collections would only walk them again.
+    gc.set_threshold(200_000, 50, 100)
+    from unhint.cli.commands import app
+
+    try:
+        app(prog_name="unhint")
+    except UnhintError as error:
+        from unhint.reporting.wording import visible
+
+        print(f"Error: {visible(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # spares the last collection, at exit

@@ -1,25 +1,31 @@
 """What every command that calls a model does first and last."""
 
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 
 from unhint import __version__
+from unhint.auditing.analysis import analyse
+from unhint.auditing.drift import strayed
+from unhint.auditing.waves import Waves
 from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, write_outputs
 from unhint.errors import InputError
-from unhint.results.base import Result
+from unhint.results.base import Plan, Result
+from unhint.results.effects import Analysis
 from unhint.running.caller import Caller, CallSettings
 from unhint.running.experiment import Experiment
 from unhint.running.grading import Grader
 from unhint.running.order import shuffled
 from unhint.sources.load import load_suite
 from unhint.sources.suite import Suite
-from unhint.store.run import Manifest, Run
-from unhint.store.run_folder import check_writable, write_run
+from unhint.store.run import Comparison, Manifest, Run
+from unhint.store.run_folder import check_writable, is_run, read_run, write_run
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -28,6 +34,12 @@ RUNS = Path(".unhint", "runs")
 
 def load(source: PathName, options: Mapping[str, Any]) -> Suite:
     given = checked(options)
+    if is_run(Path(source)):
+        from unhint.auditing.recordings import suite_of_run
+
+        suite = suite_of_run(Path(source), read_run(Path(source)))
+        evidence = names(given.get("evidence")) or suite.evidence
+        return replace(suite, evidence=evidence, **_among(given, "by", "cluster"))
     return load_suite(
         Path(source),
         by=given.get("by"),
@@ -72,7 +84,7 @@ def experiment_on(
     if not given.get("dry_run"):
         check_destinations(given)
     calling = _among(given, "base_url", "concurrency", "max_calls", "batch", "progress")
-    with Caller(CallSettings(**calling)) as caller:
+    with Caller(CallSettings(models=models, **calling)) as caller:
         yield Experiment(suite, cases, manifest, caller, grader)
 
 
@@ -80,6 +92,29 @@ def check_destinations(options: Mapping[str, Any]) -> None:
     check_outputs(options)
     if options.get("out"):
         check_writable(Path(options["out"]))
+
+
+def announce(experiment: Experiment, warnings: Sequence[str], options: Mapping[str, Any]) -> None:
+    """Says these before anything is spent, and again with the result."""
+    for warning in warnings:
+        experiment.warn(warning)
+        if not options.get("dry_run"):
+            logging.getLogger("unhint").warning(warning)
+
+
+def planned(experiment: Experiment, plan: Plan) -> Analysis:
+    """A dry run's result."""
+    return Analysis(**experiment.run().manifest.outcome(), plan=plan)
+
+
+def conclude(
+    waves: Waves, comparisons: Sequence[Comparison], options: Mapping[str, Any]
+) -> Analysis:
+    experiment = waves.experiment
+    for warning in strayed(experiment.suite, waves.scored):
+        experiment.warn(warning)
+    run = experiment.run(comparisons)
+    return keep(run, analyse(run, waves.scored), options)
 
 
 def keep(run: Run, result: AnyResult, options: Mapping[str, Any]) -> AnyResult:

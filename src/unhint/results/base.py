@@ -1,6 +1,11 @@
 """What every command's result shares."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = 1
 
@@ -9,7 +14,11 @@ class Record(BaseModel):
     """A frozen value whose JSON form is part of the public interface."""
 
     model_config = ConfigDict(
-        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+        frozen=True,
+        alias_generator=lambda name: name.removesuffix("_"),  # `with` is a keyword
+        validate_by_name=True,
+        serialize_by_alias=True,
+        defer_build=True,
     )
 
 
@@ -48,3 +57,14 @@ class Result(Record):
     plan: Plan | None = None  # set by a dry run, which has no findings
     run: str | None = None  # the run's folder
     warnings: tuple[str, ...] = ()
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row for each effect, rung, scanned field or benchmarked model. Needs pandas."""
+        from unhint.reporting.notebook import to_frame
+
+        return to_frame(self)
+
+    def _repr_html_(self) -> str:
+        from unhint.reporting.notebook import as_html
+
+        return as_html(self)

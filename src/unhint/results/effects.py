@@ -2,8 +2,6 @@
 
 from typing import Generic, Literal, TypeVar
 
-from pydantic import Field
-
 from unhint.results.base import Record, Result
 
 Finding = Literal["undecided", "minor", "carries", "hurts", "floor", "masked", "unstable", "holds"]
@@ -14,21 +12,21 @@ Value = TypeVar("Value")
 
 
 class PerArm(Record, Generic[Value]):
-    with_: Value = Field(alias="with")
+    with_: Value
     without: Value
 
 
 class Move(Record):
     """How many pairs went from one answer with the block to another, or the same, without it."""
 
-    with_: str = Field(alias="with")
+    with_: str
     without: str
     pairs: int
 
 
 class Placebo(Record):
     pairs: int
-    with_: float = Field(alias="with")  # pass rate with the block's own text, on these pairs
+    with_: float  # pass rate with the block's own text, on these pairs
     rate: float  # pass rate with neutral text in its place
     interval: Interval  # of the difference between the two
     p_adjusted: float
@@ -67,7 +65,7 @@ class Effect(Record):
     blocks: tuple[str, ...]
     pairs: int
     table: tuple[int, int, int, int]  # pass in both, only with, only without, neither
-    with_: float | None = Field(alias="with")
+    with_: float | None
     without: float | None
     drop: float | None
     interval: Interval | None
@@ -122,7 +120,7 @@ class Difference(Record):
     name: str
     kind: Literal["block", "setting", "model"]
     cases: int
-    with_: str | None = Field(alias="with")  # an example from each side; null where absent
+    with_: str | None  # an example from each side; null where absent
     without: str | None
 
 
@@ -133,6 +131,7 @@ class Analysis(Result):
     ladders: tuple[Ladder, ...] = ()
     differences: tuple[Difference, ...] | None = None  # null where prompts were not recorded
     confounded: bool | None = None
+    next_command: str | None = None  # what would settle a confounded comparison
     unmatched: PerArm[tuple[str, ...]] | None = None  # ids that only one side has
     limits: tuple[str, ...] = ()  # what this run does not show
     alpha: float = 0.05
@@ -141,18 +140,14 @@ class Analysis(Result):
     @property
     def check_status(self) -> int:
         """What `--check` exits with: 1 for a fault in the eval, 4 where one cannot be ruled out."""
-        suspects = [effect for effect in self.effects if effect.role == "candidate"]
-        if self.command != "audit":
-            suspects = list(self.effects)
-        for effect in suspects:
-            carries = effect.finding == "carries" and not self.confounded
-            if effect.reading == "hint" or (carries and self.command != "audit"):
-                return 1
-        if any(effect.finding == "masked" for effect in suspects) and not self.confounded:
+        audited = self.command in ("audit", "demo")
+        suspects = [each for each in self.effects if each.role == "candidate" or not audited]
+        faults = ("masked",) if audited else ("masked", "carries")
+        if any(each.finding in faults or each.reading == "hint" for each in suspects):
             return 1
         unsettled = any(
-            effect.finding in ("undecided", "floor", "unstable")
-            or effect.reading in ("undecided", "undeclared")
-            for effect in suspects
+            each.finding in ("undecided", "floor", "unstable")
+            or each.reading in ("undecided", "undeclared")
+            for each in suspects
         )
-        return 4 if unsettled or self.confounded or not self.effects else 0
+        return 4 if unsettled or not self.effects else 0

@@ -35,6 +35,7 @@ class Experiment:
         self.trials: dict[TrialKey, Trial] = {}
         self.lacking: dict[str, set[str]] = defaultdict(set)
         self._grader = grader
+        self._warnings = list(manifest.warnings)
         self._arms: dict[str, Arm] = {}
         self._edited: dict[str, dict[str, Edited]] = {}
         self.add(arms.baseline())
@@ -43,6 +44,10 @@ class Experiment:
         self._arms.setdefault(arm.name, arm)
         self._edited.setdefault(arm.name, {})
         return arm.name
+
+    def warn(self, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.append(warning)
 
     def covers(self, arm: str, case: str) -> bool:
         """Whether the arm's edit applies to the case. The edit is made and proven here, once."""
@@ -112,7 +117,8 @@ class Experiment:
             "arms": records,
             "comparisons": tuple(comparisons),
             "calls": self.caller.calls,
-            "stopped": self.caller.stopped,
+            "stopped": self._why_unfinished(),
+            "warnings": tuple(self._warnings),
         }
         return Run(
             manifest=self.manifest.model_copy(update=state | noted),
@@ -122,6 +128,12 @@ class Experiment:
             proof=_Walk(self._proof),
             specimen=self._specimen(comparisons),
         )
+
+    def _why_unfinished(self) -> str | None:
+        failed = self.caller.calls.failed
+        if self.caller.stopped or not failed:
+            return self.caller.stopped
+        return f"{failed:,} of the calls failed. The first: {self.caller.first_failure}"
 
     def _call(self, key: TrialKey) -> Call:
         request = self._edited[key.arm][key.case].request()

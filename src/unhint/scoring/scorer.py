@@ -123,10 +123,9 @@ class Scorer:
                 + ", ".join(f"{source}.{key}" for key in gold)
             )
         golds = _texts(gold)
-        if isinstance(gold, str) and self._reader.labels.exact(gold) is None:
-            # Without labels the cell may as well be the very text that is wanted.
-            listed = _list_in_cell(gold)
-            golds = listed if listed and self._labels else golds + listed
+        # Without labels, a cell that looks like a list may be the very text that is wanted.
+        if self._labels and isinstance(gold, str) and self._reader.labels.exact(gold) is None:
+            golds = _list_in_cell(gold) or golds
         if not any(golds):
             raise InputError(
                 f"the gold answer in {source!r} is empty; "

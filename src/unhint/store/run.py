@@ -63,12 +63,23 @@ class Manifest(Record):
     comparisons: tuple[Comparison, ...] = ()
     differences: tuple[Difference, ...] | None = None
     confounded: bool | None = None
+    next_command: str | None = None
     unmatched: PerArm[tuple[str, ...]] | None = None
     suite: dict[str, Any] | None = None  # the suite file's own keys; null for a log
     extra: dict[str, Any] = {}  # settings that belong to one command
     calls: Calls = Calls()
     stopped: str | None = None
     warnings: tuple[str, ...] = ()
+
+    def outcome(self) -> dict[str, Any]:
+        """The fields that every result of a run has."""
+        return {
+            "command": self.command,
+            "complete": self.stopped is None,
+            "stopped": self.stopped,
+            "calls": self.calls,
+            "warnings": self.warnings,
+        }
 
 
 class TrialKey(NamedTuple):

@@ -84,7 +84,9 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
 
 def read_run(folder: Path) -> Run:
     if not is_run(folder):
-        raise InputError(f"{folder}: not a run. Give the folder that a command printed after 'Run'.")
+        raise InputError(
+            f"{folder}: not a run. Give the folder that a command printed after 'Run'."
+        )
     return Run(
         manifest=_read_manifest(folder),
         cases=dict(_Lines(folder / "cases.jsonl", lambda row: (row["id"], row["fields"]))),

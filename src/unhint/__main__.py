@@ -1,0 +1,3 @@
+from unhint.cli import main
+
+main()

@@ -1,0 +1,115 @@
+"""The whole audit: search, controls, sentence, side checks, and what it will cost."""
+
+from math import log2
+
+from unhint.auditing import search, sentences
+from unhint.auditing.controls import RERUN_CLUSTERS, TRANSPLANT_CASES, with_controls
+from unhint.auditing.findings import judge
+from unhint.auditing.readings import placebo_comparisons, placebo_reading
+from unhint.auditing.search import Search
+from unhint.auditing.waves import Waves
+from unhint.prompt.survey import Survey
+from unhint.results.base import Estimate, Plan
+from unhint.store.run import BASELINE, Comparison, TrialKey
+
+# About the pairs that it takes to show that a score holds, and that it falls by 30 points.
+PAIRS_TO_HOLD, _PAIRS_TO_FALL = 100, 50
+_NEVER_ASKED = 10**9
+
+
+def opening_comparisons(waves: Waves, blocks: Survey) -> list[Comparison]:
+    """Every candidate dropped at once, for each model, where that leaves a prompt to send."""
+    searches = (Search(waves, model, blocks.candidates) for model in waves.manifest.models)
+    opening = [each.comparison(blocks.candidates) for each in searches if blocks.candidates]
+    return [each for each in opening if not search.obstacle(waves, each)]
+
+
+def run_audit(waves: Waves, blocks: Survey, side_checks: bool = True) -> list[Comparison]:
+    searches = [Search(waves, model, blocks.candidates) for model in waves.manifest.models]
+    comparisons, hints = [], set[str]()
+    for each in searches:
+        each.find(blocks.candidates)
+        if side_checks:
+            each.side_checks(blocks.evidence, blocks.instructions)
+        for comparison in each.comparisons:
+            if comparison.purpose == "finding" and comparison.role == "candidate":
+                comparison, is_hint = _examined(waves, comparison)
+                hints.update(comparison.blocks if is_hint else ())
+            comparisons.append(comparison)
+    for each in searches if hints else ():
+        # With every hint gone at once, this is the score of the repaired suite.
+        repaired = each.comparison(list(hints)).model_copy(update={"purpose": "search"})
+        known = {(made.model, made.without_arm) for made in comparisons}
+        if (each.model, repaired.without_arm) not in known and not search.obstacle(waves, repaired):
+            waves.settle([repaired])
+            comparisons.append(repaired)
+    return comparisons
+
+
+def _examined(waves: Waves, comparison: Comparison) -> tuple[Comparison, bool]:
+    """The comparison with its controls and sentences, and whether it may be a hint."""
+    verdicts = judge(waves.scored, [comparison])
+    [comparison] = with_controls(waves, [comparison], verdicts)
+    placebos = judge(waves.scored, placebo_comparisons([comparison]))
+    by_content = {
+        cell: verdict
+        for cell, verdict in verdicts.items()
+        if verdict.finding == "carries"
+        and placebo_reading(
+            placebos[cell._replace(without_arm=comparison.controls["placebo"])],
+            waves.manifest.margin,
+        )
+        != "presence"
+    }
+    return sentences.locate_sentences(waves, comparison, by_content), bool(by_content)
+
+
+def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
+    """The first comparison's calls are known. The later ones are counted, at the same price."""
+    experiment, manifest = waves.experiment, waves.manifest
+    candidates, side_checks = len(blocks.candidates), len(blocks.instructions) + 1
+    everything = len(experiment.cases) * manifest.repeats
+    clusters = len(set(waves.scored.clusters.values())) or len(experiment.cases)
+    cells = 1 + len(set(waves.scored.groups.values()))
+
+    def taking(some_clusters: int) -> int:
+        share = min(1, some_clusters / clusters) if manifest.stop_early else 1
+        return round(everything * share)
+
+    # One hint: its set, the placebo, the remaining blocks, the other controls, and the steering.
+    likely = taking(search.SIDE_CHECK_CLUSTERS) * side_checks
+    likely += (
+        taking(_PAIRS_TO_FALL * cells) + taking(RERUN_CLUSTERS) + taking(TRANSPLANT_CASES) + 40
+    )
+    if candidates > 1:
+        likely += 2 * taking(PAIRS_TO_HOLD * cells) + round(8 * log2(candidates))
+
+    # Every block a hint: for each a remainder, a set, itself alone, a placebo and a transplant.
+    passes = 5 * candidates + side_checks + 2
+    steering = 4 * candidates * search.MOST_WITNESSES
+    steering += sentences.MOST_WITNESSES * sentences.MOST_PROBES * sentences.MOST_VOTES
+    greatest = passes * everything + candidates * steering
+
+    stand_ins = [
+        TrialKey(model, BASELINE, case, _NEVER_ASKED)
+        for case in list(experiment.cases)[:200]
+        for model in manifest.models
+        if experiment.covers(BASELINE, case)
+    ]
+    each = experiment.estimate(stand_ins)
+    per_call = len(manifest.models) / len(stand_ins)
+    opening = waves.trials(first, PAIRS_TO_HOLD if manifest.stop_early else None)
+    return Plan(
+        likely=_plus(experiment.estimate(opening), each, likely * per_call),
+        greatest=_plus(experiment.estimate(waves.trials(first)), each, greatest * per_call),
+    )
+
+
+def _plus(known: Estimate, each: Estimate, times: float) -> Estimate:
+    return Estimate(
+        calls=known.calls + round(each.calls * times),
+        reused=known.reused,
+        prompt_tokens=known.prompt_tokens + round(each.prompt_tokens * times),
+        reply_tokens=known.reply_tokens + round(each.reply_tokens * times),
+        cost=None if each.cost is None else (known.cost or 0) + each.cost * times,
+    )

@@ -1,0 +1,205 @@
+"""Findings in plain words."""
+
+from collections.abc import Sequence
+
+from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
+from unhint.results.effects import Effect, Ladder
+from unhint.store.run import Manifest
+
+_READINGS = {
+    "hint": (
+        "Neutral text in its place does not bring the score back, so it is a hint.",
+        "Remove it from the eval (unhint export does), and publish the score without it.",
+    ),
+    "presence": (
+        "Neutral text in its place scores about as well: the model reacts to its being there.",
+        "Give every case this block, or none, so that its presence tells nothing.",
+    ),
+    "evidence": ("It is declared evidence, so the score should rest on it.", ""),
+    "instruction": (
+        "It is the template's own text.",
+        "Keep it if it is part of the task, and say so beside the score.",
+    ),
+    "undeclared": (
+        "The suite names no evidence, so this may be a hint or a fact that the task needs.",
+        "Name the blocks that the eval is meant to be answered from: --evidence BLOCK.",
+    ),
+    "undecided": (
+        "The placebo could not tell its content from its mere presence.",
+        "Add cases, or use --repeats.",
+    ),
+    None: ("", "If the task does not need it, it is a hint. Add --controls to confirm that."),
+}
+_URGENCY = (
+    "hint",
+    "carries",
+    "masked",
+    "hurts",
+    "unstable",
+    "undecided",
+    "floor",
+    "minor",
+    "holds",
+)
+
+
+def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+    """What the effect means, and what to do about it."""
+    if manifest.confounded and effect.pairs:
+        return f"{_score(effect)} goes {_change(effect)}, but no one change can be blamed.", ""
+    if effect.finding == "undecided":
+        return _undecided(manifest, effect, verdict)
+    without, change = _without(manifest, effect), _change(effect)
+    margin = f"{100 * manifest.margin:g} points"
+    match effect.finding:
+        case "carries":
+            reading, advice = _READINGS[effect.reading]
+            if effect.reading is None and effect.role != "candidate":
+                reading, advice = _READINGS[effect.role]
+            if effect.reading is None and manifest.command == "compare":
+                advice = "If the task does not need what was removed, it is a hint."
+            return f"{without}, {_score(effect)} falls {change}. {reading}".strip(), advice
+        case "hurts":
+            return (
+                f"{without}, {_score(effect)} rises {change}.",
+                "Check whether it misleads the model or contradicts the gold answers.",
+            )
+        case "minor":
+            return f"{without}, {_score(effect)} goes {change}: real, but under {margin}.", ""
+        case "floor":
+            return (
+                f"{_score(effect)} is near zero in both arms, so nothing can be learned.",
+                "Check the metric, or try a stronger model.",
+            )
+        case "masked":
+            before, after, count = main_switch(verdict.sample) or ("", "", 0)
+            return (
+                f"{without}, {count} of {effect.pairs} answers switch from {before} to {after}, "
+                f"yet {_score(effect)} goes only {change}: these cases are free points.",
+                "Count only the answer that shows the skill, or set these cases aside.",
+            )
+        case "unstable":
+            rerun = effect.controls.rerun if effect.controls else None
+            return (
+                f"{without}, {_score(effect)} goes only {change}, but {effect.flips:.0%} of cases "
+                f"flip: effects may be cancelling{'' if rerun else ', or the model is noisy'}.",
+                "Look at groups with --by."
+                + ("" if manifest.controlled else " --controls measures the noise."),
+            )
+    meaning = f"{without}, {_score(effect)} stays within {margin} ({change})."
+    if effect.role == "evidence":
+        return meaning, "This score does not need its evidence: check what it measures."
+    return meaning, ""
+
+
+def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+    without, score = _without(manifest, effect), _score(effect)
+    lost = effect.unanswered.with_, effect.unanswered.without
+    if verdict.doubt == "few_clusters":
+        return (
+            f"{score} has {effect.clusters} independent clusters, too few to conclude anything.",
+            f"It takes at least {fewest_clusters(manifest.alpha)}, and usually dozens.",
+        )
+    if any("context_cut" in side for side in lost):
+        return (
+            "The server counted the same prompt tokens in both arms, so it has cut the prompts to "
+            f"its context, and {score} shows nothing.",
+            "Give the server a longer context, or use shorter prompts.",
+        )
+    if any("not_asked" in side for side in lost) or (manifest.stopped and verdict.sample.unseen):
+        return f"The run stopped before {score} was settled.", "Run the same command again."
+    if verdict.doubt == "unanswered":
+        counts = [sum(side.values()) for side in lost]
+        if counts[1] > max(effect.pairs, 4 * counts[0]):
+            return (
+                f"{without}, {counts[1]} replies give no answer, so {score} cannot be compared.",
+                "The block probably sets the reply's format. See the raw replies with --html.",
+            )
+        return (
+            f"Unanswered calls ({counts[0]} with, {counts[1]} without) could change the finding on "
+            f"{score}.",
+            "See why with --html: a higher max_tokens or more label spellings may mend them.",
+        )
+    if effect.interval is None:
+        return f"No case under {score} has the block.", ""
+    low, high = (round(100 * end) for end in effect.interval)
+    return (
+        f"{without}, {score} goes {_change(effect)}; the true drop could be anything from {low} to "
+        f"{high} points.",
+        f"About {effect.more_cases:,} more cases would settle it.",
+    )
+
+
+def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[Ladder]) -> str:
+    """The whole run in a sentence: its most urgent finding."""
+    if manifest.confounded:
+        names = ", ".join(each.name for each in manifest.differences or ())
+        return f"The runs differ in more than one thing ({names}), so none can be blamed."
+    suspects = [each for each in effects if each.role == "candidate"] or list(effects)
+    if not suspects:
+        overall = [ladder.meaning for ladder in ladders if ladder.group is None]
+        return overall[0] if overall else "Nothing was measured."
+    worst = min(suspects, key=_urgency)
+    model = f" for {worst.model}" if len(manifest.models) > 1 else ""
+    numbers = f"{_score(worst)} falls {_change(worst)} without it{model}"
+    if worst.reading == "hint":
+        return f"The score rests on a hint in {_blocks(worst)}: {numbers}."
+    if worst.finding == "carries":
+        return f"The score rests on {_blocks(worst)}: {numbers}."
+    if worst.finding in ("holds", "minor") and manifest.command == "audit":
+        return (
+            f"No hint found: dropping {_blocks(worst)} moves no score by "
+            f"{100 * manifest.margin:g} points or more."
+        )
+    return f"{worst.model}: {worst.meaning}" if model else worst.meaning
+
+
+def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
+    """What the run does not show."""
+    tested = (
+        "the blocks named here" if manifest.command != "audit" else "blocks outside the evidence"
+    )
+    notes = {
+        f"Only {tested} were tested. A score that holds does not make the eval valid.": True,
+        f"Other models than {', '.join(manifest.models)} may behave otherwise.": True,
+        "A hint that stands inside a block declared as evidence is not looked for.": bool(
+            manifest.evidence and manifest.command == "audit"
+        ),
+        "Cases are taken to be independent. If some share a template, set --cluster.": (
+            not manifest.cluster
+        ),
+        "Stopping early keeps the intervals valid, but tends to overstate a drop a little.": (
+            manifest.stop_early
+        ),
+        "Without its hint, a case's gold answer may no longer follow from the prompt.": any(
+            each.finding == "carries" and each.role == "candidate" for each in effects
+        ),
+    }
+    return tuple(note for note, applies in notes.items() if applies)
+
+
+def _urgency(effect: Effect) -> tuple[int, float, bool]:
+    kind = "hint" if effect.reading == "hint" else effect.finding
+    return _URGENCY.index(kind), -abs(effect.drop or 0), effect.group is not None
+
+
+def _blocks(effect: Effect) -> str:
+    return " + ".join(effect.blocks) or "what differs between the runs"
+
+
+def _without(manifest: Manifest, effect: Effect) -> str:
+    changed = any(
+        each.name in effect.blocks and each.without is not None
+        for each in manifest.differences or ()
+    )
+    if changed:
+        return f"With the other version of {_blocks(effect)}"
+    return f"Without {_blocks(effect)}" if effect.blocks else "In the second run"
+
+
+def _score(effect: Effect) -> str:
+    return f"'{effect.metric}'" + ("" if effect.group is None else f" on {effect.group}")
+
+
+def _change(effect: Effect) -> str:
+    return f"from {effect.with_:.0%} to {effect.without:.0%}"

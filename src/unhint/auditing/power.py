@@ -1,0 +1,61 @@
+"""What a run is too small to show, known before it spends."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import count
+
+from unhint.auditing.estimates import Tally
+from unhint.auditing.findings import cells_of
+from unhint.auditing.waves import Waves
+from unhint.store.run import Comparison
+
+_NO_SUITE_IS_LARGER = 100_000
+
+
+def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
+    manifest, lacking = waves.manifest, waves.experiment.lacking
+    cells = [cell for each in comparisons for cell in cells_of(waves.scored, each)]
+    shares = [each.share for each in comparisons if each.share]
+    tests = len(cells) / sum(shares) if shares else len(cells)
+
+    def unanimous(size: int, flipping: bool) -> Tally:
+        table = (0, size, 0, 0) if flipping else (size, 0, 0, 0)
+        clusters = {(int(flipping), 1): size}
+        return Tally(table, clusters, 1, manifest.stop_early, 1 - manifest.alpha)
+
+    to_move = next(size for size in count(1) if unanimous(size, True).p * tests <= manifest.alpha)
+    to_hold = bisect_left(
+        range(_NO_SUITE_IS_LARGER),
+        True,
+        lo=1,
+        key=lambda size: unanimous(size, False).interval[1] < manifest.margin,
+    )
+    sizes = {
+        cell.group: sum(
+            not lacking[cell.without_arm].issuperset(cases)
+            for cases in waves.scored.clusters_under(cell.metric)[cell.group]
+        )
+        for cell in cells
+    }
+    unit = "clusters" if manifest.cluster else "cases"
+    blind = [group for group, size in sizes.items() if 0 < size < to_move]
+    partial = [group for group, size in sizes.items() if to_move <= size < to_hold]
+    notes = []
+    if blind:
+        notes.append(
+            f"Too small to show even a full collapse, which takes {to_move} {unit}: "
+            f"{_listed(blind, sizes)}."
+        )
+    if partial:
+        notes.append(
+            f"Enough to show a collapse but never that a score holds, which takes at least "
+            f"{to_hold} {unit}: {_listed(partial, sizes)}."
+        )
+    return notes
+
+
+def _listed(groups: Sequence[str | None], sizes: dict[str | None, int]) -> str:
+    named = [
+        f"{'the run' if each is None else repr(each)} has {sizes[each]}" for each in groups[:4]
+    ]
+    return ", ".join(named) + (f" and {len(groups) - 4} more groups" if len(groups) > 4 else "")

@@ -1,0 +1,145 @@
+"""Replies that were recorded earlier: by us, by another tool, or in a plain table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from unhint.core import Fields, Reply, as_text, lookup
+from unhint.errors import InputError
+from unhint.prompt.recover import prompts_from_messages
+from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
+from unhint.sources.case_ids import stated_ids
+from unhint.sources.groups import field_text
+from unhint.sources.logs import is_log, read_log
+from unhint.sources.names import respell, suggestion
+from unhint.sources.suite import Case, Suite
+from unhint.sources.tables import read_rows
+from unhint.store.run import BASELINE, Run, Trial
+from unhint.store.run_folder import is_run, read_run
+
+UNKNOWN_MODEL = "recorded"
+
+
+class Columns(NamedTuple):
+    """Where a plain table keeps what."""
+
+    id: str | None
+    answer: str | None
+    gold: str | None
+    one_of: Sequence[str]
+    grouping: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    scoring: Scoring
+    cases: Mapping[str, Fields]
+    trials: Mapping[str, Mapping[str, Sequence[Trial]]]  # model -> case -> repeats
+    suite: Suite | None = None  # where the prompts were recorded too
+
+
+def read_recording(path: Path, columns: Columns) -> Recording:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if is_run(path):
+        return _from_run(path, read_run(path))
+    if is_log(path):
+        return _from_log(read_log(path, check_scores=False))
+    return _from_table(path, columns)
+
+
+def suite_of_run(path: Path, run: Run) -> Suite:
+    """The run's own unedited prompts, as a source."""
+    manifest = run.manifest
+    requests = {sent.case: sent.request for sent in run.requests if sent.arm == BASELINE}
+    if not requests:
+        raise InputError(f"{path}: this run has no prompts")
+    ids = sorted(requests)
+    prompts = prompts_from_messages([(requests[case].messages, run.cases[case]) for case in ids])
+    return Suite(
+        path=path,
+        cases=tuple(
+            Case(case, run.cases[case], prompt, requests[case])
+            for case, prompt in zip(ids, prompts, strict=True)
+        ),
+        scoring=manifest.scoring,
+        by=manifest.by,
+        cluster=manifest.cluster,
+        evidence=manifest.evidence,
+    )
+
+
+def _from_run(path: Path, run: Run) -> Recording:
+    trials: dict[str, dict[str, list[Trial]]] = {}
+    for key in sorted(run.trials):
+        if key.arm == BASELINE and key.repeat < run.manifest.repeats:
+            trials.setdefault(key.model, {}).setdefault(key.case, []).append(run.trials[key])
+    if not trials:
+        raise InputError(f"{path}: this run has no replies to its unedited prompts")
+    has_prompts = next(iter(run.requests), None) is not None
+    suite = suite_of_run(path, run) if has_prompts else None
+    return Recording(path, run.manifest.scoring, run.cases, trials, suite)
+
+
+def _from_log(suite: Suite) -> Recording:
+    """The log's own passes and fails stand, so its scorer is not needed."""
+    as_logged = MetricSpec(own_scorer=ToolScorer(name="recorded"))
+    metrics = {
+        name: as_logged for case in suite.cases for each in case.recorded for name in each.passed
+    }
+    if not metrics:
+        raise InputError(f"{suite.path}: the log has no scores to compare")
+    trials = {
+        case.id: [
+            Trial(each.reply, {name: Grade(passed) for name, passed in each.passed.items()})
+            for each in case.recorded
+        ]
+        for case in suite.cases
+        if case.recorded
+    }
+    return Recording(
+        suite.path,
+        Scoring(answer=suite.scoring.answer, metrics=metrics),
+        {case.id: case.fields for case in suite.cases},
+        {suite.recorded_model or UNKNOWN_MODEL: trials},
+        suite,
+    )
+
+
+def _from_table(path: Path, columns: Columns) -> Recording:
+    rows = read_rows(path)
+    named = [name for name in (columns.id, columns.answer, columns.gold) if name]
+    for row in rows:
+        respell(row.fields, [*named, *columns.grouping])
+    if not columns.answer or bool(columns.gold) == bool(columns.one_of):
+        raise InputError(
+            f"{path}: for a plain table, give --answer and either --gold or --one-of. "
+            f"Its columns are {', '.join(rows[0].fields)}."
+        )
+    if (ids := stated_ids(path, rows, columns.id)) is None:
+        raise InputError(
+            f"{path}: rows are paired by id, never by order. Name the column with --id."
+        )
+    metric = (
+        MetricSpec(equals=columns.gold)
+        if columns.gold
+        else MetricSpec(one_of=tuple(columns.one_of))
+    )
+    scoring = Scoring(metrics={"accuracy" if columns.gold else "one_of": metric})
+    scorer, trials = Scorer(scoring), {}
+    for case, row in zip(ids, rows, strict=True):
+        try:
+            scorer.check_case(row.fields)
+            for name in columns.grouping:
+                field_text(row.fields, name)
+            trials[case] = [Trial(Reply(as_text(lookup(row.fields, columns.answer))))]
+        except KeyError:
+            hint = suggestion(columns.answer, row.fields)
+            raise InputError(f"{path}, {row.place}: no field {columns.answer!r}; {hint}") from None
+        except InputError as error:
+            raise InputError(f"{path}, {row.place}: {error}") from None
+    cases = {case: row.fields for case, row in zip(ids, rows, strict=True)}
+    return Recording(path, scoring, cases, {UNKNOWN_MODEL: trials})

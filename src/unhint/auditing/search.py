@@ -1,0 +1,201 @@
+"""The audit's search for the blocks that carry a score, for one model."""
+
+from collections.abc import Sequence
+from math import comb
+from typing import NamedTuple
+
+from unhint.auditing.controls import with_rerun
+from unhint.auditing.findings import Verdict, judge
+from unhint.auditing.samples import Cell
+from unhint.auditing.waves import MOVED, Verdicts, Waves
+from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
+from unhint.errors import InputError
+from unhint.results.effects import Role
+from unhint.running import arms
+from unhint.store.run import Comparison, TrialKey
+
+MOST_WITNESSES = 21
+SIDE_CHECK_CLUSTERS = 64  # evidence and instructions are never hints, so they get a short look
+
+# Alpha is divided beforehand among every comparison that the search could come to make, so the
+# error rate holds however the data steer it.
+_ALL_CANDIDATES, _SINGLES, _OTHER_SETS, _SIDE_CHECKS = 0.4, 0.3, 0.15, 0.15
+_ADDS_UP = 0.7
+
+
+class _Lead(NamedTuple):
+    """The metric and group on which a set of blocks was seen to move the score."""
+
+    cell: Cell
+    verdict: Verdict
+
+    def on(self, comparison: Comparison) -> Cell:
+        return self.cell._replace(with_arm=comparison.with_arm, without_arm=comparison.without_arm)
+
+
+class Search:
+    def __init__(self, waves: Waves, model: str, candidates: Sequence[str]) -> None:
+        self.waves = waves
+        self.model = model
+        self.candidates = list(candidates)
+        self.comparisons: list[Comparison] = []
+        self._experiment = waves.experiment
+
+    def find(self, blocks: Sequence[str]) -> list[Verdicts]:
+        """Clears the blocks together, or narrows to those that matter. Returns what it found."""
+        if not blocks:
+            return []
+        whole = self.comparison(blocks)
+        if len(blocks) > 1 and obstacle(self.waves, whole):
+            return self._one_by_one(blocks)
+        if len(blocks) == 1:
+            return [self._report(whole)]
+        verdicts = self.waves.settle([whole], self._until_moved)
+        if lead := _lead_in(verdicts):
+            parts = self._narrow(list(blocks), lead)
+            if parts == [list(blocks)]:
+                return [self._report(whole)]
+            found = [self._report(self.comparison(part)) for part in parts]
+            found += self.find([name for name in blocks if not any(name in part for part in parts)])
+        else:
+            whole = with_rerun(self.waves, whole, verdicts)
+            verdicts = judge(self.waves.scored, [whole])
+            if not any(map(_needs_a_closer_look, verdicts.values())):
+                return [self._report(whole)]
+            found = self._one_by_one(blocks)
+        if lead and not any(map(_lead_in, found)):
+            # The narrowing went astray, and the whole set is still the best that is known.
+            return [*found, self._report(whole)]
+        self.comparisons.append(whole.model_copy(update={"purpose": "search"}))
+        return found
+
+    def side_checks(self, evidence: Sequence[str], instructions: Sequence[str]) -> None:
+        """Does the declared evidence matter at all, and does the task's own wording?"""
+        checks: list[tuple[Sequence[str], Role]] = [(evidence, "evidence")] if evidence else []
+        checks += [([name], "instruction") for name in instructions]
+        for blocks, role in checks:
+            settings = {
+                "role": role,
+                "grouped": False,
+                "share": self._own(_SIDE_CHECKS / len(checks)),
+            }
+            comparison = self._dropping(blocks).model_copy(update=settings)
+            if not self._experiment.caller.stopped and self._can_test(comparison):
+                self.waves.settle([comparison], self._briefly)
+                self.comparisons.append(comparison)
+
+    def comparison(self, blocks: Sequence[str]) -> Comparison:
+        size, total = len(blocks), len(self.candidates)
+        if size == total:
+            share = _ALL_CANDIDATES if total > 1 else 1 - _SIDE_CHECKS
+        elif size == 1:
+            share = _SINGLES / total
+        else:
+            share = _OTHER_SETS / (total - 2) / comb(total, size)
+        ordered = [name for name in self.candidates if name in blocks]
+        return self._dropping(ordered).model_copy(update={"share": self._own(share)})
+
+    def _own(self, share: float) -> float:
+        return share / len(self.waves.manifest.models)
+
+    def _dropping(self, blocks: Sequence[str]) -> Comparison:
+        arm = self._experiment.add(arms.drop(blocks))
+        return Comparison(model=self.model, blocks=tuple(blocks), without_arm=arm)
+
+    def _can_test(self, comparison: Comparison) -> bool:
+        if reason := obstacle(self.waves, comparison):
+            self._experiment.warn(f"{' + '.join(comparison.blocks)} was not tested: {reason}")
+        return not reason
+
+    def _report(self, comparison: Comparison) -> Verdicts:
+        if not self._can_test(comparison):
+            return {}
+        self.comparisons.append(comparison)
+        return self.waves.settle([comparison])
+
+    def _one_by_one(self, blocks: Sequence[str]) -> list[Verdicts]:
+        return [found for name in blocks for found in self.find([name])]
+
+    def _until_moved(self, verdicts: Verdicts) -> list[Cell]:
+        unsettled = self.waves.unsettled(verdicts)
+        moved = any(verdicts[cell].finding in MOVED for cell in verdicts if cell not in unsettled)
+        return [] if moved else unsettled
+
+    def _briefly(self, verdicts: Verdicts) -> list[Cell]:
+        return [
+            cell
+            for cell in self._until_moved(verdicts)
+            if len(verdicts[cell].sample.clusters) < SIDE_CHECK_CLUSTERS
+            or not self.waves.manifest.stop_early
+        ]
+
+    def _test(self, comparison: Comparison, lead: _Lead) -> Verdict:
+        """Settles the comparison on the lead's metric and group alone."""
+        cell = lead.on(comparison)
+        return self.waves.settle(
+            [comparison], lambda verdicts: self.waves.unsettled({cell: verdicts[cell]})
+        )[cell]
+
+    def _narrow(self, blocks: list[str], lead: _Lead) -> list[list[str]]:
+        """The sets to report. A set has several blocks where each stands in for the others."""
+        found = self._smallest(blocks, witnesses_of(*lead), [])
+        joint = self._test(self.comparison(found), lead)
+        while rest := [name for name in blocks if name not in found]:
+            # A copy of the hint that only some cases have shows once the first copy is gone.
+            first_gone = {"with_arm": self.comparison(found).without_arm}
+            further = self.comparison(blocks).model_copy(update=first_gone)
+            left = judge(self.waves.scored, [further])[lead.on(further)]
+            if not left.tally.pairs or abs(left.tally.drop) < self.waves.manifest.margin:
+                break
+            if (left := self._test(further, lead)).finding != lead.verdict.finding:
+                break
+            found += self._smallest(rest, witnesses_of(lead.on(further), left), found)
+            joint = self._test(self.comparison(found), lead)
+        found = [name for name in blocks if name in found]
+        if len(found) == 1 or joint.finding != lead.verdict.finding:
+            return [found]
+        alone = {name: self._test(self.comparison([name]), lead) for name in found}
+        moving = [name for name in found if alone[name].finding == joint.finding]
+        explained = sum(abs(alone[name].tally.drop) for name in moving)
+        if moving and explained >= _ADDS_UP * abs(joint.tally.drop):
+            return [[name] for name in moving]
+        return [found]
+
+    def _smallest(self, blocks: list[str], witnesses: list[Witness], gone: list[str]) -> list[str]:
+        lead = 3 if self._experiment.is_deterministic(self.model) else 4
+
+        def flips(dropped: Sequence[str]) -> bool:
+            arm = self.comparison(dropped).without_arm
+            ballots = [(TrialKey(self.model, arm, each.case, 0), each) for each in witnesses]
+            return vote(self.waves, ballots[:MOST_WITNESSES], lead)
+
+        done = together(self.waves, [lambda: smallest(blocks, flips, gone)])
+        return list(done[0] if done else blocks)
+
+
+def obstacle(waves: Waves, comparison: Comparison) -> str | None:
+    """Why the blocks cannot be dropped, such as that some case would be left with no prompt."""
+    try:
+        return None if waves.experiment.covered(comparison.without_arm) else "no case here has it"
+    except InputError as error:
+        return str(error)
+
+
+def _lead_in(verdicts: Verdicts) -> _Lead | None:
+    moved = [_Lead(*item) for item in verdicts.items() if item[1].finding in MOVED]
+    return min(
+        moved,
+        key=lambda lead: (MOVED.index(lead.verdict.finding), lead.verdict.p_adjusted),
+        default=None,
+    )
+
+
+def _needs_a_closer_look(verdict: Verdict) -> bool:
+    """Two blocks' effects may cancel, or one block's removal may have spoilt the replies."""
+    spoilt = sum(
+        pair.passed_with is not None and pair.passed_without is None
+        for pair in verdict.sample.pairs()
+    )
+    return verdict.finding == "unstable" or (
+        verdict.doubt == "unanswered" and spoilt > verdict.tally.pairs
+    )

@@ -1,0 +1,36 @@
+"""`unhint audit`."""
+
+from typing import Unpack
+
+from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
+from unhint.auditing.power import too_small
+from unhint.auditing.waves import Waves
+from unhint.commands import session
+from unhint.commands.options import Options, PathName
+from unhint.prompt.survey import survey
+from unhint.results.effects import Analysis
+
+NO_EVIDENCE = (
+    "The suite names no evidence, so a hint cannot be told from a fact that the task needs. "
+    "Name the blocks that it is meant to be answered from: --evidence BLOCK."
+)
+NO_CANDIDATES = (
+    "Every block that comes from the cases is declared as evidence: no hint is looked for."
+)
+
+
+def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Options]) -> Analysis:
+    """Finds the blocks, and the sentence, that the score rests on."""
+    suite = session.load(source, options)
+    settings = {"stop_early": not all_cases, "controlled": True}
+    with session.experiment_on(suite, "audit", options, **settings) as experiment:
+        blocks = survey([case.prompt for case in suite.cases], suite.evidence)
+        waves = Waves(experiment)
+        opening = opening_comparisons(waves, blocks)
+        warnings = too_small(waves, opening) if opening else []
+        if not (blocks.evidence and blocks.candidates):
+            warnings.append(NO_CANDIDATES if blocks.evidence else NO_EVIDENCE)
+        session.announce(experiment, warnings, options)
+        if options.get("dry_run"):
+            return session.planned(experiment, audit_plan(waves, blocks, opening))
+        return session.conclude(waves, run_audit(waves, blocks), options)

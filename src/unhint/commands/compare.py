@@ -1,0 +1,170 @@
+"""`unhint compare`."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from unhint.auditing.analysis import analyse
+from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
+from unhint.auditing.versions import partners_of, unmatched, versions_of
+from unhint.commands import session
+from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
+from unhint.errors import InputError
+from unhint.results.effects import Analysis, Difference
+from unhint.scoring.scorer import Scorer
+from unhint.store.run import BASELINE, ArmRecord, Comparison, Run, Sent, Trial, TrialKey
+
+WITHOUT = "without"
+
+
+def compare(
+    with_: PathName,
+    without: PathName,
+    *,
+    id: str | None = None,
+    answer: Names | None = None,
+    gold: str | None = None,
+    one_of: Names | None = None,
+    out: PathName | None = None,
+    **options: Unpack[AnalysisOptions],
+) -> Analysis:
+    """The paired analysis of two recorded runs, logs or tables. It makes no call.
+
+    For tables, `answer` is the column of answers, or two columns where the sides' names differ.
+    """
+    given = checked(options, AnalysisOptions)
+    session.check_destinations({**given, "out": out})
+    columns = names(answer) or (None,)
+    grouping = [given[name] for name in ("by", "cluster") if name in given]
+    wanted = [word.strip() for words in names(one_of) for word in words.split(",")]
+    first = read_recording(Path(with_), Columns(id, columns[0], gold, wanted, grouping))
+    second = read_recording(Path(without), Columns(id, columns[-1], gold, wanted, ()))
+
+    partners = partners_of(first.cases, second.cases)
+    if not partners:
+        raise InputError(
+            f"{first.path} and {second.path} have no case in common: their ids start "
+            f"{min(first.cases)!r} and {min(second.cases)!r}."
+        )
+    _require_one_standard(first, second, partners)
+    models = _paired_models(first, second)
+    trials = _paired_trials(first, second, partners, models)
+    if not trials:
+        raise InputError(f"No case has a reply in both {first.path} and {second.path}.")
+    differences = _differences(first, second, partners, models)
+    confounded = None if differences is None else len(differences) > 1
+    blocks = tuple(each.name for each in differences or () if not confounded)
+    answered = {key.case for key in trials}
+    manifest = session.new_manifest(
+        "compare",
+        first.path,
+        models=tuple(models),
+        scoring=first.scoring,
+        repeats=1 + max(key.repeat for key in trials),
+        arms=(
+            ArmRecord(name=BASELINE, kind="baseline"),
+            ArmRecord(name=WITHOUT, kind="change", blocks=blocks),
+        ),
+        comparisons=[Comparison(model=each, blocks=blocks, without_arm=WITHOUT) for each in models],
+        differences=differences,
+        confounded=confounded,
+        next_command=_settling(first, second, models) if confounded else None,
+        unmatched=unmatched(first.cases, second.cases, {each: partners[each] for each in answered}),
+        warnings=_warnings(differences),
+        by=given.get("by", first.suite and first.suite.by),
+        cluster=given.get("cluster", first.suite and first.suite.cluster),
+        **{name: given[name] for name in ("alpha", "margin") if name in given},
+    )
+    cases = {case: first.cases[case] for case in sorted(answered)}
+    run = Run(
+        manifest, cases, trials, _requests(first, second, {each: partners[each] for each in cases})
+    )
+    return session.keep(run, analyse(run), {**given, "out": out})
+
+
+def _require_one_standard(first: Recording, second: Recording, partners: Mapping[str, str]) -> None:
+    """A gold answer that differs means that the ids do not name the same cases."""
+    if not (shared := first.scoring.metrics.keys() & second.scoring.metrics.keys()):
+        raise InputError(
+            f"{first.path} is scored by {', '.join(first.scoring.metrics)} and {second.path} by "
+            f"{', '.join(second.scoring.metrics)}: they share no metric."
+        )
+    scorers = Scorer(first.scoring), Scorer(second.scoring)
+    for metric in sorted(shared):
+        if first.scoring.metrics[metric].equals is None:
+            continue
+        for case, partner in partners.items():
+            golds = (
+                scorers[0].right_answers(metric, first.cases[case]),
+                scorers[1].right_answers(metric, second.cases[partner]),
+            )
+            if golds[0] != golds[1]:
+                one, other = (", ".join(sorted(each or ())) for each in golds)
+                raise InputError(
+                    f"Case {case!r} has the gold answer {one!r} in {first.path} but {other!r} in "
+                    f"{second.path}. Check that the ids name the same cases."
+                )
+
+
+def _paired_models(first: Recording, second: Recording) -> dict[str, str]:
+    if shared := [model for model in first.trials if model in second.trials]:
+        return {model: model for model in shared}
+    if len(first.trials) > 1 or len(second.trials) > 1:
+        raise InputError(
+            f"{first.path} ({', '.join(first.trials)}) and {second.path} "
+            f"({', '.join(second.trials)}) have no model in common."
+        )
+    return dict(zip(first.trials, second.trials, strict=True))
+
+
+def _paired_trials(
+    first: Recording, second: Recording, partners: Mapping[str, str], models: Mapping[str, str]
+) -> dict[TrialKey, Trial]:
+    """As many repeats as both sides have of a case."""
+    trials = {}
+    for model, other in models.items():
+        for case, partner in partners.items():
+            sides = first.trials[model].get(case, ()), second.trials[other].get(partner, ())
+            for repeat, (with_, without) in enumerate(zip(*sides, strict=False)):
+                trials[TrialKey(model, BASELINE, case, repeat)] = with_
+                trials[TrialKey(model, WITHOUT, case, repeat)] = without
+    return trials
+
+
+def _differences(
+    first: Recording, second: Recording, partners: Mapping[str, str], models: Mapping[str, str]
+) -> tuple[Difference, ...] | None:
+    if not (first.suite and second.suite):
+        return None
+    found = list(versions_of(first.suite.cases, second.suite.cases, partners).differences())
+    found += [
+        Difference(name="model", kind="model", cases=len(partners), with_=model, without=other)
+        for model, other in models.items()
+        if model != other
+    ]
+    return tuple(found)
+
+
+def _warnings(differences: Sequence[Difference] | None) -> tuple[str, ...]:
+    if differences is None:
+        return ("The prompts were not recorded, so it is not proven that only one thing changed.",)
+    return () if differences else ("The two runs sent the same requests: any change is noise.",)
+
+
+def _settling(first: Recording, second: Recording, models: Mapping[str, str]) -> str:
+    command = ["unhint", "ablate", str(first.path), "--against", str(second.path)]
+    for model in models:
+        command += ["-m", "MODEL" if model == UNKNOWN_MODEL else model]
+    return shlex.join(command)
+
+
+def _requests(first: Recording, second: Recording, partners: Mapping[str, str]) -> list[Sent]:
+    if not (first.suite and second.suite):
+        return []
+    sent = [{case.id: case.request for case in side.cases} for side in (first.suite, second.suite)]
+    return [
+        each
+        for case, partner in partners.items()
+        for each in (Sent(BASELINE, case, sent[0][case]), Sent(WITHOUT, case, sent[1][partner]))
+    ]

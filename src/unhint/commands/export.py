@@ -1,0 +1,154 @@
+"""`unhint export`."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from unhint.auditing.analysis import analyse
+from unhint.auditing.repair import repaired_suite
+from unhint.auditing.scores import ScoredRun
+from unhint.commands.options import PathName
+from unhint.errors import InputError
+from unhint.results.effects import Analysis, Effect
+from unhint.results.export import ExportResult, Repair
+from unhint.sources.suite_writer import write_rows, write_suite
+from unhint.store.run import BASELINE, Run
+from unhint.store.run_folder import read_run
+
+RELABEL = "needs_relabel"
+SET_ASIDE_FILE = "set_aside.jsonl"
+
+
+def export(run: PathName, *, out: PathName) -> ExportResult:
+    """Writes the suite without its hint and its free points. It makes no call."""
+    stored, folder = read_run(Path(run)), Path(out)
+    if stored.manifest.command not in ("ablate", "audit", "demo") or stored.manifest.differences:
+        raise InputError(f"{run}: only a run of `audit` or `ablate --drop` can be exported.")
+    if stored.manifest.stopped:
+        raise InputError(f"{run}: the run is unfinished. Run its command again first.")
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise InputError(f"{folder}: is not empty. Choose a new folder for --out.")
+    scored = ScoredRun(stored)
+    analysis = analyse(stored, scored)
+    hints = [effect for effect in analysis.effects if _is_hint(effect, analysis)]
+    removed = tuple(dict.fromkeys(block for effect in hints for block in effect.blocks))
+    free = _free_groups(analysis, scored)
+    if not (removed or free):
+        raise InputError(
+            f"{run}: there is no hint or group of free points to repair. {analysis.conclusion}"
+        )
+
+    arm = _arm_without(stored, removed)
+    document, rows = repaired_suite(stored, arm, removed)
+    kept = [case for case in sorted(rows) if scored.groups.get(case) not in free]
+    relabel = {case for case in kept if _may_rest_on_hint(scored, hints, case)}
+    suite = write_suite(
+        folder,
+        f"export, without {', '.join(map(repr, removed)) or 'its free points'}.",
+        document,
+        ({**rows[case], RELABEL: case in relabel} for case in kept),
+    )
+    if aside := sorted(rows.keys() - set(kept)):
+        write_rows(folder / SET_ASIDE_FILE, (rows[case] for case in aside))
+    return ExportResult(
+        suite=str(suite),
+        cases=len(kept),
+        removed=removed,
+        set_aside=dict(Counter(scored.groups[case] for case in aside)),
+        relabel=tuple(sorted(relabel)),
+        scores=tuple(_scores(scored, arm, set(kept))),
+        warnings=tuple(_warnings(stored, analysis, free)),
+    )
+
+
+def _is_hint(effect: Effect, analysis: Analysis) -> bool:
+    """In an ablation the user chose the block, so it goes unless it is shown to be no hint."""
+    named = analysis.command == "ablate" and effect.role == "candidate"
+    carries = effect.finding == "carries" and effect.reading != "presence"
+    return effect.reading == "hint" or (named and carries)
+
+
+def _masked(analysis: Analysis) -> list[Effect]:
+    return [
+        each for each in analysis.effects if each.finding == "masked" and each.role == "candidate"
+    ]
+
+
+def _free_groups(analysis: Analysis, scored: ScoredRun) -> set[str]:
+    """Where every group is free points the fault is the metric's, and no case is set aside."""
+    groups = {each.group for each in _masked(analysis) if each.group is not None}
+    return set() if groups == set(scored.groups.values()) else groups
+
+
+def _arm_without(run: Run, blocks: Collection[str]) -> str:
+    for comparison in run.manifest.comparisons:
+        if set(comparison.blocks) == set(blocks):
+            return comparison.without_arm
+    if blocks:
+        raise InputError(f"The run never dropped {' + '.join(blocks)} together. Ablate them first.")
+    return BASELINE
+
+
+def _may_rest_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> bool:
+    """The case flipped, or was not run but lies where the hint carries the score."""
+    for effect in hints:
+        in_groups = any(each.group is not None and each.arms == effect.arms for each in hints)
+        inside = effect.group == scored.groups.get(case) or not (effect.group or in_groups)
+        if case in scored.lacking[effect.arms.without]:
+            continue
+        if not scored.scorer.applies(effect.metric, scored.run.cases[case]):
+            continue
+        with_, without = (
+            scored.score(effect.model, arm, case) for arm in (BASELINE, effect.arms.without)
+        )
+        if with_ and without and without.passed[effect.metric] is not None:
+            if with_.passed[effect.metric] and not without.passed[effect.metric]:
+                return True
+        elif inside:
+            return True
+    return False
+
+
+def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repair]:
+    manifest = scored.run.manifest
+
+    def passes(model: str, metric: str, arm: str, cases: Collection[str]) -> list[bool]:
+        """On the order's complete prefix: later cases were picked for their group or answer."""
+        found: list[bool] = []
+        for cluster in scored.clusters_under(metric).get(None, []):
+            for case in (case for case in cluster if case in cases):
+                own = BASELINE if case in scored.lacking[arm] else arm
+                scores = [scored.score(model, own, case, each) for each in range(manifest.repeats)]
+                if None in scores and case not in scored.lacking[arm] and manifest.stop_early:
+                    return found
+                found += [
+                    bool(each.passed[metric])
+                    for each in scores
+                    if each and each.passed[metric] is not None
+                ]
+        return found
+
+    for model in manifest.models:
+        for metric in manifest.scoring.metrics:
+            before = passes(model, metric, BASELINE, scored.run.cases)
+            after = passes(model, metric, arm, kept)
+            yield Repair(
+                model=model,
+                metric=metric,
+                before=sum(before) / len(before) if before else None,
+                after=sum(after) / len(after) if after else None,
+                answered_before=len(before),
+                answered_after=len(after),
+            )
+
+
+def _warnings(run: Run, analysis: Analysis, free: Collection[str]) -> Iterator[str]:
+    if run.manifest.left_out:
+        yield f"The run left out {run.manifest.left_out} cases by --limit, and so does this suite."
+    if metrics := sorted({each.metric for each in _masked(analysis) if each.group not in free}):
+        yield f"Free points remain under {', '.join(metrics)}: count only the skilful answer."
+    unread = [
+        each for each in analysis.effects if each.reading in ("presence", "undecided", "undeclared")
+    ]
+    if kept := {block for each in unread if not _is_hint(each, analysis) for block in each.blocks}:
+        yield f"Not shown to be a hint, though the score rests on it: {', '.join(sorted(kept))}."

@@ -1,0 +1,57 @@
+"""`unhint ladder`."""
+
+from pathlib import Path
+from typing import Unpack
+
+from unhint.auditing.drafting import draft_rungs
+from unhint.auditing.ladder import Rungs, add_rungs
+from unhint.auditing.waves import Waves
+from unhint.commands import session
+from unhint.commands.options import Options, PathName
+from unhint.errors import InputError
+from unhint.prompt.blocks import resolve_name
+from unhint.results.base import Plan
+from unhint.results.effects import Analysis
+from unhint.sources.suite import Suite
+from unhint.sources.suite_keys import read_ladders
+
+
+def ladder(
+    source: PathName,
+    *,
+    block: str,
+    rungs: PathName | None = None,
+    draft: PathName | None = None,
+    **options: Unpack[Options],
+) -> Analysis:
+    """The pass rate at each rung of a hint, from absent to explicit.
+
+    The rungs come from the suite, or from the file `rungs`. With `draft`, nothing is measured:
+    the model writes rungs into that file, for you to edit.
+    """
+    suite = session.load(source, options)
+    block = resolve_name([case.prompt for case in suite.cases], block)
+    wordings = () if draft else _rungs_for(suite, block, rungs)
+    with session.experiment_on(suite, "ladder", options) as experiment:
+        if draft:
+            return draft_rungs(experiment, block, Path(draft), options.get("dry_run", False))
+        if not (wanted := add_rungs(experiment, block, wordings, experiment.cases)):
+            raise InputError(f"{suite.path}: no case has {block} and a wording for every rung.")
+        if options.get("dry_run"):
+            estimate = experiment.estimate(wanted)
+            return session.planned(experiment, Plan(likely=estimate, greatest=estimate))
+        experiment.ask(wanted)
+        return session.conclude(Waves(experiment), (), options)
+
+
+def _rungs_for(suite: Suite, block: str, file: PathName | None) -> Rungs:
+    ladders = read_ladders(Path(file)) if file else suite.ladder
+    prompts = [case.prompt for case in suite.cases]
+    for name, rungs in ladders.items():
+        if resolve_name(prompts, name) == block:
+            return rungs
+    raise InputError(
+        f"{file or suite.path}: no rungs for {block}"
+        + (f", only for {', '.join(ladders)}" if ladders else "")
+        + ". List them under `ladder`, or have the model write some: --draft rungs.yaml"
+    )

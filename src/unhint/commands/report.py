@@ -1,0 +1,63 @@
+"""`unhint report`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from unhint.auditing.analysis import analyse
+from unhint.commands.options import AnalysisOptions, PathName, checked
+from unhint.commands.outputs import write_outputs
+from unhint.errors import InputError
+from unhint.results.base import Calls
+from unhint.results.effects import Analysis
+from unhint.sources.load import load_suite
+from unhint.store.run import Run
+from unhint.store.run_folder import read_run
+
+if TYPE_CHECKING:
+    from unhint.results.benchmark import BenchResult
+
+
+def report(
+    run: PathName, *, suite: PathName | None = None, **options: Unpack[AnalysisOptions]
+) -> "Analysis | BenchResult":
+    """Scores a run's replies again, with no call. The run's folder is left as it is.
+
+    With `suite`, by that suite's labels, metrics, gold answers and groups.
+    """
+    given = checked(options, AnalysisOptions)
+    stored = read_run(Path(run))
+    if suite:
+        stored = _rescored(stored, Path(suite), given.get("allow_code", False))
+    changes: dict[str, Any] = {
+        name: given[name] for name in ("by", "cluster", "alpha", "margin") if name in given
+    }
+    stored = replace(stored, manifest=stored.manifest.model_copy(update=changes))
+    result: Analysis | BenchResult
+    if stored.manifest.command == "bench run":
+        from unhint.bench.metrics import analyse_benchmark
+
+        result = analyse_benchmark(stored)
+    else:
+        result = analyse(stored)
+    result = result.model_copy(update={"run": str(run), "calls": Calls(reused=len(stored.trials))})
+    write_outputs(result, stored, given)
+    return result
+
+
+def _rescored(run: Run, path: Path, allow_code: bool) -> Run:
+    suite = load_suite(path, allow_code=allow_code)
+    fields = {case.id: case.fields for case in suite.cases}
+    if missing := [case for case in run.cases if case not in fields]:
+        raise InputError(
+            f"{path}: lacks {len(missing)} of the run's cases, such as {missing[0]!r}."
+        )
+    for name, metric in suite.scoring.metrics.items():
+        if metric.graded and run.manifest.scoring.metrics.get(name) != metric:
+            raise InputError(
+                f"{path}: the metric {name!r} needs a judge or code, which `report` never runs. "
+                "Run the first command again: it reuses every reply."
+            )
+    changes = {"scoring": suite.scoring, "by": suite.by, "cluster": suite.cluster}
+    manifest = run.manifest.model_copy(update=changes)
+    return replace(run, manifest=manifest, cases={case: fields[case] for case in run.cases})

@@ -1,0 +1,55 @@
+"""`unhint show`."""
+
+from unhint.commands import session
+from unhint.commands.options import Names, PathName, names
+from unhint.errors import InputError
+from unhint.prompt.blocks import list_blocks, resolve_name
+from unhint.prompt.proof import unified_diff
+from unhint.prompt.survey import survey
+from unhint.results.effects import Role
+from unhint.results.show import ShownBlock, ShownMessage, ShowResult
+from unhint.running import arms
+from unhint.sources.names import suggestion
+
+
+def show(
+    source: PathName,
+    *,
+    drop: Names | None = None,
+    case: str | None = None,
+    evidence: Names | None = None,
+    allow_code: bool = False,
+) -> ShowResult:
+    """One case's prompt and blocks and, with `drop`, the diff. It makes no call."""
+    suite = session.load(source, {"evidence": evidence, "allow_code": allow_code})
+    cases = {each.id: each for each in suite.cases}
+    if case is not None and case not in cases:
+        raise InputError(f"{suite.path}: no case {case!r}; {suggestion(case, list(cases)[:1000])}")
+    prompts = [each.prompt for each in suite.cases]
+    dropped = tuple(resolve_name(prompts, name) for name in names(drop))
+    arm = arms.drop(dropped)
+    edited = {each.id: edit for each in suite.cases if dropped and (edit := arm.edit(each))}
+    shown = cases[case or next(iter(edited or cases))]
+
+    found = survey(prompts, suite.evidence)
+    roles: dict[str, Role] = dict.fromkeys(found.candidates, "candidate")
+    roles |= dict.fromkeys(found.instructions, "instruction")
+    roles |= dict.fromkeys(found.evidence, "evidence")
+    edit = edited.get(shown.id)
+    return ShowResult(
+        case=shown.id,
+        cases=len(cases),
+        messages=tuple(
+            ShownMessage(role=each.role, content=each.content) for each in shown.request.messages
+        ),
+        blocks=tuple(
+            ShownBlock(
+                name=block.name, kind=block.kind, role=roles.get(block.name), text=block.text
+            )
+            for block in list_blocks(shown.prompt)
+        ),
+        dropped=dropped,
+        diff=unified_diff(shown.request.messages, edit.request().messages) if edit else None,
+        proven=len(edited) if dropped else None,
+        warnings=suite.warnings,
+    )

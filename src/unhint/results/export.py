@@ -1,0 +1,24 @@
+"""The result of `export`."""
+
+from unhint.results.base import Record, Result
+
+
+class Repair(Record):
+    """A score as it stood, and as the repaired suite gives it, on the cases that were run."""
+
+    model: str
+    metric: str
+    before: float | None
+    after: float | None
+    answered_before: int
+    answered_after: int
+
+
+class ExportResult(Result):
+    command: str = "export"
+    suite: str  # the file that was written
+    cases: int
+    removed: tuple[str, ...]  # blocks
+    set_aside: dict[str, int]  # group -> cases
+    relabel: tuple[str, ...]  # ids of the cases whose gold answer may have rested on the hint
+    scores: tuple[Repair, ...]
