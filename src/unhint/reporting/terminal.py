@@ -43,8 +43,8 @@ def print_result(result: Result) -> None:
                 if before and (isinstance(before, Table) or isinstance(part, Table)):
                     console.print()
                 _print(console, part)
-    printed = capture.get().encode(console.encoding, "replace").decode(console.encoding)
-    console.file.write(printed)
+    printed = "\n".join(line.rstrip(" ") for line in capture.get().split("\n"))
+    console.file.write(printed.encode(console.encoding, "replace").decode(console.encoding))
     console.file.flush()
 
 

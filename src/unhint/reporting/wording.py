@@ -72,11 +72,11 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return shown + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
 
 
-def tally(counts: Mapping[str, int], most: int = 4) -> str:
-    """`29 investigate, 1 no_ship`. Free text makes many answers, so the rare ones are summed."""
+def tally(counts: Mapping[str, int], most: int = 4, separator: str = ", ") -> str:
+    """`29 × ship, 1 × no_ship`. Free text makes many answers, so the rare ones are summed."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     shown = ranked if len(ranked) <= most else ranked[: most - 2]
     pieces = [f"{count:,} × {shorten(answer, 24)}" for answer, count in shown]
     if rest := ranked[len(shown) :]:
         pieces.append(f"{sum(count for _, count in rest):,} others")
-    return ", ".join(pieces)
+    return separator.join(pieces)

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 
 from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
-from unhint.reporting.content.effects import group_name, verdict
+from unhint.reporting.content.effects import confidence_shift, confidence_title, group_name, verdict
 from unhint.reporting.wording import percent
 from unhint.results.effects import Effect, Ladder
 
-ROW = 44
+ROW = 46
 BAR = 24
 ARM_LABELS = 66
 SERIES = ((COLOUR["accent"], "o", "-"), (COLOUR["warn"], "s", "--"), (COLOUR["good"], "^", ":"))
@@ -19,7 +19,7 @@ SERIES = ((COLOUR["accent"], "o", "-"), (COLOUR["warn"], "s", "--"), (COLOUR["go
 
 @chart
 def drops(effects: Sequence[Effect], margin: float) -> Axes:
-    axes = canvas("The drop in score for each group, with its interval", ROW * len(effects))
+    axes = canvas("The drop in score for each group, with its interval", ROW * len(effects), left=0)
     lowest = min([-margin, *(effect.interval[0] for effect in effects if effect.interval)])
     highest = max([margin, *(effect.interval[1] for effect in effects if effect.interval)])
     axes.set_xlim(100 * lowest - 4, 100 * highest + 4)
@@ -30,14 +30,14 @@ def drops(effects: Sequence[Effect], margin: float) -> Axes:
     across = axes.get_yaxis_transform()
     several_metrics = len({effect.metric for effect in effects}) > 1
     for row, effect in enumerate(effects):
-        finding, y = verdict(effect), row + 0.68
+        finding, y = verdict(effect), row + 0.7
         colour = COLOUR[finding.tone]
         name = f"{effect.metric} · " * several_metrics + group_name(effect.group)
-        axes.text(0, row + 0.38, label(name, 36), transform=across)
-        axes.text(1, row + 0.38, finding.text, transform=across, ha="right", color=colour)
+        axes.text(0, row + 0.4, label(name, 36), transform=across)
+        axes.text(1, row + 0.4, finding.text, transform=across, ha="right", color=colour)
         axes.axhline(y, color=COLOUR["rule"], linewidth=1)
-        axes.barh(y, 200 * margin, 0.3, left=-100 * margin, color=COLOUR["wash"], linewidth=0)
-        axes.plot([0, 0], [y - 0.15, y + 0.15], color=COLOUR["muted"], linewidth=1)
+        axes.barh(y, 200 * margin, 0.26, left=-100 * margin, color=COLOUR["wash"], linewidth=0)
+        axes.plot([0, 0], [y - 0.13, y + 0.13], color=COLOUR["muted"], linewidth=1)
         if effect.interval and effect.drop is not None:
             ends = [100 * end for end in effect.interval]
             axes.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="round")
@@ -64,7 +64,10 @@ def answers(effects: Sequence[Effect], fills: Mapping[str, str]) -> Axes:
     axes.set_axis_off()
     for row, effect in enumerate(effects):
         top = row * pitch
-        axes.text(0, top + 17, label(group_name(effect.group)))
+        axes.text(0, top + 17, label(group_name(effect.group), 30))
+        if shift := confidence_shift(effect):
+            text = f"{confidence_title([effect])} {shift}"
+            axes.text(WIDTH - 16, top + 17, text, ha="right", color=COLOUR["muted"])
         for side, (arm, counts) in enumerate(
             (("with", effect.answers.with_), ("without", effect.answers.without))
         ):

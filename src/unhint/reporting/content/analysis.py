@@ -58,7 +58,7 @@ def describe(result: Analysis) -> list[Section]:
 
 
 def other_blocks(effects: Sequence[Effect]) -> list[Section]:
-    return section("The evidence and the template's own text", overview_table(effects))
+    return section("Other blocks", overview_table(effects))
 
 
 def scope(same: Sequence[Effect], among: Sequence[Effect]) -> str:
@@ -75,11 +75,10 @@ def scope(same: Sequence[Effect], among: Sequence[Effect]) -> str:
 
 
 def meanings(effects: Sequence[Effect]) -> list[Section]:
-    """Each finding with its sentences. A sentence or a piece of advice is said once."""
+    """A sentence for each finding: the tables have the figures of every row that shares it."""
     paragraphs: list[Paragraph] = []
     advised = {""}
     several_models = len({effect.model for effect in effects}) > 1
-    # The overview has a row for the evidence and the template: only what matters gets a sentence.
     worth_saying = [
         effect
         for effect in effects
@@ -88,20 +87,18 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
     for name, same in gather(sorted(worth_saying, key=urgency), verdict).items():
         tone = "strong" if name.tone == "plain" else name.tone
         paragraphs.append(paragraph(Text(name.text, tone)))
-        alike = gather(same, lambda effect: effect.meaning)
-        # One sentence speaks for the groups of a metric: the table has each group's figures.
-        speakers = gather(same, lambda effect: (effect.blocks, effect.model, effect.metric))
-        said = list(dict.fromkeys(own[0].meaning for own in speakers.values()))[:MOST_SENTENCES]
-        for meaning in said:
-            models = f"{listed(one.model for one in alike[meaning])}: " * several_models
-            paragraphs.append(paragraph(Text(models, "muted"), meaning, indented=True))
-        if rest := [effect for effect in same if effect.meaning not in said]:
-            paragraphs.append(note(f"Likewise: {scope(rest, same)}.", indented=True))
+        speakers = [own[0] for own in comparisons(same)]
+        alike = gather(speakers, lambda effect: effect.meaning)
+        said = list(alike.values())[: MOST_SENTENCES if is_notable(same[0]) else 1]
+        for own in said:
+            models = f"{listed(one.model for one in own)}: " * several_models
+            paragraphs.append(paragraph(Text(models, "muted"), own[0].meaning, indented=True))
+        texts = dict.fromkeys(effect.text for effect in same if effect.text)
         paragraphs.extend(
             paragraph("The sentence: ", Text(quoted(text), "strong"), indented=True)
-            for text in list(dict.fromkeys(one.text for one in same if one.text))[:MOST_SENTENCES]
+            for text in list(texts)[:MOST_SENTENCES]
         )
-        for advice in dict.fromkeys(alike[meaning][0].advice for meaning in said):
+        for advice in (own[0].advice for own in said):
             if advice not in advised:
                 paragraphs.append(paragraph(Text("Next: ", "strong"), advice, indented=True))
             advised.add(advice)
@@ -174,9 +171,8 @@ def differences(result: Analysis) -> list[Section]:
 
 def left_out(result: Analysis) -> list[Section]:
     """What is in no pair: unanswered calls, cases without the block, ids on one side only."""
-    effects, _ = main_and_other(result.effects)
     lines: list[str] = []
-    for same in comparisons(effects):
+    for same in comparisons(result.effects):
         widest = max(same, key=asked)
         unanswered = widest.unanswered
         lines.extend(

@@ -1,10 +1,10 @@
 """Effects as tables: how the answers and the scores differ between two arms."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from unhint.reporting.document import Section, Table, Text, Tone, note, section, table
+from unhint.reporting.document import Paragraph, Section, Table, Text, Tone, note, section, table
 from unhint.reporting.wording import (
     UNKNOWN,
     counted,
@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 ALL_CASES = "all cases"
 MOST_GROUPS = 12
 MOST_MOVES = 9
+WIDEST_ANSWERS = 28
 # From the most urgent to the least.
 FINDING_TONES: dict[str, Tone] = {
     "carries": "bad",
@@ -96,11 +97,17 @@ def distinct(effects: Sequence[Effect]) -> list[Effect]:
 
 
 def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect]]:
-    """An audit also checks the evidence and the template's text, which matter less."""
-    main = [effect for effect in effects if effect.role == "candidate"]
-    if not main:
-        return distinct(effects), []
-    return distinct(main), distinct([effect for effect in effects if effect.role != "candidate"])
+    """The most urgent blocks, and any other suspects that move the score; then the rest."""
+    if not effects:
+        return [], []
+    moving = [
+        one for one in effects if one.role == "candidate" and one.finding in ("carries", "hurts")
+    ]
+    main = {effect.arms.without for effect in (min(effects, key=urgency), *moving)}
+    return (
+        distinct([effect for effect in effects if effect.arms.without in main]),
+        distinct([effect for effect in effects if effect.arms.without not in main]),
+    )
 
 
 def comparison_title(effect: Effect) -> str:
@@ -110,22 +117,33 @@ def comparison_title(effect: Effect) -> str:
 def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
     """One comparison in brief: among many groups, those with nothing to show are only counted."""
     groups = gather(effects, lambda effect: effect.group)
-    shown = effects
+    shown = answered = effects
     if len(groups) > MOST_GROUPS:
         shown = [one for one in effects if one.group is None or is_notable(one)]
-    left_out = Counter[str](effect.finding for effect in effects)
-    left_out -= Counter(effect.finding for effect in shown)
+        answered = groups.get(None, [])
+    unlisted = Counter[str](effect.finding for effect in effects)
+    unlisted -= Counter(effect.finding for effect in shown)
+    among = counted(len(groups) - (None in groups), "group")
     return section(
         comparison_title(effects[0]),
-        answers_table(shown, MOST_GROUPS),
+        answers_table(answered),
         scores_table(shown, alpha),
-        note(
-            f"Not listed, among {counted(len(groups) - (None in groups), 'group')}: "
-            f"{tally(left_out, 8)}. --html and --json have them all."
-        )
-        if left_out
+        note(f"Not listed, among {among}: {tally(unlisted, 8)}. See --html or --json.")
+        if unlisted
         else None,
+        early_note(effects),
     )
+
+
+def early_note(effects: Sequence[Effect]) -> Paragraph | None:
+    in_groups = Counter[str]()
+    for effect in effects:
+        in_groups[effect.metric] += effect.pairs * (effect.group is not None)
+    if any(
+        one.group is None and one.anytime and one.pairs < in_groups[one.metric] for one in effects
+    ):
+        return note("With early stopping, a total may rest on fewer pairs than its groups.")
+    return None
 
 
 def asked(effect: Effect) -> int:
@@ -137,23 +155,21 @@ def widest_per_group(effects: Sequence[Effect]) -> list[Effect]:
     """Metrics score the same replies, so the one that covers most cases speaks for a group."""
     groups = gather(effects, lambda effect: effect.group)
     widest = [max(same, key=asked) for same in groups.values()]
-    return sorted(widest, key=lambda effect: effect.group is None)
+    named = [effect for effect in widest if effect.group is not None]
+    return named if 0 < len(named) <= MOST_GROUPS else widest
 
 
-def answers_table(effects: Sequence[Effect], most: int | None = None) -> Table:
+def answers_table(effects: Sequence[Effect]) -> Table:
     rows = widest_per_group(effects)
-    if most is not None and len(rows) > most + 1:
-        rows = [effect for effect in rows if effect.group is None]
-    kinds = {effect.confidence_kind for effect in rows}
-    confidence = "probability" if kinds - {None} == {"probability"} else "confidence"
+    confidence = confidence_title(rows)
     return table(
         ("group", "answers with", "answers without", confidence),
         (
             (
                 group_name(effect.group),
-                tally(effect.answers.with_) or UNKNOWN,
-                tally(effect.answers.without) or UNKNOWN,
-                _confidence(effect),
+                _answers(effect.answers.with_),
+                _answers(effect.answers.without),
+                confidence_shift(effect),
             )
             for effect in rows
         ),
@@ -161,7 +177,18 @@ def answers_table(effects: Sequence[Effect], most: int | None = None) -> Table:
     )
 
 
-def _confidence(effect: Effect) -> str:
+def _answers(counts: Mapping[str, int]) -> str:
+    """A long list goes one answer to a line, which a terminal would otherwise break anywhere."""
+    line = tally(counts)
+    return tally(counts, separator=",\n") if len(line) > WIDEST_ANSWERS else line or UNKNOWN
+
+
+def confidence_title(effects: Iterable[Effect]) -> str:
+    kinds = {effect.confidence_kind for effect in effects} - {None}
+    return "probability" if kinds == {"probability"} else "confidence"
+
+
+def confidence_shift(effect: Effect) -> str:
     with_, without = effect.confidence.with_, effect.confidence.without
     return "" if with_ is None and without is None else f"{decimal(with_)} → {decimal(without)}"
 
@@ -185,17 +212,16 @@ def in_order(effects: Sequence[Effect]) -> list[Effect]:
 
 
 def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = False) -> Table:
-    ordered = in_order(effects)
     numeric = ("pairs", "with", "without", f"drop ({interval_title(alpha)})", "adjusted p")
     rows = (
         (
-            "" if at and ordered[at - 1].metric == effect.metric else shorten(effect.metric, 32),
+            shorten(effect.metric, 32),
             group_name(effect.group),
             *_scores(effect),
             p_value(effect.p_adjusted) if with_p else "",
             verdict(effect),
         )
-        for at, effect in enumerate(ordered)
+        for effect in in_order(effects)
     )
     return table(("metric", "group", *numeric, "finding"), rows, numeric)
 

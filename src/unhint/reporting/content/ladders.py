@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from unhint.reporting.content.effects import gather, group_name, interval_title
 from unhint.reporting.document import Bullets, Section, Table, Text, note, section, table
-from unhint.reporting.wording import percent, shorten, span
+from unhint.reporting.wording import listed, percent, shorten, span
 from unhint.results.effects import Ladder
 
 MOST_GROUPS = 3
@@ -20,7 +20,15 @@ def by_model_and_metric(ladders: Sequence[Ladder]) -> list[list[Ladder]]:
             sets.append(overall or groups[:MOST_GROUPS])
         else:
             sets.append(groups if len(groups) == 1 else groups + overall)
-    return sets
+    # Metrics that agree at every rung share a table.
+    alike = gather(sets, lambda same: tuple((one.model, one.group, one.rungs) for one in same))
+    return [
+        [
+            one.model_copy(update={"metric": listed(own[0].metric for own in same)})
+            for one in same[0]
+        ]
+        for same in alike.values()
+    ]
 
 
 def describe(ladders: Sequence[Ladder], alpha: float) -> list[Section]:

@@ -9,11 +9,12 @@ from unhint.reporting.content import ladders
 from unhint.reporting.document import Bullets, Part, Section, Text, Verbatim, paragraph, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.page.specimen import Specimen, tint_prompt
-from unhint.reporting.wording import counted, percent, points, span
+from unhint.reporting.wording import counted, percent, shorten, span
 from unhint.results.effects import Analysis, Effect
 from unhint.store.run import BASELINE, Run
 
 MOST_TILES = 4
+MOST_ADVICE = 3
 MOST_CHARTED = 6
 MOST_DROPS = 12
 MOST_BARS = 5
@@ -22,13 +23,11 @@ MOST_BARS = 5
 def page(result: Analysis, run: Run | None) -> Page:
     effects, other = tables.main_and_other(result.effects)
     compared = tables.comparisons(effects)
-    # The most urgent blocks lead for every model. Others are open only where they need action.
     leading = [same for same in compared if same[0].arms == compared[0][0].arms]
-    opened = [same for same in compared if same in leading or any(map(tables.is_notable, same))]
     fills = charts.answer_fills(effects)
     panels = [
-        _comparison(same, result, fills, folded=same not in opened[:MOST_CHARTED])
-        for same in compared
+        _comparison(same, result, fills, folded=position >= MOST_CHARTED)
+        for position, same in enumerate(compared)
     ]
     steps = section("", tables.overview_table(result.steps))
     chapters = [
@@ -67,13 +66,12 @@ def page(result: Analysis, run: Run | None) -> Page:
 
 def _tile(effect: Effect, alpha: float) -> Tile:
     finding = tables.verdict(effect)
-    interval = f"{tables.interval_title(alpha)} {span(effect.interval)}"
     return Tile(
-        f"{tables.block_names(effect)} · {effect.model}",
-        f"{effect.metric}, {tables.group_name(effect.group)}, {counted(effect.pairs, 'pair')}: "
-        f"{finding.text}. A drop of {points(effect.drop)} points ({interval}).",
+        f"{effect.metric}, {tables.group_name(effect.group)} · {effect.model}",
+        f"The drop's {tables.interval_title(alpha)} is {span(effect.interval)} points, "
+        f"on {counted(effect.pairs, 'pair')}.",
         [
-            ("with", Text(percent(effect.with_))),
+            (f"with {shorten(tables.block_names(effect), 24)}", Text(percent(effect.with_))),
             ("without", Text(percent(effect.without), finding.tone)),
         ],
     )
@@ -81,10 +79,19 @@ def _tile(effect: Effect, alpha: float) -> Tile:
 
 def _advice(effects: Sequence[Effect]) -> list[Part]:
     pressing = [effect for effect in effects if tables.is_notable(effect)] or effects
-    ranked = sorted(pressing, key=tables.urgency)
-    by_finding = tables.gather((one for one in ranked if one.advice), tables.verdict)
-    advice = tuple(dict.fromkeys(same[0].advice for same in by_finding.values()))[:3]
-    return [Bullets(advice)] if len(advice) > 1 else [paragraph(text) for text in advice]
+    ranked = sorted((effect for effect in pressing if effect.advice), key=tables.urgency)
+    firsts = [same[0] for same in tables.gather(ranked, tables.verdict).values()]
+    return [
+        paragraph(Text(f"{_subject(effect)}: ", "strong"), effect.advice)
+        for effect in firsts[:MOST_ADVICE]
+    ]
+
+
+def _subject(effect: Effect) -> str:
+    """Free points are the fault of a metric on some cases, and all else that of a block."""
+    if effect.finding == "masked":
+        return f"{effect.metric}, {tables.group_name(effect.group)}"
+    return tables.block_names(effect)
 
 
 def _specimen(result: Analysis, run: Run) -> Specimen | None:
@@ -122,7 +129,8 @@ def _comparison(
         ]
         brief = untitled(tables.comparison(effects, result.alpha))
         return Panel(brief, title, figures, [*more, *moves])
-    return Panel(section("", scores, answers), title, figures, moves)
+    more = [*section("Answers and confidence, as a table", answers), *moves]
+    return Panel(section("", scores, tables.early_note(effects)), title, figures, more)
 
 
 def _details(effects: Sequence[Effect], alpha: float) -> list[Section]:

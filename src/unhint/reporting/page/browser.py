@@ -80,9 +80,7 @@ class _Index:
 
     def _view(self, pairing: Pairing, columns: dict[tuple[str, str], int]) -> dict[str, Any]:
         named = [arm for arm in pairing.arms if arm != BASELINE]
-        titles = (
-            ["answer"] if len(pairing.arms) == 1 else [shorten(arm, 32) for arm in pairing.arms]
-        )
+        titles = ["answer"] if len(pairing.arms) == 1 else [_title(arm) for arm in pairing.arms]
         return {
             "name": visible(" · ".join(filter(None, (" against ".join(named), pairing.model)))),
             "titles": [visible(title) for title in titles],
@@ -117,6 +115,10 @@ class _Index:
         else:
             shown, marks = f"({answer.outcome})", "U" * len(self._metrics)
         return self._answers.setdefault(shown, len(self._answers)), marks
+
+
+def _title(arm: str) -> str:
+    return "as written" if arm == BASELINE else shorten(arm, 32)
 
 
 def _diff_key(arms: tuple[str, ...]) -> str:

@@ -11,7 +11,7 @@ from unhint.reporting.wording import dollars, points, shorten
 from unhint.results.base import Result
 from unhint.store.run import Run
 
-HASH_DIGITS = 12
+HASH_DIGITS = 8
 
 
 def appendix(result: Result, run: Run | None, limits: tuple[str, ...]) -> list[Chapter]:
@@ -36,13 +36,13 @@ def _proof(run: Run) -> list[Chapter]:
         examples.setdefault(entry["arm"], entry)
     numeric = ["requests checked"]
     rows = [
-        (arm, f"{counts[arm]:,}", shorten(entry["case"], 24), *_hashes(entry))
+        (arm, f"{counts[arm]:,}", _example(entry))
         for arm, entry in examples.items()
         if arm not in probes
     ]
     if probed := sum(counts[arm] for arm in probes):
-        rows.append(("steps of the search for the sentence", f"{probed:,}", "", "", ""))
-    titles = ("arm", *numeric, "for example, case", "hash before", "hash after")
+        rows.append(("steps of the search for the sentence", f"{probed:,}", Text("")))
+    titles = ("arm", *numeric, "one case's hashes, before and after")
     return chapter(
         "Proof",
         "Proof that one thing changed",
@@ -53,8 +53,9 @@ def _proof(run: Run) -> list[Chapter]:
     )
 
 
-def _hashes(entry: Mapping[str, Any]) -> tuple[str, str]:
-    return entry["with"][:HASH_DIGITS], entry["without"][:HASH_DIGITS]
+def _example(entry: Mapping[str, Any]) -> Text:
+    hashes = " → ".join(entry[side][:HASH_DIGITS] for side in ("with", "without"))
+    return Text(f"{shorten(entry['case'], 24)}: {hashes}", "muted")
 
 
 def _settings(run: Run) -> list[Section]:

@@ -97,17 +97,7 @@ def _telling_effect(block: str, effects: Sequence[Effect]) -> Effect | None:
     tested = [one for one in effects if block in one.blocks and one.purpose == "finding"]
     # A search step that held is the only word on the blocks that it cleared.
     tested = tested or [one for one in effects if block in one.blocks and one.finding == "holds"]
-    return min(
-        tested,
-        key=lambda one: (
-            one.finding != "carries",
-            one.group is not None,
-            urgency(one),
-            len(one.blocks),
-            -(one.drop or 0),
-        ),
-        default=None,
-    )
+    return min(tested, key=urgency, default=None)
 
 
 def _badge(block: str, effect: Effect, real: bool) -> Text:

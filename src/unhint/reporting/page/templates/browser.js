@@ -133,7 +133,7 @@ async function start() {
     const open = async () => {
       const details = await detailsOf(position);
       const replies = repliesOf(view, details, repeat).map((reply, side) =>
-        replyView(`Reply: ${view.titles[side]}`, reply),
+        replyView(view.titles.length > 1 ? `Reply, ${view.titles[side]}` : "Reply", reply),
       );
       shown.append(element("div", "", ...promptView(view, details), element("div", "columns", ...replies)));
     };
