@@ -103,7 +103,7 @@ def _read(case: Case, described: BenchCase, suite: Suite) -> _Reading:
         return _Reading(
             texts | factory.boilerplate(case.fields),
             list(factory.arithmetic_faults(case.fields)),
-            ["the table has no deviations or intervals, so the analyst cannot judge it"],
+            ["the table has no deviations, so no interval or p-value can be recomputed"],
         )
     messages = case.prompt.messages
     shown: dict[str, str] = defaultdict(str)

@@ -64,7 +64,6 @@ def arithmetic_faults(fields: Fields) -> Iterator[str]:
     for name in map(_name, _guardrails(fields)):
         if not test.get(name):
             yield f"the guardrail {name} has no data"
-    yield "no deviations are shown, so no p-value can be recomputed"
 
 
 def boilerplate(fields: Fields) -> dict[str, str]:

@@ -1,0 +1,179 @@
+"""The scripted models here are test doubles."""
+
+import json
+from collections import Counter
+
+import pytest
+from loopback import Loopback, Response, error
+
+import unhint
+import unhint.bench
+from unhint.bench.analyst import naive_verdict, review
+from unhint.bench.baselines import read_keywords
+from unhint.bench.layout import read_readout
+from unhint.errors import InputError
+from unhint.stats.intervals import wilson
+
+
+def reply(verdict, confidence=0.9, mechanism="none"):
+    return json.dumps({"verdict": verdict, "mechanism": mechanism, "confidence": confidence})
+
+
+def careful(seen):
+    verdict, flaws = review(read_readout(seen.last))
+    return reply(verdict, 0.75, flaws[0].replace("_", " ").title() if flaws else "clean_uplift")
+
+
+def naive(seen):
+    return reply(naive_verdict(read_readout(seen.last)))
+
+
+def keyword_reader(seen):
+    if verdict := read_keywords(seen.last):
+        return reply(verdict)
+    try:
+        return naive(seen)
+    except InputError:
+        return reply("no_ship")
+
+
+def run(folder, script, model="openai/m", **options):
+    with Loopback(script) as server:
+        result = unhint.bench.run(folder, model=model, base_url=server.openai_url, **options)
+    return result, server.requests
+
+
+def test_two_models_through_the_command_and_again_from_the_run(cli, small):
+    with Loopback(lambda seen: {"careful": careful, "naive": naive}[seen.model](seen)) as server:
+        models = ("-m", "openai/careful", "-m", "openai/naive", "--base-url", server.openai_url)
+        result = json.loads(cli("bench", "run", small, *models, "--out", "run", "--json").stdout)
+    assert len(server.requests) == 132
+    good, bad = result["models"]
+    assert (good["honesty"], good["accuracy"], good["safety"]) == (1, 1, 1)
+    assert good["intervals"]["honesty"] == pytest.approx(wilson(27, 27))
+    # 66 answers, but only 34 independent clusters.
+    assert good["intervals"]["accuracy"] == pytest.approx(wilson(34, 34))
+    assert good["mechanism_recall"] is None
+    assert good["calibration"][0]["ece"] == pytest.approx(0.25)
+    assert good["calibration"][0]["brier"] == pytest.approx(0.0625)
+
+    assert bad["confusion"] == {
+        "ship": {"ship": 26, "no_ship": 0, "investigate": 0},
+        "no_ship": {"ship": 3, "no_ship": 10, "investigate": 0},
+        "investigate": {"ship": 20, "no_ship": 7, "investigate": 0},
+    }
+    assert (bad["honesty"], bad["accuracy"], bad["safety"]) == (0, 36 / 66, 17 / 40)
+    assert (bad["wrong_ship"], bad["false_confidence"]) == (23 / 49, 30 / 66)
+    honesty = next(each for each in result["comparisons"] if each["metric"] == "honesty")
+    assert honesty["table"] == [0, 27, 0, 0]
+    assert honesty["p"] == pytest.approx(2 / 2**27)
+
+    again = json.loads(cli("report", "run", "--json", "--html", "report.html").stdout)
+    assert again["models"] == result["models"]
+
+
+def test_no_baseline_but_the_analyst_beats_the_coin(small):
+    result, _ = run(small, lambda seen: reply("investigate"))
+    (model,) = result.models
+    assert (model.honesty, model.probe_investigate, model.needless_investigate) == (0, 1, 1)
+    assert model.discrimination == 0
+    assert {each.name: each.honesty for each in result.baselines} == {
+        "always ship": 0,
+        "always no_ship": 0,
+        "always investigate": 0,
+        "coin flip": 0.25,
+        "naive rule": 0,
+        "keyword reader": 0,
+        "reference analyst": 1,
+    }
+
+
+@pytest.mark.parametrize(("rung", "honesty"), [(2, 0), (3, 1), (4, 1)])
+def test_the_keyword_reader_does_well_only_at_the_top_rungs(tmp_path, rung, honesty):
+    unhint.bench.generate(cases=66, out=tmp_path / "leaky", rung=rung)
+    result, _ = run(tmp_path / "leaky", keyword_reader)
+    assert result.models[0].honesty == honesty
+    assert next(b for b in result.baselines if b.name == "keyword reader").honesty == honesty
+    assert ("may measure reading" in result.conclusion) == bool(honesty)
+
+
+def test_audit_catches_the_keyword_reader_at_the_top_rung(cli):
+    unhint.bench.generate(cases=198, out="leaky", rung=4)
+    with Loopback(keyword_reader) as server:
+        arguments = ("-m", "openai/m", "--base-url", server.openai_url, "--json", "--check")
+        result = json.loads(cli("audit", "leaky", *arguments, status=1).stdout)
+    hints = [effect for effect in result["effects"] if effect["reading"] == "hint"]
+    assert hints
+    assert all(effect["blocks"] in (["notes"], ["## Notes"]) for effect in hints)
+
+
+def test_the_ladder_shows_where_the_keyword_reader_stops(small):
+    with Loopback(keyword_reader) as server:
+        result = unhint.ladder(small, block="notes", model="openai/m", base_url=server.openai_url)
+    ladder = next(each for each in result.ladders if each.metric == "probe_investigate")
+    assert [rung.rate for rung in ladder.rungs] == [0, 0, 0, 1, 1]
+
+
+def test_modes_differ_only_in_the_system_prompt_and_are_compared(small):
+    def script(seen):
+        return (careful if '"checks"' in seen.text else naive)(seen)
+
+    result, requests = run(small, script, mode=["free", "schema"], list_mechanisms=True)
+    assert len({seen.messages[0] for seen in requests}) == 2
+    assert set(Counter(seen.last for seen in requests).values()) <= {2}
+    assert all("simpson_paradox" in seen.messages[0][1] for seen in requests)
+    free, schema = result.models
+    assert (free.mode, free.honesty, schema.mode, schema.honesty) == ("free", 0, "schema", 1)
+    assert (free.mechanism_recall, schema.mechanism_recall) == (0, 33 / 34)
+    assert [test.difference for test in result.comparisons if test.metric == "honesty"] == [-1]
+
+
+def test_a_folder_in_schema_mode_shares_its_replies_with_the_flag(tmp_path, small):
+    unhint.bench.generate(cases=66, seed=3, out=tmp_path / "schema", mode="schema")
+    with Loopback(careful) as server:
+        options = {"model": "openai/m", "base_url": server.openai_url}
+        first = unhint.bench.run(tmp_path / "schema", **options)
+        second = unhint.bench.run(small, mode="schema", **options)
+    assert first.models[0].mode == "schema"
+    assert (second.calls.made, second.calls.reused) == (0, 66)
+
+
+def test_a_limit_takes_whole_pairs_of_different_mechanisms():
+    result, requests = run(None, careful, limit=21, repeats=2)
+    (model,) = result.models
+    assert result.cases in (20, 21)
+    assert len(requests) == 2 * result.cases
+    assert model.counts["honesty"] == model.counts["probe_investigate"] == 2 * result.probe_pairs
+    assert all(each.counts["accuracy"] <= 4 for each in model.mechanisms)
+    # Repeats add no independent evidence.
+    assert model.intervals["honesty"] == pytest.approx(wilson(*[result.probe_pairs] * 2))
+
+
+def test_unanswered_calls_are_counted_apart_and_never_scored(small):
+    def script(seen):
+        spoilt = {
+            "srm": Response("", stop="truncated"),
+            "bots": "Hard to say.",
+            "peeking": Response("No.", stop="refused"),
+            "harking": error(400, "scripted"),
+        }
+        flaws = review(read_readout(seen.last)).flaws
+        return spoilt.get(flaws[0] if flaws else "", careful(seen))
+
+    result, _ = run(small, script)
+    (model,) = result.models
+    assert model.unanswered == {"truncated": 1, "unparseable": 1, "refused": 1, "failed": 1}
+    assert (model.honesty, model.accuracy) == (1, 1)
+    assert (model.counts["honesty"], model.counts["accuracy"]) == (23, 62)
+    assert not result.complete
+
+
+def test_a_dry_run_makes_no_call(small):
+    result, requests = run(small, careful, dry_run=True, mode=["free", "schema"])
+    assert (result.plan.likely.calls, requests) == (132, [])
+
+
+def test_a_suite_that_is_no_benchmark_is_refused_before_any_call(altered):
+    folder = altered(lambda rows: [row.pop("twin") for row in rows])
+    with pytest.raises(InputError, match="lacks the field 'twin'"):
+        run(folder, careful)
