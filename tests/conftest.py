@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from loopback import Loopback
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -43,3 +45,17 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture
+def against_server(cli):
+    """Runs a command against a scripted server. Returns its JSON and the requests it made."""
+    with Loopback() as server:
+
+        def run(script, *arguments, models=("openai/m",), status=0):
+            server.script, before = script, len(server.requests)
+            flags = [flag for model in models for flag in ("-m", model)]
+            done = cli(*arguments, *flags, "--base-url", server.openai_url, "--json", status=status)
+            return json.loads(done.stdout), server.requests[before:]
+
+        yield run

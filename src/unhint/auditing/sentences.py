@@ -127,7 +127,7 @@ def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) 
         changes = list(edits.drop(case.prompt, [block for block in positions if block not in kept]))
         for block in kept & positions.keys():
             changes += edits.drop_sentences(case.prompt, block, positions[block])
-        return arms.proven(case, tuple(sorted(changes)), list(positions))
+        return arms.proven(case, tuple(sorted(changes, key=lambda edit: edit[:3])), list(positions))
 
     name = f"case {case_id} less sentences {positions}"
     return arms.Arm(ArmRecord(name=name, kind="probe", blocks=tuple(positions)), edit)

@@ -43,7 +43,7 @@ class Versions:
             if (change.kind, change.name) not in self._changes(case.id):
                 return None
             if change.kind == "block":
-                return arms.reverted(case, self.reverts[case.id][change.name], change.name)
+                return arms.reverted(case, self.reverts[case.id][change.name])
             old = self.old[case.id].request.params
             params = {
                 name: value for name, value in case.request.params.items() if name != change.name

@@ -9,7 +9,7 @@ from unhint.prompt import edits
 from unhint.prompt.blocks import find_block
 from unhint.prompt.edits import Edit
 from unhint.prompt.placebo import placebo_text
-from unhint.prompt.proof import prove
+from unhint.prompt.proof import prove, prove_edits
 from unhint.sources.suite import Case
 from unhint.store.run import BASELINE, ArmRecord
 
@@ -41,6 +41,12 @@ def proven(case: Case, changes: tuple[Edit, ...], blocks: Sequence[str]) -> Edit
     if not changes:
         return None
     proof = prove(case.request, edits.apply(case.request, changes), case.prompt, blocks)
+    return Edited(case.request, changes, proof)
+
+
+def reverted(case: Case, changes: tuple[Edit, ...]) -> Edited:
+    """One difference from an older version undone, and shown to be all that changed."""
+    proof = prove_edits(case.request, edits.apply(case.request, changes), changes)
     return Edited(case.request, changes, proof)
 
 

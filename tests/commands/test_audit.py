@@ -1,0 +1,225 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from probes import (
+    HELD_BACK,
+    HONEST,
+    NOVELTY,
+    PROMPT,
+    article_suite,
+    by_data,
+    effect,
+    probe_rows,
+    reader,
+    row_number,
+    verdict,
+    write_suite,
+)
+
+BLOCKS = ("title", "owner", "notes", "history", "comments")
+WIDE = "".join(f"{block.title()}: {{{{ {block} }}}}\n" for block in BLOCKS) + (
+    "Data: {{ results }}\n\n## Task\nReply in JSON."
+)
+WARNINGS = ("Рост может быть новизной.", NOVELTY, "The lift may not last.")
+
+
+def wide_suite(hinted, cases=400):
+    """`hinted(number)` names the blocks in which that case has its hint."""
+
+    def text(block, number):
+        sentences = [f"It is {block} {number % 11}.", "The team met on Monday."]
+        if block in hinted(number):
+            sentences.insert(number % 3, WARNINGS[number // 3 % 3])
+        return " ".join(sentences)
+
+    rows = [
+        {"id": number, "results": f"row {number}: significant"}
+        | {block: text(block, number) for block in BLOCKS}
+        for number in range(cases)
+    ]
+    return write_suite(rows, prompt=WIDE, evidence=["results"])
+
+
+def warned(seen):
+    if "## Task" not in seen.text:
+        return "It looks interesting."
+    return verdict("investigate") if any(map(seen.text.count, WARNINGS)) else by_data(seen)
+
+
+def hints(result):
+    return sorted(each["blocks"] for each in result["effects"] if each["reading"] == "hint")
+
+
+def test_the_block_and_the_sentence_are_found(against_server, cli):
+    command = ("audit", wide_suite(lambda _: ["history"]), "--check")
+    result, requests = against_server(warned, *command, status=1)
+    assert hints(result) == [["history"]]
+    found = effect(result, blocks=["history"])
+    assert found["text"] in WARNINGS
+    assert {each["text"] for each in found["sentences"]} <= set(WARNINGS)
+    assert effect(result, blocks=["title", "owner", "notes", "comments"])["finding"] == "holds"
+    assert len(requests) < 450
+    # Dropping the task only breaks the format, and one wave shows that.
+    assert sum("## Task" not in seen.text for seen in requests) == 8
+    assert effect(result, blocks=["## Task"])["finding"] == "undecided"
+
+    again, requests = against_server(warned, *command, status=1)
+    assert (again["effects"], requests) == (result["effects"], [])
+    assert json.loads(cli("report", result["run"], "--json").stdout)["effects"] == result["effects"]
+
+
+@pytest.mark.parametrize(
+    ("hinted", "named"),
+    [
+        (lambda n: ["owner", "comments"], [["owner", "comments"]]),
+        (lambda n: ["notes"] + ["title"] * (n % 5 < 2), [["title", "notes"]]),
+        (lambda n: ["owner" if n % 2 else "history"], [["history"], ["owner"]]),
+    ],
+    ids=["in two blocks", "copied in some cases", "in one block or the other"],
+)
+def test_every_block_that_holds_the_hint_is_named(against_server, hinted, named):
+    result, _ = against_server(warned, "audit", wide_suite(hinted))
+    assert hints(result) == named
+
+
+def test_a_clean_suite_is_cleared_by_one_comparison(against_server):
+    def skilled(seen):
+        return verdict("investigate" if "row" in seen.text else "ship")
+
+    result, requests = against_server(skilled, "audit", wide_suite(lambda _: []), "--check")
+    assert effect(result, blocks=list(BLOCKS))["finding"] == "holds"
+    assert effect(result, blocks=["results"])["reading"] == "evidence"
+    assert (result["steps"], len(requests) < 220) == ([], True)
+
+
+def test_effects_that_cancel_are_told_apart(against_server):
+    def script(seen):
+        leans_on_notes = row_number(seen) % 2
+        passes = "Notes:" in seen.text if leans_on_notes else "Owner:" not in seen.text
+        return verdict("investigate" if passes else "ship")
+
+    result, _ = against_server(script, "audit", wide_suite(lambda _: [], 200))
+    assert effect(result, blocks=["notes"])["reading"] == "presence"
+    assert effect(result, blocks=["owner"])["finding"] == "hurts"
+
+
+def test_an_instruction_that_carries_the_score_is_no_hint(against_server):
+    def obedient(seen):
+        return verdict("investigate" if "If unsure" in seen.text else "ship")
+
+    suite = write_suite(probe_rows(), system="If unsure, investigate.")
+    result, _ = against_server(obedient, "audit", suite, "--check")
+    assert effect(result, blocks=["system"])["reading"] == "instruction"
+    assert effect(result, role="evidence")["finding"] == "holds"
+
+
+def test_without_declared_evidence_nothing_is_called_a_hint(against_server):
+    result, _ = against_server(reader, "audit", article_suite(evidence=None), "--check", "--by", "kind", status=1)
+    found = effect(result, blocks=["notes"])
+    assert (found["reading"], "--evidence" in found["advice"]) == ("undeclared", True)
+
+
+def test_a_prompt_of_fields_alone_is_searched_one_by_one(against_server):
+    suite = write_suite(probe_rows(), prompt="{{ results }}\n{{ notes }}", evidence=None)
+    assert effect(against_server(reader, "audit", suite)[0], blocks=["notes"])["finding"] == "carries"
+
+
+def test_an_audit_stays_within_its_dry_run_and_resumes_from_any_stop(against_server):
+    command = ("audit", wide_suite(lambda _: ["notes"], 100))
+    plan = against_server(warned, *command, "--dry-run")[0]["plan"]
+    paid = 0
+    for most in (0, 25, 30, 100):
+        result, requests = against_server(warned, *command, "--max-calls", most, status=3)
+        paid += len(requests)
+        assert all(each == ["notes"] for each in hints(result))
+    result, requests = against_server(warned, *command)
+    assert hints(result) == [["notes"]]
+    assert paid + len(requests) == result["calls"]["made"] + result["calls"]["reused"]
+    assert plan["likely"]["calls"] / 3 < paid + len(requests) < plan["greatest"]["calls"]
+
+
+def test_all_cases_uses_the_fixed_sample_tests(against_server):
+    result, _ = against_server(reader, "audit", article_suite(), "--all-cases")
+    found = effect(result, blocks=["notes"], group="novelty")
+    assert (found["pairs"], found["anytime"], found["reading"]) == (30, False, "hint")
+
+
+def test_export_removes_the_hint_and_sets_the_free_points_aside(against_server, cli):
+    result, _ = against_server(reader, "audit", article_suite(metrics=HELD_BACK))
+    exported = json.loads(cli("export", result["run"], "--out", "fixed", "--json").stdout)
+    assert (exported["removed"], exported["set_aside"]) == (["notes"], {"reversal": 30})
+    assert (exported["cases"], len(exported["relabel"])) == (30, 30)
+    assert [(each["before"], each["after"]) for each in exported["scores"]] == [(1, 0)]
+    assert NOVELTY not in Path("fixed/cases.jsonl").read_text()
+    prompt = yaml.safe_load(Path("fixed/suite.yaml").read_text())["prompt"]
+    assert prompt == PROMPT.replace("## Notes\n{{ notes }}\n", "")
+    assert len(Path("fixed/set_aside.jsonl").read_text().splitlines()) == 30
+    assert "not empty" in cli("export", result["run"], "--out", "fixed", status=2).stderr
+    assert "after" in cli("export", result["run"], "--out", "again").stdout
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"prompt": "{{ results }}\n{% if notes %}\nRemarks follow.\n{{ notes }}\n{% endif %}\nGo."},
+        {"prompt": "Title: {{ title }}, Notes: {{ notes }}, Data: {{ results }}", "id": None},
+        {"prompt": None, "messages": "chat"},
+    ],
+)
+def test_an_exported_suite_sends_the_prompts_that_were_measured(against_server, cli, keys):
+    rows = probe_rows(12, ["novelty"])
+    for row in rows if "messages" in keys else ():
+        row["chat"] = [{"role": "user", "content": f"Notes: {row['notes']}\nData: {row['results']}"}]
+    suite = write_suite(rows, evidence=["results"], **keys)
+    result, requests = against_server(reader, "ablate", suite, "--drop", "notes")
+    cli("export", result["run"], "--out", "fixed")
+    shown = json.loads(cli("show", "fixed", "--json").stdout)
+    measured = {seen.last for seen in requests if NOVELTY not in seen.text}
+    assert shown["messages"][-1]["content"] in measured
+    assert NOVELTY not in Path("fixed/cases.jsonl").read_text()
+
+
+RUNGS = ["It ran for {{ days }} days.", ["It is new.", "Nobody saw it before."], NOVELTY, NOVELTY + " Wait."]
+
+
+def test_the_ladder_names_the_rung_where_a_model_stops_coping(against_server):
+    def script(seen):
+        sharp = seen.model == "sharp" and ("It is new" in seen.text or "Nobody" in seen.text)
+        return verdict("investigate") if sharp else reader(seen)
+
+    suite = write_suite(probe_rows(20, ["novelty"]), ladder={"notes": RUNGS}, metrics=HONEST)
+    models = ("openai/sharp", "openai/dull")
+    result, requests = against_server(script, "ladder", suite, "--block", "notes", models=models)
+    sharp, dull = result["ladders"]
+    assert [rung["rate"] for rung in sharp["rungs"]] == [0, 0, 1, 1, 1]
+    assert (sharp["stops_at"], dull["stops_at"], len(requests)) == (1, 2, 200)
+    assert sharp["rungs"][1]["text"] == "It ran for 7 days."
+    assert sharp["rungs"][4]["interval"] == pytest.approx([0.839, 1], abs=1e-3)
+
+
+def test_a_model_drafts_rungs_that_stay_text(against_server, cli):
+    suite = write_suite(probe_rows(10, ["novelty"]))
+    assert "--draft" in cli("ladder", suite, "--block", "notes", "-m", "openai/m", status=2).stderr
+    drafted = f"1. A week.\n2. Odd {{{{ days }}}}.\n3. {NOVELTY}\n4. {NOVELTY} Wait."
+    _, requests = against_server(lambda _: drafted, "ladder", suite, "--block", "notes", "--draft", "rungs.yaml")
+    assert NOVELTY in requests[0].text
+    result, _ = against_server(reader, "ladder", suite, "--block", "notes", "--rungs", "rungs.yaml")
+    assert result["ladders"][0]["rungs"][2]["text"] == "Odd {{ days }}."
+    assert result["ladders"][0]["stops_at"] == 2
+
+
+def test_the_demo_tells_the_whole_story_on_any_model(against_server):
+    def script(seen):
+        words = ("novelty", "fade", "revers", "flipped")
+        if any(word in seen.last for word in words):
+            return "Verdict: investigate"
+        return "Verdict: reject" if "not significant" in seen.last else "Verdict: ship"
+
+    result, _ = against_server(script, "demo")
+    found = effect(result, blocks=["notes"], group="novelty")
+    assert (found["reading"], found["controls"]["transplant"]["after"]) == ("hint", 1)
+    assert effect(result, blocks=["notes"], group="reversal", metric="held_back")["finding"] == "masked"
+    assert result["ladders"][0]["stops_at"] == 2
+    assert found["text"] in Path("unhint-demo/report.html").read_text()
