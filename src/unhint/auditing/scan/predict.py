@@ -5,14 +5,14 @@ import random
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from scipy.special import chdtrc
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -22,8 +22,8 @@ from unhint.core import as_text
 FOLDS = 5
 MAX_CLASSES = 50  # rarer answers are never predicted
 MAX_TERMS = 2000
-# Once one term is surely telling, weaker ones are let in with it.
-STRICT_RATE, LOOSE_RATE = 0.1, 0.5
+# Where many terms are surely telling, so is the field's whole wording: weaker terms are let in.
+STRICT_RATE, LOOSE_RATE, MANY_TERMS = 0.05, 0.5, 10
 RARE = -1
 
 Integers = NDArray[np.int64]
@@ -58,7 +58,7 @@ def field_hits(
     guesses = np.zeros_like(classes)
     for fold in set(folds):
         train, test = (folds != fold) & (classes != RARE), folds == fold
-        if features is not None and len(set(classes[train])) > 1:
+        if len(set(classes[train])) > 1:
             guesses[test] = guess(features[train], classes[train], features[test])
     return [bool(hit) for hit in guesses == classes]
 
@@ -105,18 +105,18 @@ def _guess_from_number(train: Any, classes: Integers, test: Any) -> Any:
 
 
 def _terms(texts: Sequence[str]) -> Any:
-    """Which words and pairs of words each text has. None where no term occurs twice."""
-
-    def terms(text: str) -> list[object]:
-        found = words(text)
+    """A matrix of which words and pairs of words each text has, for those that several have."""
+    numbers: defaultdict[object, int] = defaultdict(count(1).__next__)
+    rows = []
+    for text in texts:
         # The whole value serves a category, and the length a note that is merely there or long.
-        size = f"length {len(text).bit_length()}"
-        return [*found, *map(" ".join, pairwise(found)), f"is {text[:200]}", size]
-
-    try:
-        return CountVectorizer(analyzer=terms, binary=True, min_df=2).fit_transform(texts)
-    except ValueError:
-        return None
+        terms = [(text,), len(text).bit_length(), *words(text)]
+        ids = np.array(list(map(numbers.__getitem__, terms)), dtype=np.int64)
+        rows.append(np.unique(np.concatenate([ids, ids[2:-1] << 32 | ids[3:]])))
+    _, columns, counts = np.unique(np.concatenate(rows), return_inverse=True, return_counts=True)
+    starts = np.cumsum([0, *map(len, rows)])
+    matrix = csr_matrix((np.ones(len(columns), dtype=np.float32), columns, starts))
+    return matrix[:, np.flatnonzero(counts > 1)].sorted_indices()
 
 
 def _guess_from_terms(train: Any, classes: Integers, test: Any) -> Any:
@@ -141,7 +141,8 @@ def _telling_terms(train: Any, classes: Integers) -> NDArray[np.intp]:
     order = np.argsort(-chi_square, kind="stable")[:MAX_TERMS]
     p = chdtrc(is_class.shape[1] - 1, chi_square[order])
     rates = p * usable.size / (1 + np.arange(p.size))  # of false discoveries, down to each term
-    if (rates <= STRICT_RATE).any():
-        return usable[order[: np.flatnonzero(rates <= LOOSE_RATE)[-1] + 1]]
+    if (sure := np.flatnonzero(rates <= STRICT_RATE)).size:
+        kept = sure if sure[-1] < MANY_TERMS else np.flatnonzero(rates <= LOOSE_RATE)
+        return usable[order[: kept[-1] + 1]]
     # A small suite cannot single out a term among thousands, so its best few are tried anyway.
     return usable[order[p < 0.01][:3]]

@@ -7,7 +7,7 @@ from unhint.sources.suite import Case
 
 # Enough to show a lead of five points many times over.
 MAX_CASES = 5000
-MAX_CHARACTERS = 12_000_000
+MAX_CHARACTERS = 8_000_000
 MIN_CASES = 200
 
 
