@@ -21,6 +21,7 @@ SYSTEM = "system"
 _MESSAGE = re.compile(r"message ([1-9]\d{0,5})")
 _MARKUP = " \t#<>/:：\"'*"
 _NAMES_LISTED = 40
+_NAMES_AT_EACH_END = 50
 _PROMPTS_LISTED = 500
 
 
@@ -43,12 +44,13 @@ def block_names(prompt: Prompt) -> list[str]:
     names = [SYSTEM, *(span.name for span in prompt.jinja_blocks)]
     outlines = live_outlines(prompt)
     for outline in outlines:
-        names += [part.name for part in outline.parts() if part.name]
-        if prompt.templated and prompt.messages[outline.message].role not in SYSTEM_ROLES:
+        names += _ends(part.name for part in outline.parts() if part.name)
+        is_system = prompt.messages[outline.message].role in SYSTEM_ROLES
+        if outline.closing or (prompt.templated and not is_system):
             names += _outside_parts(outline, quoted_text(outline))
-    names += field_leaves(prompt)
+    names += _ends(field_leaves(prompt))
     if question := question_outline(prompt):
-        names += [part.name for part in question.parts() if part.name]
+        names += _ends(part.name for part in question.parts() if part.name)
         names += placed_text(question)
     turns = [at for at, turn in enumerate(prompt.messages, 1) if turn.role not in SYSTEM_ROLES]
     if not prompt.templated and len(turns) > 1:
@@ -180,13 +182,20 @@ def _jinja_region(prompt: Prompt, span: FieldSpan) -> Region:
     return Region(span.message, start, end, start, end)
 
 
+def _ends(names: Iterable[str]) -> list[str]:
+    """A long document may hold thousands of labels. Any can be named; few are worth listing."""
+    distinct = list(dict.fromkeys(names))
+    del distinct[_NAMES_AT_EACH_END:-_NAMES_AT_EACH_END]
+    return distinct
+
+
 def _outside_parts(outline: Outline, named: Named) -> list[str]:
     """The names whose text lies in no part that is all instruction, and so named already."""
     plain = [p for p in outline.parts() if not has_field(outline.text, p.start, p.end)]
     return [
         name
-        for name, ((start, _), *_) in named.items()
-        if not any(part.start <= start < part.end for part in plain)
+        for name in _ends(named)
+        if not any(part.start <= named[name][0][0] < part.end for part in plain)
     ]
 
 

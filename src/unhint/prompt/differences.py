@@ -38,7 +38,7 @@ def _reverts(new: Prompt, old: Prompt) -> Iterator[tuple[str, Edit]]:
         if is_paired and name in (SYSTEM, QUESTION):
             for a, b in zip(ours, theirs, strict=True):
                 if new.messages[a] != old.messages[b]:
-                    comparison = _Comparison(Cutter(new, a), Cutter(old, b))
+                    comparison = _Comparison(Cutter(new, a, old), Cutter(old, b, new))
                     yield from ((c[0], Edit(a, *c[1:])) for c in comparison.changes())
         else:
             yield from ((name, edit) for edit in _whole_messages(new, old, ours, theirs))

@@ -3,6 +3,7 @@
 import dataclasses
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from unhint.core import Message, Request
@@ -16,6 +17,8 @@ from unhint.prompt.regions import Block, Region, body_of, outermost, worded
 from unhint.prompt.sentences import split_sentences
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
 from unhint.prompt.values import to_json
+
+_POSITION = attrgetter("message", "start", "end", "order")
 
 
 class Edit(NamedTuple):
@@ -76,20 +79,15 @@ def drop_sentences(prompt: Prompt, name: str, positions: Iterable[int]) -> tuple
 
 def apply(request: Request, edits: Iterable[Edit]) -> Request:
     by_message: dict[int, list[Edit]] = {}
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.order)):
+    for edit in sorted(edits, key=_POSITION):
         by_message.setdefault(edit.message, []).append(edit)
-    messages: list[Message] = []
-    for at in range(len(request.messages) + 1):
-        own = by_message.get(at, ())
-        messages += [Message(edit.role, edit.text) for edit in own if edit.role]
-        if at == len(request.messages):
-            break
-        message = request.messages[at]
+    messages = list(request.messages)
+    for at, own in reversed(by_message.items()):
         if changes := [edit for edit in own if not edit.role]:
-            message = Message(message.role, _edited(message.content, changes))
-        if message.content or not changes:
-            messages.append(message)
-    if _asks(request.messages) and not _asks(messages):
+            text = _edited(messages[at].content, changes)
+            messages[at : at + 1] = [Message(messages[at].role, text)] if text else []
+        messages[at:at] = [Message(edit.role, edit.text) for edit in own if edit.role]
+    if not _asks(messages) and _asks(request.messages):
         raise InputError("this edit would leave the prompt with no user message")
     return dataclasses.replace(request, messages=tuple(messages))
 
@@ -135,7 +133,9 @@ def _edits(
     swaps: list[Edit] = []
     cuts: dict[int, list[Range]] = {}
     for region in outermost(bodies):
-        if body := bodies[region]:
+        last = swaps[-1] if swaps else None
+        straddles = last and last.message == region.message and region.body_start < last.end
+        if (body := bodies[region]) and not straddles:
             swaps.append(_swap(prompt, region, body))
         else:
             cuts.setdefault(region.message, []).append((region.start, region.end))
@@ -148,9 +148,10 @@ def _edits(
                 names = ", ".join(f"'{block.name}'" for block in blocks)
                 raise InputError(f"dropping {names} would leave the user's message empty")
             ranges = [(0, len(text))]
-        swapped = [(swap.start, swap.end) for swap in swaps if swap.message == message]
-        edits += [Edit(message, *cut, "") for whole in ranges for cut in between(swapped, *whole)]
-    return tuple(sorted(edits, key=lambda edit: edit[:3]))
+        if swapped := [(swap.start, swap.end) for swap in swaps if swap.message == message]:
+            ranges = between([*between(ranges, 0, len(text)), *swapped], 0, len(text))
+        edits += [Edit(message, *cut, "") for cut in ranges]
+    return tuple(sorted(edits, key=_POSITION))
 
 
 def _swap(prompt: Prompt, region: Region, body: str) -> Edit:
@@ -200,11 +201,11 @@ def _framed_in(outline: Outline, cuts: Sequence[Range]) -> list[Range]:
 
 def _check_separable(prompt: Prompt, blocks: Collection[Block]) -> None:
     """Refuses to change one field where an expression has made one text of it and another."""
-    names = [n for b in blocks if b.kind == "field" for n in (b.name, *joint_members(b.name))]
     for span in prompt.fields:
-        fields = mixed_fields(span.name)
-        if not fields or span.start == span.end or span.name in names:
+        if not span.name.startswith("(") or span.start == span.end:
             continue
+        names = [n for b in blocks if b.kind == "field" for n in (b.name, *joint_members(b.name))]
+        fields = [] if span.name in names else mixed_fields(span.name)
         named = [field for field in fields if any(covers(name, field) for name in names)]
         if 0 < len(named) < len(fields):
             raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from unhint.prompt.field_names import ROW, covers, joint_members, mixed_fields
 from unhint.prompt.json_members import decoded, escape, find_members, member_names
@@ -13,38 +14,47 @@ _OPENS_JSON_STRING = re.compile(r'"\s*:\s*"$')
 
 def field_regions(prompt: Prompt, name: str) -> list[Region]:
     """Where the field is printed: by itself, within its parent's JSON, or mixed with others."""
-    names = {name, *joint_members(name)}
     regions: list[Region] = []
     for at, span in enumerate(prompt.fields):
-        if span.form == "absent" or span.start == span.end:
-            continue
-        sources = [span.name, *mixed_fields(span.name)]
-        for wanted in names:
-            if any(covers(wanted, source) for source in sources):
-                regions.append(_region(prompt, at))
-            elif span.form in VALUE_FORMS and (span.name == ROW or covers(span.name, wanted)):
-                regions += _member_regions(prompt, span, wanted)
+        whole, members = _claim(name, span.name)
+        if whole and span.form != "absent" and span.start < span.end:
+            regions.append(_region(prompt, at))
+        elif members and span.form in VALUE_FORMS:
+            for member in members:
+                regions += _member_regions(prompt, span, member)
     return regions
+
+
+@lru_cache(maxsize=4096)
+def _claim(name: str, printed: str) -> tuple[bool, list[str]]:
+    """Whether the block takes in all of a printed field, and else which of its members."""
+    names = {name, *joint_members(name)}
+    sources = [printed, *mixed_fields(printed)]
+    whole = any(covers(wanted, source) for wanted in names for source in sources)
+    return whole, [wanted for wanted in names if printed == ROW or covers(printed, wanted)]
 
 
 def field_leaves(prompt: Prompt) -> dict[str, bool]:
     """Each field that the prompt shows, and whether it shows no member of that field apart."""
     shown: dict[str, bool] = {}
+    valued: set[str] = set()
     for span in prompt.fields:
         text = prompt.messages[span.message].content
         start, end = trimmed(text, span.start, span.end)
         if start == end or span.form == "absent":
             continue
         shown.setdefault(span.name, True)
-        if text[start] == "{" and span.form in VALUE_FORMS and not mixed_fields(span.name):
+        if span.form not in VALUE_FORMS:
+            continue
+        valued.add(span.name)
+        if text[start] == "{" and not mixed_fields(span.name):
             for name, is_leaf in member_names(decoded(text[start:end]), span.name):
                 shown[span.name], shown[name] = False, is_leaf
-    for span in prompt.fields:
-        # A loop or an `if` has no text of its own where all that it prints is members.
-        if span.form in ("loop", "branch") and span.name in shown:
-            own = any(s.name == span.name and s.form in VALUE_FORMS for s in prompt.fields)
-            if not own and any(name != span.name and covers(span.name, name) for name in shown):
-                shown[span.name] = False
+                valued.add(name)
+    # A loop or an `if` has no text of its own where all that it prints is members.
+    for name in shown.keys() - valued:
+        if any(other != name and covers(name, other) for other in shown):
+            shown[name] = False
     return shown
 
 

@@ -22,7 +22,7 @@ _JSON_GAP = re.compile(r"\s*+,\s*+")
 _JSON_KEY = re.compile(r'"(?:[^"\\\n]|\\.)*+"\s*:')
 _JSON_KEY_BEFORE = re.compile(r'"[^"\n]+"\s*:[ \t]*$')
 _LABEL_BEFORE = re.compile(
-    rf"(?:^[ \t]*(?:{BULLET}[ \t]+)?|(?:{_SEPARATOR}|[(\[]|[.!?{FIELD}](?=[ \t]))[ \t]*)"
+    rf"(?:^[ \t]*(?:{BULLET}[ \t]+)?|(?:{_SEPARATOR}|[(\[]|[.!?:{FIELD}](?=[ \t]))[ \t]*)"
     rf"(?P<label>(?:\*\*|__)?(?P<words>{LABEL_WORDS})(?:\*\*|__)?[ ]?(?P<sign>[:：=])(?:\*\*|__)?)"
     r"[ \t]*$"
 )

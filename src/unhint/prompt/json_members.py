@@ -9,7 +9,9 @@ from unhint.prompt.field_names import member_name
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_TOKENS = re.compile(r"[\s,:]*")
+_OPENS_OBJECT = re.compile(r'\{\s*"')
 _MAX_DEPTH = 20
+_MAX_OBJECTS = 20
 
 
 class Member(NamedTuple):
@@ -48,6 +50,21 @@ def find_members(text: str, start: int, parent: str, wanted: str) -> Iterator[Me
             elif isinstance(value, dict | list) and (is_list or wanted.startswith(member + ".")):
                 pending.append((position, member))
             position = _next_token(text, end)
+
+
+def find_objects(text: str) -> Iterator[tuple[int, int, Any]]:
+    """The first JSON objects that stand in the text, each with its range."""
+    position = 0
+    for _ in range(_MAX_OBJECTS):
+        opening = _OPENS_OBJECT.search(text, position)
+        if opening is None:
+            return
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.end()
+        else:
+            yield opening.start(), position, value
 
 
 def member_names(value: Any, parent: str, depth: int = 0) -> Iterator[tuple[str, bool]]:

@@ -14,23 +14,23 @@ _UNSPACED_PROSE = re.compile(r"请|請|以下|下面|下列|如下|ください|
 _RUSSIAN_COMMAND = re.compile(r"\w{2,}(?:ите|йте|ьте|уй)$")
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_COMMANDS = _words(
+_COMMANDS = word_set(
     "analyse analyze assess assume calculate choose classify compare consider decide describe "
     "determine do don't evaluate explain extract find give identify ignore pick provide read "
     "remember reply respond rewrite say select solve summarise summarize tell think translate "
     "write выбери напиши объясни ответь определи оцени переведи прочитай прочти реши учти"
 )
 # Each is a noun in `Answer options:` and a command in `Answer the question:`.
-_NOUNS_OR_COMMANDS = _words(
+_NOUNS_OR_COMMANDS = word_set(
     "answer check complete correct grade judge label list look note output rate return review "
     "score state use"
 )
-_AFTER_A_COMMAND = _words("a all an as at each in it my only that the these this using with yes")
-_PROSE_WORDS = _words(
+_AFTER_A_COMMAND = word_set("a all an as at each in it my only that the these this using with yes")
+_PROSE_WORDS = word_set(
     "are below following follows here is must please should you вот ниже пожалуйста"
 )
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from unhint.core import Fields, as_text
 from unhint.prompt.field_names import ROW, member_name
-from unhint.prompt.json_members import escape
+from unhint.prompt.json_members import escape, find_objects
 from unhint.prompt.spans import FieldSpan, Form
 
 _DISTINCTIVE_LENGTH = 16
@@ -85,9 +85,12 @@ def texts_of(variables: Fields, parent: str = ROW, depth: int = 0) -> dict[str, 
 
 
 def locate(
-    stretches: Sequence[Stretch], texts: Mapping[str, list[str]], habits: Mapping[str, Habit]
+    stretches: Sequence[Stretch],
+    texts: Mapping[str, list[str]],
+    habits: Mapping[str, Habit],
+    variables: Fields,
 ) -> tuple[FieldSpan, ...]:
-    claims = []
+    claims = [(span.start - span.end, 0, span) for span in _dumped(stretches, variables)]
     for name, values in texts.items():
         for strength, hit in _claims(stretches, name, values, habits.get(name)):
             message, offset, _ = hit.stretch
@@ -135,6 +138,15 @@ def is_distinctive(value: str) -> bool:
     return len(value) >= (_DISTINCTIVE_LENGTH if words else 2 * _DISTINCTIVE_LENGTH)
 
 
+def _dumped(stretches: Sequence[Stretch], variables: Fields) -> Iterator[FieldSpan]:
+    """The variables that were printed whole as JSON objects, however those were laid out."""
+    objects = {name: value for name, value in variables.items() if isinstance(value, dict)}
+    for message, offset, text in stretches if objects else ():
+        for start, end, found in find_objects(text):
+            for name in (name for name, value in objects.items() if value == found):
+                yield FieldSpan(name, message, offset + start, offset + end, "json")
+
+
 def _claims(
     stretches: Sequence[Stretch], name: str, values: list[str], habit: Habit | None
 ) -> Iterator[tuple[int, Hit]]:
@@ -155,9 +167,8 @@ def _claims(
             elif len(values) == 1 and is_distinctive(value):
                 if habit is None or habit.usual or _stands_alone(hit):
                     yield 1, hit
-            elif len(values) == len(hits) == 1 and habit is None and _stands_alone(hit):
-                if _LETTER.search(value) and " " in value:
-                    yield 0, hit
+            elif len(values) == len(hits) == 1 and " " in value and _stands_alone(hit):
+                yield 0, hit
 
 
 def _spelt(value: Any) -> str:

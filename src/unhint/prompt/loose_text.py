@@ -27,12 +27,14 @@ Named = dict[str, list[Range]]
 
 def quoted_text(outline: Outline) -> Named:
     """The template's own prose, each run of lines named by its opening words in quotes."""
-    return _quoted_text(outline.text, tuple(outline.parts()), outline.examples)
+    # Without a template, only the closing that all cases share is known to be its prose.
+    unknown = ((0, len(outline.text) - outline.closing),) if outline.closing else ()
+    return _quoted_text(outline.text, tuple(outline.parts()), (*outline.examples, *unknown))
 
 
 @lru_cache(maxsize=64)
-def _quoted_text(text: str, parts: tuple[Part, ...], examples: tuple[Range, ...]) -> Named:
-    taken = list(examples)
+def _quoted_text(text: str, parts: tuple[Part, ...], skipped: tuple[Range, ...]) -> Named:
+    taken = list(skipped)
     for part in parts:
         if part.kind == "fence" or (
             part.kind == "label" and not has_field(text, part.start, part.end)
@@ -71,7 +73,7 @@ def placed_text(outline: Outline) -> Named:
     """Text outside every part, named by place. First and last stay put as the count varies."""
     text = outline.text
     taken = [*outline.examples, *((p.start, p.end) for p in outline.parts() if p.kind != "fence")]
-    stretches = between(taken, 0, len(text))
+    stretches = between(taken, 0, len(text) - outline.closing)
     unit, pieces = "paragraph", list(_matches(_PARAGRAPH, text, stretches))
     if len(pieces) == 1:
         unit, pieces = "line", list(_matches(_LINE, text, stretches))

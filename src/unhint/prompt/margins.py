@@ -10,23 +10,25 @@ from functools import lru_cache
 from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
 
 _REACH = 200
-_MARKS = r"""[ \t\r,;|·，、；\-–—/"'`*()\[\]“”‘’«»「」（）]"""
+_MARKS = r"""[\s,;|·，、；\-–—/"'`*()\[\]“”‘’«»「」（）]"""
 _OPENER = re.compile(
-    rf"""(?:{_MARKS}+ | <[^\W\d][^<>\n]*> | "[^"\n]+"\s*: | ^[ \t]*(?:{BULLET}|\#{{1,6}})(?=[ \t])
+    rf"""(?:{_MARKS}++ | <[^\W\d][^<>\n]*> | "[^"\n]+"\s*:
+        | ^\s*(?:(?:{BULLET}|\#{{1,6}}+)[ \t]++)++{_MARKS}*
         | (?:^|(?<={_MARKS})|(?<=[.!?]))(?P<label>{LABEL_WORDS})(?:\*\*|__)?[ ]?[:：=])$""",
     re.VERBOSE,
 )
+_JOINER = re.compile(r"[-/(]")
 _OPENING_LINE = re.compile(r"\s*(?:#{1,6}[ \t].*|(?:```|~~~).*)")
-_CLOSERS = re.compile(rf"(?:{_MARKS}|[\s.~]|</[^<>\s]+>)*+")
+_CLOSERS = re.compile(rf"(?:{_MARKS}|[.~]|</[^<>\s]+>)*+")
 
 
-def opening_margin(text: str) -> int:
+def opening_margin(text: str, *, headings: bool = True) -> int:
     """How many characters at the end of `text` may be the frame of a block that follows."""
     end = len(text)
     while True:
         start = text.rfind("\n", 0, end) + 1
         line = text[max(start, end - _REACH) : end]
-        framing = _line_margin(line, end < len(text))
+        framing = _line_margin(line, end < len(text), headings)
         if framing < end - start or start == 0:
             return len(text) - end + framing
         end = start - 1
@@ -39,9 +41,9 @@ def closing_margin(text: str) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _line_margin(line: str, whole: bool) -> int:
+def _line_margin(line: str, whole: bool, headings: bool) -> int:
     if whole and _OPENING_LINE.fullmatch(line):
-        return len(line)
+        return len(line) if headings or not line.lstrip().startswith("#") else 0
     end = len(line)
     while token := _last_opener(line[:end]):
         end = token.start()
@@ -52,6 +54,6 @@ def _last_opener(line: str) -> re.Match[str] | None:
     token = _OPENER.search(line)
     while token and token["label"] and not is_label(token["label"]):
         # `Answer the question:` does not end in the label `question:`, but `A - Notes:` may.
-        later = re.compile(r"[-/(]").search(line, token.start())
+        later = _JOINER.search(line, token.start())
         token = _OPENER.search(line, later.end()) if later else None
     return token

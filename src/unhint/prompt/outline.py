@@ -6,6 +6,7 @@ The cases of a suite mostly share one outline, so what is worked out from it is 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from unhint.prompt.few_shot import inline_examples
 from unhint.prompt.spans import (
@@ -19,6 +20,8 @@ from unhint.prompt.spans import (
     trimmed,
 )
 from unhint.prompt.structure import BLANK, FIELD, Part, has_field, parse
+
+_END = attrgetter("end")
 
 
 @dataclass(slots=True)
@@ -40,7 +43,7 @@ class Outline:
 
     def place(self, position: int) -> int:
         """The reverse of `real`, for a position that is inside no value."""
-        before = bisect_right(self.values, position, key=lambda value: value.end) - 1
+        before = bisect_right(self.values, position, key=_END) - 1
         if before < 0:
             return position - self.offset
         return self.places[before] + 1 + position - self.values[before].end
@@ -95,11 +98,9 @@ def outline_of(prompt: Prompt, message: int) -> Outline:
     outline = masked(prompt.messages[message].content, message, prompt.fields)
     if prompt.closing and message == question_index(prompt.messages):
         outline.closing = prompt.closing
-    outline.examples = tuple(
-        (outline.place(span.start), outline.place(span.end))
-        for span in prompt.examples
-        if span.message == message
-    )
+    for span in prompt.examples:
+        if span.message == message:
+            outline.examples += ((outline.place(span.start), outline.place(span.end)),)
     if prompt.templated and not outline.examples:
         outline.examples = _template_examples(prompt, outline)
     return outline
@@ -135,7 +136,7 @@ def fills_message(prompt: Prompt, value: FieldSpan | Span) -> bool:
 
 
 def _template_examples(prompt: Prompt, outline: Outline) -> tuple[Range, ...]:
-    """Repeated markers are examples if they hold no field, or only a loop that ends before the case."""
+    """Repeated markers are examples if they hold no field but those of a loop before the case."""
     found = inline_examples(outline.text)
     if found is None:
         return ()

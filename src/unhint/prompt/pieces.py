@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from unhint.prompt.blocks import SYSTEM, question_outline
 from unhint.prompt.field_names import joint_name
 from unhint.prompt.loose_text import placed_text, quoted_text
 from unhint.prompt.outline import outline_of
+from unhint.prompt.recover import prompt_from_messages
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
 from unhint.prompt.structure import Part
 
@@ -27,9 +29,16 @@ class Piece(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, prompt: Prompt, message: int) -> None:
+    def __init__(self, prompt: Prompt, message: int, other: Prompt) -> None:
+        """Both versions are cut the same way, so `other` has a say."""
         role, self.text = prompt.messages[message]
+        if prompt.templated and not other.templated:
+            prompt = prompt_from_messages(prompt.messages)
+        elif other.templated and not prompt.templated:
+            prompt = replace(prompt, fields=())
         question = question_outline(prompt)
+        if prompt.templated and question_outline(other) is None:
+            question = None
         unmarked = question if question and question.message == message else None
         self._outline = outline = unmarked or outline_of(prompt, message)
         self.name = SYSTEM if role in SYSTEM_ROLES else OTHER_TEXT
@@ -41,7 +50,9 @@ class Cutter:
             Piece(part.name, *self._real(part[2:4]), marked=True, body=self._real(part[4:]))
             for part in parts
         ]
-        loose = placed_text(outline) if unmarked else quoted_text(outline)
+        loose = placed_text(outline) if unmarked else {}
+        if outline.closing or not unmarked:
+            loose |= quoted_text(outline)
         self._loose = sorted(
             (*self._real(span), name) for name, spans in loose.items() for span in spans
         )

@@ -4,7 +4,9 @@ import dataclasses
 import difflib
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from unhint.core import Message, Request
@@ -13,10 +15,11 @@ from unhint.prompt.blocks import find_block
 from unhint.prompt.edits import Edit
 from unhint.prompt.margins import closing_margin, opening_margin
 from unhint.prompt.regions import Region, outermost
-from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, between, trimmed
+from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
 
-_SETTINGS = [field.name for field in dataclasses.fields(Request) if field.name != "messages"]
+_settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+_SECTION_END = re.compile(r"\n[ \t]*#|</")
 
 Proof = dict[str, Any]
 
@@ -46,6 +49,9 @@ def prove(original: Request, edited: Request, prompt: Prompt, names: Iterable[st
     missing = len(original.messages) - len(left)
     for at, message in enumerate(original.messages):
         own = [region for region in regions if region.message == at]
+        if not own and left and left[-1] == message:
+            left.pop()
+            continue
         windows = _windows(prompt, at, own)
         found = None
         if missing > 0 and own and (found := _changes(message.content, "", windows)) is not None:
@@ -106,19 +112,18 @@ def _undoes(new: str, old: str, edits: Sequence[Edit]) -> bool:
 
 
 def _check_settings(original: Request, edited: Request) -> None:
-    for name in _SETTINGS:
-        if getattr(original, name) != getattr(edited, name):
-            raise ProofError(f"the two requests differ in their settings ({name})")
+    if _settings_of(original) != _settings_of(edited):
+        raise ProofError("the two requests differ in their settings")
 
 
 def _proof(original: Request, edited: Request, changes: list[dict[str, Any]]) -> Proof:
-    return {"with": _digest(original), "without": _digest(edited), "changes": changes}
+    settings = _ENCODER.encode(_settings_of(original))
+    with_, without = _digest(settings, original.messages), _digest(settings, edited.messages)
+    return {"with": with_, "without": without, "changes": changes}
 
 
-def _digest(request: Request) -> str:
-    shape = [(role, len(text)) for role, text in request.messages]
-    head = _ENCODER.encode([shape, [getattr(request, name) for name in _SETTINGS]])
-    whole = head + "".join(text for _, text in request.messages)
+def _digest(settings: str, messages: Sequence[Message]) -> str:
+    whole = "".join([settings, *[f"\n{role} {len(text)}\n{text}" for role, text in messages]])
     return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()
 
 
@@ -142,7 +147,9 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
             walls[wall][0] if wall < len(walls) else len(text),
             regions[at + 1].start if at + 1 < len(regions) else len(text),
         )
-        start = region.start - opening_margin(text[floor : region.start])
+        before = text[floor : region.start]
+        shared = "#" in before and _shares_section(prompt, region, walls[wall : wall + 1])
+        start = region.start - opening_margin(before, headings=not shared)
         end = region.end + closing_margin(text[region.end : ceiling])
         if windows and start <= windows[-1].end:
             windows[-1] = _Window(windows[-1].start, end, (*windows[-1].regions, region))
@@ -151,13 +158,26 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
     return windows
 
 
+def _shares_section(prompt: Prompt, region: Region, next_walls: Sequence[Range]) -> bool:
+    """Whether another field follows under the same heading, which must then stay."""
+    text = prompt.messages[region.message].content
+    if not next_walls or _SECTION_END.search(text, region.end, next_walls[0][0]):
+        return False
+    start, end = next_walls[0]
+    spans = [span for span in prompt.fields if span.message == region.message]
+    in_value = any(span.start < region.start and region.end <= span.end for span in spans)
+    return not in_value and any(span.start <= start and end <= span.end for span in spans)
+
+
 def _walls(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[Range]:
     """The examples and the other fields, which no margin may reach into."""
     text = prompt.messages[message].content
-    spans = [*prompt.examples, *(span for span in prompt.fields if span.form in VALUE_FORMS)]
-    others = sorted(trimmed(text, s.start, s.end) for s in spans if s.message == message)
+    others = [s[2:4] for s in prompt.fields if s.message == message and s.form in VALUE_FORMS]
+    if prompt.examples:
+        others = sorted(others + [span[1:] for span in prompt.examples if span.message == message])
     walls, at = [], 0
-    for start, end in others:
+    for other in others:
+        start, end = trimmed(text, *other)
         while at < len(regions) and regions[at].end <= start:
             at += 1
         if start < end and (at == len(regions) or end <= regions[at].start):
@@ -206,16 +226,19 @@ def _readings(
 
 def _is_allowed(old: str, window: _Window, text: str) -> bool:
     """A body may become anything while its frame stands. A frame may only go, with its body."""
-    bodies = [(region.body_start, region.body_end) for region in window.regions]
-    opening, closing = old[window.start : bodies[0][0]], old[bodies[-1][1] : window.end]
-    frames = [old[start:end] for start, end in between(bodies, window.start, window.end)]
+    frames, position = [], window.start
+    for region in window.regions:
+        frames.append(old[position : region.body_start])
+        position = region.body_end
+    frames.append(old[position : window.end])
+    opening, closing = frames[0], frames[-1]
     if _is_subsequence(text, "".join(frames)):
         return True
-    if len(bodies) == 1:
+    if len(window.regions) == 1:
         fits = len(text) >= len(opening) + len(closing)
         return fits and text.startswith(opening) and text.endswith(closing)
     # Of several bodies side by side, some may have gone with their frames and some changed.
-    return text.startswith(opening) or text.endswith(closing) or any(f in text for f in frames)
+    return any(frame in text for frame in frames)
 
 
 def _is_subsequence(text: str, source: str) -> bool:
@@ -226,10 +249,12 @@ def _is_subsequence(text: str, source: str) -> bool:
 def _narrowed(old: str, window: _Window, text: str) -> tuple[int, int, str]:
     """The change without the margins that stayed."""
     start, end = window.start, window.end
-    first, last = window.regions[0].body_start, window.regions[-1].body_end
-    head = tail = 0
-    while start + head < first and text[head : head + 1] == old[start + head]:
-        head += 1
-    while end - tail > last and head + tail < len(text) and text[-1 - tail] == old[end - 1 - tail]:
-        tail += 1
-    return start + head, end - tail, text[head : len(text) - tail]
+    first, last = window.regions[0], window.regions[-1]
+    head, tail = 0, len(text)
+    # The margins come off first, so that a removed block reads from its own start.
+    for low, high in ((first.start, last.end), (first.body_start, last.body_end)):
+        while start < low and text.startswith(old[start], head, tail):
+            start, head = start + 1, head + 1
+        while end > high and text.endswith(old[end - 1], head, tail):
+            end, tail = end - 1, tail - 1
+    return start, end, text[head:tail]

@@ -90,7 +90,7 @@ def looped_mapping(loop: nodes.For) -> nodes.Expr | None:
             | nodes.Filter(node=mapping, name="items" | "dictsort")
         ):
             return mapping
-        case nodes.Name(name=key), mapping:
+        case nodes.Name(name=key), nodes.Expr() as mapping:
             by_key = nodes.Getitem(mapping, nodes.Name(key, "load"), "load")
             if any(item == by_key for item in loop.find_all(nodes.Getitem)):
                 return mapping

@@ -2,14 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from os.path import commonprefix
 
 from unhint.core import Fields, Message
 from unhint.prompt.few_shot import inline_examples
 from unhint.prompt.locate import Habit, Stretch, is_distinctive, learn_habit, locate, texts_of
 from unhint.prompt.outline import masked, outline_of
 from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, between, question_index
-from unhint.prompt.structure import parse
+from unhint.prompt.structure import may_repeat_marker, parse
 
 _SAMPLE_SIZE = 60
 _NO_VARIABLES: Fields = {}
@@ -25,7 +24,7 @@ def prompt_from_messages(
     """One prompt. Unless `examples` says which text is few-shot, that is worked out."""
     messages, texts = tuple(messages), texts_of(variables)
     found = _examples(messages, texts) if examples is None else tuple(examples)
-    return Prompt(messages, locate(_live(messages, found), texts, {}), found)
+    return Prompt(messages, locate(_live(messages, found), texts, {}, variables), found)
 
 
 def prompts_from_messages(
@@ -58,7 +57,7 @@ def prompts_from_messages(
     for at, (messages, variables) in enumerate(rows):
         texts = texts_of(variables)
         found = examples_of(at, texts)
-        fields = locate(_live(messages, found), texts, habits)
+        fields = locate(_live(messages, found), texts, habits, variables)
         prompts.append(
             Prompt(messages, fields, found, closing=_clear_of(fields, messages, closing))
         )
@@ -88,13 +87,15 @@ def _examples(
             if role not in SYSTEM_ROLES
         )
     text = messages[question].content
+    if not may_repeat_marker(text):
+        return ()
     # Labels that repeat inside a variable's value are no examples.
     long = {
         name: values
         for name, values in texts.items()
         if any("\n" in value and is_distinctive(value) for value in values)
     }
-    outline = masked(text, question, locate([Stretch(question, 0, text)], long, {}))
+    outline = masked(text, question, locate([Stretch(question, 0, text)], long, {}, {}))
     found = inline_examples(outline.text, surely=surely)
     return (Span(question, outline.real(found[0]), outline.real(found[1])),) if found else ()
 
@@ -135,8 +136,9 @@ def _shared_closing(cases: Sequence[tuple[Message, ...]]) -> int:
     questions = [messages[question_index(messages)].content for messages in cases if messages]
     shared = questions[0] if questions else ""
     for question in questions:
-        if not question.endswith(shared):
-            shared = commonprefix([shared[::-1], question[::-1]])[::-1]  # noqa: RUF071
+        while not question.endswith(shared):
+            line_break = shared.find("\n", 1)
+            shared = shared[line_break:] if line_break > 0 else ""
     breaks = [at for mark in ("\n\n", "\n\r\n") if (at := shared.find(mark)) >= 0]
     differ = any(question != shared for question in questions)
     return len(shared) - min(breaks) if breaks and differ else 0

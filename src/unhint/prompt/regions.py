@@ -43,6 +43,9 @@ def worded(regions: Iterable[Region]) -> list[Region]:
 
 
 def outermost(regions: Iterable[Region]) -> list[Region]:
+    regions = list(regions)
+    if len(regions) < 2:
+        return regions
     kept: list[Region] = []
     for region in sorted(regions, key=lambda item: (item.message, item.start, -item.end)):
         if not kept or region.message != kept[-1].message or region.end > kept[-1].end:
@@ -52,9 +55,11 @@ def outermost(regions: Iterable[Region]) -> list[Region]:
 
 def make_block(prompt: Prompt, name: str, kind: Kind, regions: Iterable[Region]) -> Block | None:
     """None where no region has a body."""
-    bodies = {region: body_of(prompt, region) for region in outermost(regions)}
-    filled = tuple(region for region, body in bodies.items() if body and not body.isspace())
-    if not filled:
+    bodies: dict[Region, str] = {}
+    for region in outermost(regions):
+        if (body := body_of(prompt, region)) and not body.isspace():
+            bodies[region] = body
+    if not bodies:
         return None
-    text = "\n".join(dict.fromkeys(bodies[region] for region in worded(filled)))
-    return Block(name, kind, text, filled)
+    text = "\n".join(dict.fromkeys(map(bodies.__getitem__, worded(bodies))))
+    return Block(name, kind, text, tuple(bodies))

@@ -10,7 +10,6 @@ from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 from unhint.core import Fields, Message
 from unhint.errors import InputError
 from unhint.prompt import limits
-from unhint.prompt.field_names import ROW
 from unhint.prompt.sandbox import Guards, RowContext, Sandbox
 from unhint.prompt.spans import FieldSpan, Prompt, Span
 from unhint.prompt.structure import FIELD, parse
@@ -19,7 +18,12 @@ from unhint.prompt.values import has_value
 
 _MISSING_NAME = re.compile(r"^'(.+)' is undefined$|^'\w+ object' has no attribute '(.+)'$")
 _FIELDS_LISTED = 30
-_OTHER_FILES = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
+_OTHER_FILES = (
+    nodes.Extends,
+    nodes.Include,
+    nodes.Import,
+    nodes.FromImport,
+)
 
 
 class PromptTemplate:
@@ -84,8 +88,9 @@ class _Template:
         limits.budget.set(limits.Budget())  # Jinja works out constant expressions as it compiles
         try:
             tree = sandbox.parse(source)
-            if other := tree.find(_OTHER_FILES):
-                raise TemplateSyntaxError("a template cannot read other files", other.lineno)
+            for statement in tree.find_all(nodes.Stmt):
+                if isinstance(statement, _OTHER_FILES):
+                    raise TemplateSyntaxError("it cannot read other files", statement.lineno)
             self.case_parts = _case_parts(tree)
             tree.body, _ = tracer.trace(tree.body, {})
             self._jinja = sandbox.from_string(Guards().visit(tree).set_environment(sandbox))
@@ -118,7 +123,7 @@ class _Template:
                     if mark.form == "block":
                         blocks.append(span)
                         continue
-                    if mark.derived and not _holds(fields, mark.name):
+                    if mark.derived and not has_value(fields, mark.name):
                         span = span._replace(form="absent")
                         del spans[place:]
                     spans.insert(place, span)
@@ -142,25 +147,15 @@ def _compiled(source: str) -> _Template:
     return _Template(source, "the template")
 
 
-def _holds(fields: Fields, name: str) -> bool:
-    if name in fields:
-        return has_value(fields[name], ())
-    return name == ROW or has_value(fields, name.split(".")) or has_value(fields, [name])
-
-
 def _case_parts(tree: nodes.Template) -> set[str]:
     """The sections, tags and labels that hold a field in any branch of the template."""
     text = "".join(
         item.data if isinstance(item, nodes.TemplateData) else FIELD
         for output in tree.find_all(nodes.Output)
         for item in output.nodes
-        if isinstance(item, nodes.TemplateData) or item.find(nodes.Name) or _is_name(item)
+        if isinstance(item, nodes.TemplateData | nodes.Name) or item.find(nodes.Name)
     )
     return {part.name for part in parse(text) if FIELD in text[part.start : part.end]}
-
-
-def _is_name(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Name)
 
 
 def _cause(error: Exception, fields: Fields) -> str:

@@ -33,7 +33,7 @@ class RowContext(Context):
 class Sandbox(ImmutableSandboxedEnvironment):
     context_class = RowContext
     intercepted_binops = frozenset({"+", "*", "**", "%"})
-    concat = staticmethod(limits.joined)  # type: ignore[assignment]
+    concat = staticmethod(limits.joined)
 
     def __init__(self) -> None:
         super().__init__(undefined=StrictUndefined, optimized=False)
@@ -65,7 +65,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         limits.check_operator(operator, left, right)
         return limits.charged(super().call_binop(context, operator, left, right))
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         owner = getattr(getattr(function, "__wrapped__", function), "__self__", None)
         if isinstance(owner, str | bytes | int):
             args = tuple(map(_unrolled, args))
@@ -73,7 +73,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return limits.charged(super().call(context, function, *args, **kwargs))
 
 
-def internal(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Expr:
+def internal(name: str, value: nodes.Node, *arguments: nodes.Expr) -> nodes.Expr:
     """A call of one of the sandbox's own filters."""
     return nodes.Filter(value, f" {name}", list(arguments), [], None, None, lineno=value.lineno)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from unhint.prompt.labels import BULLET
+from unhint.prompt.labels import BULLET, word_set
 from unhint.prompt.spans import Range, trimmed
 
 _CLOSERS = "\"'”’»)\\]」』）*_"
@@ -18,15 +18,15 @@ _LOOK_BACK = 24
 _WRAPPED_LINE_LENGTH = 60
 
 # These lead on to something, so a capital after them starts no sentence.
-_LEADING = frozenset(
+_LEADING = word_set(
     "approx ca cf dr e.g eq fig figs i.e mr mrs ms prof st vs z.b bzw "
-    "т т.е т.к т.н е к напр см ср рис табл ул им проф".split()
+    "т т.е т.к т.н е к напр см ср рис табл ул им проф"
 )
 # These often end a sentence as well: only a capital after them starts one.
-_TRAILING = frozenset(
+_TRAILING = word_set(
     "al avg co corp dept est etc inc incl jr ltd max min no nos p pp resp sec sr vol "
     "jan feb mar apr jun jul aug sep sept oct nov dec "
-    "г гг д др коп млн млрд п пр руб стр тыс чел".split()
+    "г гг д др коп млн млрд п пр руб стр тыс чел"
 )
 
 

@@ -59,6 +59,13 @@ def parse(text: str, closing: int = 0) -> tuple[Part, ...]:
     return tuple(_nested([*enclosures, *layout.sections(headings, end), *labelled]))
 
 
+def may_repeat_marker(text: str) -> bool:
+    """A quick test, which spares most texts a full parse."""
+    lines = [line["label"] or line["title"] for line in _MARKED_LINE.finditer("\n" + text)]
+    names = [*filter(None, lines), *(tag[1] + tag[2] for tag in _TAG.finditer(text))]
+    return len({name.strip() for name in names}) < len(names)
+
+
 def has_field(text: str, start: int, end: int) -> bool:
     return _PLACEHOLDER.search(text, start, end) is not None
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from unhint.prompt.blocks import SYSTEM, block_names, find_block, question_outline, resolve_name
@@ -99,12 +100,16 @@ class _Census:
         return self._blocks[name]
 
     def overlap(self, first: str, second: str) -> bool:
+        # What an expression makes of a field and another is a new text, and not that field.
+        if any(
+            covers(second, name) for part in joint_members(first) for name in mixed_fields(part)
+        ):
+            return False
         return any(
-            a.message == b.message and a.start < b.end and b.start < a.end
+            a.message == b.message and b.start < a.end
             for one, other in zip(self.blocks(first), self.blocks(second), strict=True)
             if one and other
-            for a in one.regions
-            for b in other.regions
+            for a, b in pairwise(sorted([*one.regions, *other.regions]))
         )
 
     def disjoint(self, names: Iterable[str], taken: Sequence[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Self
 
 from jinja2 import nodes
 
-from unhint.prompt.field_names import covers, expression_name, member_name
+from unhint.prompt.field_names import ROW, covers, expression_name, member_name
 from unhint.prompt.provenance import (
     Origin,
     Scope,
@@ -185,7 +185,7 @@ class Tracer:
         if not origin.fields:
             return body
         name = expression_name(origin.fields)
-        return self._wrap(body, Mark(name, form, derived and origin.field is not None))
+        return self._wrap(body, Mark(name, form, derived and origin.field not in (None, ROW)))
 
     def _wrap(self, body: list[nodes.Node], mark: Mark | nodes.Expr) -> list[nodes.Node]:
         opening = self._constant(mark) if isinstance(mark, Mark) else mark

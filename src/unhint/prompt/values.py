@@ -1,7 +1,7 @@
 """How a template finds a row's values and prints them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from jinja2 import Undefined
@@ -19,13 +19,15 @@ def find_key(mapping: Mapping[Any, Any], key: Any) -> Any:
     return alike[0] if len(alike) == 1 else missing
 
 
-def has_value(value: Any, path: Sequence[str]) -> bool:
-    """Whether anything but blanks stands at the path. A list stands for each of its items."""
+def has_value(value: Any, name: str) -> bool:
+    """Whether anything but blanks stands under the dotted name. A list stands for its items."""
+    head, _, rest = name.partition(".")
     if isinstance(value, list | tuple):
-        rest = path[1:] if path and path[0].lstrip("-").isdigit() else path
-        return any(has_value(item, rest) for item in value)
+        return any(has_value(item, rest if head.lstrip("-").isdigit() else name) for item in value)
     if isinstance(value, Mapping):
-        return has_value(find_key(value, path[0]), path[1:]) if path else bool(value)
+        if name in value:
+            return has_value(value[name], "")
+        return has_value(find_key(value, head), rest) if name else bool(value)
     if isinstance(value, str):
         return bool(value.strip())
     return value is not None and value is not missing

@@ -1,0 +1,23 @@
+import pytest
+
+from unhint.core import Request
+from unhint.prompt import edits
+from unhint.prompt.proof import prove
+
+
+@pytest.fixture(scope="session")
+def edited():
+    """The last message once the edits are made. Every edit must also pass the proof."""
+
+    def make(prompt, changes, names):
+        request = Request(prompt.messages, {"temperature": 0})
+        result = edits.apply(request, changes)
+        prove(request, result, prompt, names)
+        return result.messages[-1].content
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def without(edited):
+    return lambda prompt, *names: edited(prompt, edits.drop(prompt, names), names)

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from unhint.core import Message, Request
+from unhint.prompt import edits
+from unhint.prompt.blocks import find_block
+from unhint.prompt.recover import prompt_from_messages, prompts_from_messages
+
+
+def user(text):
+    return [Message("user", text)]
+
+
+def located(prompt):
+    return {s.name: prompt.messages[s.message].content[s.start : s.end] for s in prompt.fields}
+
+
+def test_only_what_was_printed_is_located():
+    text = (
+        "Answer ship or hold in 7 words.\nVerdict: ship, hold\nDays: 14\nSeen: Odd early spike here"
+    )
+    variables = {"verdict": "ship", "n": 7, "days": 14, "notes": "Odd early spike here\n"}
+    assert located(prompt_from_messages(user(text), variables)) == {
+        "days": "14",
+        "notes": "Odd early spike here",
+    }
+
+
+def test_a_json_escaped_value(without):
+    notes = 'Скачок "рано"\nи резко'
+    prompt = prompt_from_messages(user(json.dumps({"a": 1, "n": notes})), {"notes": notes})
+    assert find_block(prompt, "notes").text == notes
+    assert without(prompt, "notes") == '{"a": 1}'
+
+
+def test_agreement_tells_the_template_from_the_case():
+    golds = ["ship it to everyone", "hold it for a week"]
+    rows = [{"days": 5 + i, "gold": golds[i % 2], "limit": 7 + i % 3} for i in range(12)]
+    template = "In 7 words choose:\n- {0}\n- {1}\nIt ran {days} days."
+    prompts = prompts_from_messages([(user(template.format(*golds, **row)), row) for row in rows])
+    assert [located(prompt) for prompt in prompts] == [{"days": str(row["days"])} for row in rows]
+    assert all(prompt.fields[0].start > 50 for prompt in prompts)
+
+
+SHOTS = "Decide.\n\nNotes: a\nQ: one\nA: yes\n\nNotes: b\nQ: two\nA: no\n\n"
+
+
+def test_inline_examples_are_left_alone(without):
+    prompt = prompt_from_messages(user(SHOTS + "Notes: a\nQ: three\nA:"), {"notes": "a"})
+    assert without(prompt, "Notes:") == without(prompt, "notes") == SHOTS + "Q: three\nA:"
+
+
+@pytest.mark.parametrize("shots", [SHOTS, "Decide.\n\nNotes: a\nQ: one\nA: yes\n\n"])
+def test_a_live_case_that_lacks_the_examples_label_lacks_the_block(shots):
+    prompt = prompt_from_messages(user(shots + "Q: three\nA:"))
+    assert find_block(prompt, "Notes:") is None
+    assert find_block(prompt, "Q:").text == "three"
+
+
+def test_a_list_of_documents_is_no_few_shot():
+    prompt = prompt_from_messages(user("Title: a\nText: b\n\nTitle: c\nText: d\n\nQuestion: e"))
+    assert find_block(prompt, "Title:").text == "a\nc"
+
+
+def test_earlier_turns_are_examples_unless_named():
+    turns = [Message("user", "Notes: old"), Message("assistant", "ok"), Message("user", "Q: new")]
+    prompt = prompt_from_messages(turns)
+    assert find_block(prompt, "Notes:") is None
+    left = edits.apply(Request(prompt.messages), edits.drop(prompt, ["message 1", "message 2"]))
+    assert left.messages == (turns[2],)
+
+
+def test_a_turn_that_holds_a_variable_in_every_case_is_no_example():
+    rows = [{"story": f"A long story number {i}"} for i in range(3)]
+    chats = [[*user(row["story"]), Message("assistant", "ok"), *user("Why?")] for row in rows]
+    prompts = prompts_from_messages(zip(chats, rows, strict=True))
+    assert find_block(prompts[1], "story").text == rows[1]["story"]
+
+
+def test_the_last_section_stops_before_the_shared_closing(without):
+    texts = [f"Case {i}\n\n## Notes\nFirst {i}.\n\nSecond {i}.\n\nReply in JSON." for i in range(3)]
+    prompts = prompts_from_messages([(user(text), {}) for text in texts])
+    assert without(prompts[0], "## Notes") == "Case 0\n\nReply in JSON."
+
+
+def test_a_system_prompts_namesake_is_not_dropped_instead():
+    system = Message("system", "Format\nNotes: what the analyst saw")
+    prompts = prompts_from_messages(
+        [([system, *user(text)], {}) for text in ("Q: a\nNotes: b", "Q: c")]
+    )
+    assert find_block(prompts[0], "Notes:").text == "b"
+    assert find_block(prompts[1], "Notes:") is None
+
+
+def test_a_variable_printed_as_json_has_its_members(without):
+    contract = {"title": "T", "notes": "Hint"}
+    text = "Contract: " + json.dumps(contract, sort_keys=True, separators=(",", ":"))
+    prompt = prompt_from_messages(user(text), {"contract": contract})
+    assert without(prompt, "contract.notes") == 'Contract: {"title":"T"}'
