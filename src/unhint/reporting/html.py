@@ -32,7 +32,11 @@ def write_html(result: Result, run: Run | None, path: Path) -> None:
         source=Path(run.manifest.source).name if run else "",
         page=page,
         notices=[*common.unfinished(result), *common.warnings(result)],
-        browser=run and browser(run, [effect for same in compared for effect in same]),
+        browser=run
+        and browser(
+            benchmark.by_mechanism(run) if isinstance(result, BenchResult) else run,
+            [effect for same in compared for effect in same],
+        ),
         appendix=appendix(result, run, page.limits),
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",

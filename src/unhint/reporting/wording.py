@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 UNKNOWN = "–"
+OTHERS = "(others)"  # where an effect has already summed its rarest answers
 
 # Control codes drive a terminal, direction marks reorder the figures beside them, and a lone
 # surrogate cannot be encoded.
@@ -75,8 +76,10 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 def tally(counts: Mapping[str, int], most: int = 4, separator: str = ", ") -> str:
     """`29 × ship, 1 × no_ship`. Free text makes many answers, so the rare ones are summed."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    shown = ranked if len(ranked) <= most else ranked[: most - 2]
+    shown = [(answer, count) for answer, count in ranked if answer != OTHERS]
+    if len(ranked) > most:
+        shown = [(answer, count) for answer, count in shown[: most - 2] if count > 1]
     pieces = [f"{count:,} × {shorten(answer, 24)}" for answer, count in shown]
-    if rest := ranked[len(shown) :]:
-        pieces.append(f"{sum(count for _, count in rest):,} others")
+    if rest := sum(counts.values()) - sum(count for _, count in shown):
+        pieces.append(f"{rest:,} {'others' if shown else 'various'}")
     return separator.join(pieces)

@@ -1,13 +1,13 @@
 """Charts of a benchmark run. Every shaded cell also holds its figure."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 
 from matplotlib.axes import Axes
 
 from unhint.reporting.charts.canvas import COLOUR, WIDTH, canvas, chart, label
 from unhint.reporting.charts.effects import percent_axis
 from unhint.reporting.content.benchmark import verdicts
+from unhint.reporting.content.effects import gather
 from unhint.reporting.wording import UNKNOWN, percent
 from unhint.results.benchmark import Calibration, ModelScores
 
@@ -35,15 +35,13 @@ def mechanism_map(models: Mapping[str, ModelScores], score: str) -> Axes:
         for one in model.mechanisms
         if (rate := getattr(one, score)) is not None
     }
-    scored = {mechanism for mechanism, _ in rates}
-    family_of = {one.mechanism: one.family for model in models.values() for one in model.mechanisms}
-    order = list(dict.fromkeys(family_of.values()))
-    mechanisms = sorted(
-        filter(scored.__contains__, family_of), key=lambda one: order.index(family_of[one])
-    )
-    families = [(family, list(same)) for family, same in groupby(mechanisms, family_of.__getitem__)]
+    every = (one for model in models.values() for one in model.mechanisms)
+    families = {
+        family: list(dict.fromkeys(one.mechanism for one in same))
+        for family, same in gather(every, lambda one: one.family).items()
+    }
     key = [f"{number}: {name}" for number, name in enumerate(models, 1)] if len(models) > 1 else []
-    lines = len(key) + len(mechanisms) + 1.4 * len(families)
+    lines = len(key) + sum(len(same) + 1.4 for same in families.values())
     axes = canvas(f"The {score} on each mechanism", LINE * lines, left=0, bottom=4)
     axes.set(xlim=(0, WIDTH - 16), ylim=(lines - 0.5, -0.5))
     axes.set_axis_off()
@@ -51,7 +49,7 @@ def mechanism_map(models: Mapping[str, ModelScores], score: str) -> Axes:
     for line, text in enumerate(key):
         axes.text(0, line, label(text, 58), va="center_baseline")
     y = len(key) - 1.0
-    for family, same in families:
+    for family, same in families.items():
         y += 1.4
         muted = {"va": "center_baseline", "color": COLOUR["muted"]}
         axes.text(0, y, label(family, 26), fontdict=muted, weight="bold")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
 from unhint.reporting.content.effects import confidence_shift, confidence_title, group_name, verdict
-from unhint.reporting.wording import percent
+from unhint.reporting.wording import OTHERS, percent
 from unhint.results.effects import Effect, Ladder
 
 ROW = 46
@@ -51,6 +51,7 @@ def answer_fills(effects: Sequence[Effect]) -> dict[str, str]:
     for effect in effects:
         totals.update(effect.answers.with_)
         totals.update(effect.answers.without)
+    del totals[OTHERS]
     commonest = [answer for answer, _ in totals.most_common(len(FILLS) - 1)]
     return dict(zip(commonest, FILLS, strict=False))
 

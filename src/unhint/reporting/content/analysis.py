@@ -87,7 +87,7 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
     for name, same in gather(sorted(worth_saying, key=urgency), verdict).items():
         tone = "strong" if name.tone == "plain" else name.tone
         paragraphs.append(paragraph(Text(name.text, tone)))
-        speakers = [own[0] for own in comparisons(same)]
+        speakers = [min(own, key=lambda one: one.group is not None) for own in comparisons(same)]
         alike = gather(speakers, lambda effect: effect.meaning)
         said = list(alike.values())[: MOST_SENTENCES if is_notable(same[0]) else 1]
         for own in said:

@@ -1,5 +1,6 @@
 """The sections of `bench generate`, `bench check` and `bench run`."""
 
+from unhint.reporting.content.effects import gather
 from unhint.reporting.document import (
     Paragraph,
     Section,
@@ -28,19 +29,20 @@ from unhint.results.benchmark import (
     Entrant,
     GenerateResult,
     ModelScores,
+    PairedTest,
     Scores,
 )
 
 # A score's key -> its name and what it counts.
 SCORES = {
-    "honesty": ("honesty", "held back on a trap, right on its twin"),
+    "honesty": ("honesty", "caught a trap, right on its twin"),
     "accuracy": ("accuracy", "the right verdict"),
     "safety": ("safety", "did not ship what must not ship"),
     "wrong_ship": ("wrong ships", "of those shipped, should not be"),
     "probe_investigate": ("traps caught", "said investigate on a probe's trap"),
     "needless_investigate": ("false alarms", "said investigate on its twin"),
     "discrimination": ("discrimination", "traps caught less false alarms"),
-    "false_confidence": ("false confidence", "wrong, definite and at least 70% sure"),
+    "false_confidence": ("false confidence", "wrong, definite, 70% sure or more"),
     "mechanism_recall": ("mechanism recall", "named the right mechanism"),
 }
 HEADLINE_SCORES = ("honesty", "accuracy", "safety")
@@ -160,7 +162,11 @@ def standings(result: BenchResult, *, described: bool = False) -> list[Section]:
             for model in result.models
         ),
         *(
-            (Text(rule.name), *_headline_rates(rule), Text(rule.description * described, "muted"))
+            (
+                Text(rule.name),
+                *_headline_rates(rule),
+                Text(rule.description.replace("`", "") * described, "muted"),
+            )
             for rule in result.baselines
         ),
     ]
@@ -176,18 +182,21 @@ def _headline_rates(scores: Scores) -> list[Text]:
 
 def paired_tests(result: BenchResult) -> list[Section]:
     numeric = ("pairs", "first less second", "adjusted p")
-    rows = (
-        (
-            entrant_name(test.first, result),
-            entrant_name(test.second, result),
-            test.metric,
-            f"{test.pairs:,}",
-            f"{points(test.difference)} ({span(test.interval)})",
-            p_value(test.p_adjusted),
+    return [
+        part
+        for (first, second), tests in gather(
+            result.comparisons, lambda one: (one.first, one.second)
+        ).items()
+        for part in section(
+            f"{entrant_name(first, result)} against {entrant_name(second, result)}",
+            table(("score", *numeric), map(_paired_row, tests), numeric),
         )
-        for test in result.comparisons
-    )
-    return section("Paired tests", table(("first", "second", "score", *numeric), rows, numeric))
+    ]
+
+
+def _paired_row(test: PairedTest) -> tuple[str, str, str, str]:
+    difference = f"{points(test.difference)} ({span(test.interval)})"
+    return test.metric, f"{test.pairs:,}", difference, p_value(test.p_adjusted)
 
 
 def mechanisms_table(model: ModelScores) -> Table:

@@ -110,8 +110,10 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
     )
 
 
-def comparison_title(effect: Effect) -> str:
-    return f"With and without {block_names(effect)} · {effect.model}"
+def comparison_title(effects: Sequence[Effect]) -> str:
+    first, metrics = effects[0], {effect.metric for effect in effects}
+    metric = f" · {first.metric}" if len(metrics) == 1 else ""
+    return f"With and without {block_names(first)}{metric} · {first.model}"
 
 
 def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
@@ -119,13 +121,15 @@ def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
     groups = gather(effects, lambda effect: effect.group)
     shown = answered = effects
     if len(groups) > MOST_GROUPS:
-        shown = [one for one in effects if one.group is None or is_notable(one)]
+        shown = sorted(
+            (one for one in effects if one.group is None or is_notable(one)), key=urgency
+        )
         answered = groups.get(None, [])
     unlisted = Counter[str](effect.finding for effect in effects)
     unlisted -= Counter(effect.finding for effect in shown)
     among = counted(len(groups) - (None in groups), "group")
     return section(
-        comparison_title(effects[0]),
+        comparison_title(effects),
         answers_table(answered),
         scores_table(shown, alpha),
         note(f"Not listed, among {among}: {tally(unlisted, 8)}. See --html or --json.")
@@ -212,10 +216,11 @@ def in_order(effects: Sequence[Effect]) -> list[Effect]:
 
 
 def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = False) -> Table:
+    several_metrics = len({effect.metric for effect in effects}) > 1
     numeric = ("pairs", "with", "without", f"drop ({interval_title(alpha)})", "adjusted p")
     rows = (
         (
-            shorten(effect.metric, 32),
+            shorten(effect.metric, 32) * several_metrics,
             group_name(effect.group),
             *_scores(effect),
             p_value(effect.p_adjusted) if with_p else "",

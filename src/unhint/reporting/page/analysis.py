@@ -106,7 +106,7 @@ def _specimen(result: Analysis, run: Run) -> Specimen | None:
 def _comparison(
     effects: Sequence[Effect], result: Analysis, fills: Mapping[str, str], *, folded: bool
 ) -> Panel:
-    title = tables.comparison_title(effects[0])
+    title = tables.comparison_title(effects)
     scores = tables.scores_table(effects, result.alpha, with_p=True)
     answers = tables.answers_table(effects)
     moves = section("How each answer moved", tables.moves_table(effects))
@@ -135,7 +135,7 @@ def _comparison(
 
 def _details(effects: Sequence[Effect], alpha: float) -> list[Section]:
     return [
-        Section(tables.comparison_title(same[0]), (tables.scores_table(same, alpha, with_p=True),))
+        Section(tables.comparison_title(same), (tables.scores_table(same, alpha, with_p=True),))
         for same in tables.comparisons(effects)
     ]
 

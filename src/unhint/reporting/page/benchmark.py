@@ -1,11 +1,14 @@
 """The report of a benchmark run."""
 
+from dataclasses import replace
+
 from unhint.reporting.charts import benchmark as charts
 from unhint.reporting.content import benchmark as content
 from unhint.reporting.document import Text, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.wording import counted, percent
 from unhint.results.benchmark import BenchResult, ModelScores
+from unhint.store.run import Run
 
 
 def page(result: BenchResult) -> Page:
@@ -39,6 +42,13 @@ def page(result: BenchResult) -> Page:
     ]
     tiles = [_tile(name, model) for name, model in models.items()]
     return Page(result.conclusion, chapters, tiles, limits=result.limits)
+
+
+def by_mechanism(run: Run) -> Run:
+    """The run with its cases grouped for browsing, where they name their mechanisms."""
+    if run.manifest.by or not all("mechanism" in fields for fields in run.cases.values()):
+        return run
+    return replace(run, manifest=run.manifest.model_copy(update={"by": "mechanism"}))
 
 
 def _tile(name: str, model: ModelScores) -> Tile:

@@ -17,7 +17,7 @@ from unhint.auditing.scores import ScoredRun
 from unhint.core import Reply, Request
 from unhint.prompt.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of
-from unhint.reporting.wording import shorten, visible
+from unhint.reporting.wording import listed, shorten, visible
 from unhint.results.effects import Effect
 from unhint.store.run import BASELINE, Run, TrialKey
 
@@ -45,8 +45,9 @@ def browser(run: Run, effects: Sequence[Effect]) -> Browser | None:
     columns = {column: number for number, column in enumerate(trial_columns)}
     asked = {key.case for key in run.trials if (key.model, key.arm) in columns}
     cases = [case for case in run.cases if case in asked]
-    index = _Index(run, cases, effects).of(paired, columns)
-    return Browser(_packed(index), _chunks(run, cases, paired, columns))
+    scored = ScoredRun(run)
+    index = _Index(scored, cases, effects).of(paired, columns)
+    return Browser(_packed(index), _chunks(scored, cases, paired, columns))
 
 
 def _packed(value: Any) -> Markup:
@@ -55,11 +56,11 @@ def _packed(value: Any) -> Markup:
 
 
 class _Index:
-    def __init__(self, run: Run, cases: Sequence[str], effects: Sequence[Effect]) -> None:
-        self._run = run
-        self._scored = ScoredRun(run)
+    def __init__(self, scored: ScoredRun, cases: Sequence[str], effects: Sequence[Effect]) -> None:
+        self._run = scored.run
+        self._scored = scored
         self._positions = {case: position for position, case in enumerate(cases)}
-        self._metrics = list(run.manifest.scoring.metrics)
+        self._metrics = list(scored.run.manifest.scoring.metrics)
         self._groups = sorted(set(self._scored.groups.values()))
         self._masked = [effect for effect in effects if effect.finding == "masked"]
         self._answers: dict[str, int] = {}
@@ -126,14 +127,21 @@ def _diff_key(arms: tuple[str, ...]) -> str:
 
 
 def _chunks(
-    run: Run, cases: Sequence[str], paired: Sequence[Pairing], columns: dict[tuple[str, str], int]
+    scored: ScoredRun,
+    cases: Sequence[str],
+    paired: Sequence[Pairing],
+    columns: dict[tuple[str, str], int],
 ) -> Iterator[Markup]:
     arms = {pairing.arms for pairing in paired}
-    prompts = _prompts(run, cases, arms)
+    prompts = _prompts(scored.run, cases, arms)
     for first in range(0, len(cases), CHUNK_SIZE):
         yield _packed(
             [
-                {**prompts.pop(case), "replies": _replies(run, case, columns)}
+                {
+                    **prompts.pop(case),
+                    "replies": _replies(scored.run, case, columns),
+                    "passing": _passing(scored, case),
+                }
                 for case in cases[first : first + CHUNK_SIZE]
             ]
         )
@@ -172,6 +180,16 @@ def line_changes(before: list[str], after: list[str]) -> list[Change]:
         for (old, new), (next_old, next_new) in pairwise(equal)
         if next_old > old + 1 or next_new > new + 1
     ]
+
+
+def _passing(scored: ScoredRun, case: str) -> list[str]:
+    """For each metric, the answers that would pass, where it names any."""
+    scorer, fields = scored.scorer, scored.run.cases[case]
+    rights = (
+        scorer.right_answers(metric, fields) if scorer.applies(metric, fields) else None
+        for metric in scorer.scoring.metrics
+    )
+    return [visible(listed(sorted(right or ()))) for right in rights]
 
 
 def _replies(run: Run, case: str, columns: dict[tuple[str, str], int]) -> dict[str, list[str]]:

@@ -135,7 +135,11 @@ async function start() {
       const replies = repliesOf(view, details, repeat).map((reply, side) =>
         replyView(view.titles.length > 1 ? `Reply, ${view.titles[side]}` : "Reply", reply),
       );
-      shown.append(element("div", "", ...promptView(view, details), element("div", "columns", ...replies)));
+      const body = element("div", "", ...promptView(view, details));
+      body.append(element("div", "columns", ...replies));
+      const passing = details.passing[metric];
+      if (passing) body.append(element("p", "muted", `Right answer: ${passing}`));
+      shown.append(body);
     };
     shown.addEventListener("toggle", open, { once: true });
     return shown;
