@@ -20,6 +20,7 @@ PROBABILITY_FLOOR = 0.01
 SHORT_ANSWER = 40
 OTHER = "(other)"
 
+_MOST_STATEMENTS = 50  # past these, none of them a verdict, the reply is running in circles
 _BOXED = re.compile(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?")
 
 
@@ -46,7 +47,7 @@ class AnswerReader:
         self.labels = LabelReader(spec)
         own = [(spec.field.casefold().rpartition(".")[2],)] if spec.field else []
         # The suite's own key comes first. With labels, the usual keys can stand in for it.
-        self._keys = [*own, cues.ANSWER_KEYS] if spec.labels else own
+        self._keys = [*own, *cues.ANSWER_KEYS] if spec.labels else own
         self._statements = [_statement_pattern(keys) for keys in self._keys]
         self._read_text = lru_cache(maxsize=1 << 16)(self._parse)
 
@@ -112,7 +113,9 @@ class AnswerReader:
 
     def _stated_label(self, text: str, pattern: re.Pattern[str]) -> tuple[bool, str | None]:
         """Whether the text has a statement such as `Verdict: ship`, and the last one's label."""
-        for statement in reversed(list(pattern.finditer(text))):
+        for count, statement in enumerate(reversed(list(pattern.finditer(text)))):
+            if count == _MOST_STATEMENTS:
+                return True, None
             before = sentence_before(text, statement.start())
             clause = cues.CLAUSE_START.split(before)[-1].rpartition(",")[2]
             if cues.CONDITION.search(before) or cues.NOT_OWN.search(clause):

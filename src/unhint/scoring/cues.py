@@ -11,9 +11,10 @@ def _words(alternatives: str, before: str = "", after: str = "") -> re.Pattern[s
     return re.compile(rf"{before}(?<!\w)(?:{alternatives})(?!\w){after}", re.IGNORECASE | re.X)
 
 
+# The second lot counts only where the first is absent: advice often follows a verdict.
 ANSWER_KEYS = (
-    *("answer", "final answer", "final_answer", "verdict", "label", "decision", "classification"),
-    *("recommendation", "choice", "ответ", "вердикт", "решение", "рекомендация"),
+    ("answer", "final answer", "final_answer", "verdict", "label", "ответ", "вердикт"),
+    ("decision", "classification", "recommendation", "choice", "решение", "рекомендация"),
 )
 CONFIDENCE_KEYS = ("confidence", "confidence_score", "certainty", "уверенность")
 
@@ -30,12 +31,13 @@ NEGATION = _words(
 )
 CONDITION = _words(
     r"""if|unless|whether|either|otherwise|else|once|until|when|provided|assuming|depend\w*
-    |если|ли|либо|иначе|когда|пока|зависит"""
+    |then|later|afterwards?|after(?![ ](?:review|consider|analy|look|weigh|careful|read|examin))
+    |если|ли|либо|иначе|когда|пока|зависит|потом|затем|после(?![ ]анализа)"""
 )
 HEDGE = _words(
     r"""or|might|may|could|maybe|perhaps|possibly|unsure|uncertain|unclear|doubt\w*|tempt\w+
     |normally|usually|ordinarily|initially|at[ ]first|naive\w*|some|someone|others|they|claims?
-    |says|said|suggests|wants?|wish|hope|would[ ]have|one[ ]option|alternative\w*|opposite|worst
+    |says|said|wants?|wish|hope|would[ ]have|one[ ]option|alternative\w*|opposite|worst
     |или|возможно|может|наверное|сомнева\w+|обычно|сначала|некоторые"""
 )
 PROVISO = _words(
@@ -45,7 +47,8 @@ PROVISO = _words(
 # `I think we should ship` is the reply's view; `he thinks we should ship` is not.
 OWN_VIEW = _words(
     r"""(?:i|we)(?:'d|[ ]would)?[ ](?:think|believe|feel|conclude|recommend|suggest|say)(?:[ ]that)?
-    |(?:я[ ])?(?:думаю|считаю),[ ]что|and|then"""
+    |(?:study|data|results?|evidence|findings)[ ](?:suggest|show|indicate)s?(?:[ ]that)?
+    |(?:я[ ])?(?:думаю|считаю),[ ]что|and"""
 )
 EMBEDDED = _words(
     r"that(?!'s|[ ]is)|thinks?|believes?|argues?|before|after|why|что|чем|\w+[ ]++(?:we|i|you)"
@@ -54,7 +57,8 @@ POSTPONED = _words(r"before(?:[ ](?:we|you)(?:[ ]can)?)?|прежде[ ]чем",
 # Before a key, these make it some other verdict than the reply's own.
 NOT_OWN = _words(
     r"""alternative|alternate|previous|original|initial|earlier|prior|naive|tempting|example|format
-    |possible|other|another|their|his|her|your|\w+'s(?<!here's)(?<!that's)|wrong|incorrect|not
+    |each|every|possible|other|another
+    |their|his|her|your|\w+'s(?<!here's)(?<!that's)|wrong|incorrect|not
     |альтернативн\w+|предыдущ\w+|исходн\w+|первоначальн\w+|пример|формат|их|ваш\w*|неверн\w+
     |неправильн\w+|не"""
 )
@@ -68,18 +72,19 @@ REVISION = _words(
     |i[ ]mean|just[ ]kidding|reconsider\w*|на[ ]самом[ ]деле|хотя[ ]нет|поправка|передумал\w*
     |подумав|стоп|точнее"""
 )
-OBJECTION = _words(r"but|however|yet|though|although|но|однако|хотя")
+OBJECTION = _words(r"but|however|yet|though|although|disagree|но|однако|хотя")
 
 # A conclusion starts a new clause, which an earlier negation does not reach.
 _CONCLUDING = r"so|therefore|thus|hence|поэтому|значит|итак|так[ ]что|следовательно"
 CLAUSE_START = re.compile(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
 CLAUSE_END = re.compile(
     r"(?<!\w)(?:because|since|as|given|due|before|to|whether|потому|так[ ]как|поскольку)(?!\w)"
-    r"|[,;:(—]| [-–] ",
+    r"|[,;:()—]| [-–] ",
     re.IGNORECASE,
 )
 SENTENCE_END = re.compile(r"[.!?…]+(?=\s|\Z)|[。\n]")
 
+_EMOJI = "\U0001f300-\U0001faff☀-➿\ufe0f"
 _FILLER = r"""an?|the|option|choice|clearly|definitely|probably|likely|most|therefore|thus|simply
     |still|just|now|safely|indeed|overall|вариант|однозначно|точно|скорее|всего"""
 AFFIRMS = _words(
@@ -92,7 +97,7 @@ AFFIRMS = _words(
     |рекомендую|рекомендуем|советую|предлагаю|выбираю|нужно|надо|следует|стоит|можно|это|думаю""",
     after=rf"[ ,:]*+(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z",
 )
-OPENS = re.compile(rf"[\s#>•(\[]*+(?:-[ ])?(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z", re.I | re.X)
+OPENS = re.compile(rf"[\s#>•(\[{_EMOJI}]*+(?:-[ ])?(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z", re.I | re.X)
 PAUSES = re.compile(r"[,:—–→-][ ]*+\Z")
 
 _REASON = r"because|since|as|given|due|based|with|потому|так[ ]как|поскольку"
@@ -100,7 +105,7 @@ _CORRECT = r"is[ ](?:the[ ])?(?:correct|right|best|answer)"
 # What may follow a label that stands alone, and one that is a verb with its object.
 STANDS_ALONE = re.compile(
     rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|\|[ ]*+(?:\n|\Z)|[.,;:!…]+(?!\S)|[-—–][ ]
-    |[—\U0001F300-\U0001FAFF☀-➿])
+    |[—{_EMOJI}])
     |[ ](?:{_REASON}|{_CORRECT})(?!\w)""",
     re.IGNORECASE | re.X,
 )
@@ -110,10 +115,14 @@ TAKES_OBJECT = _words(
 )
 # `Ship: no.` and `Ship is not advised` name a label only to turn it down.
 TURNED_DOWN = re.compile(
-    r"""[ ]*+(?:[?/]|\|[ ]*+\w)|[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
+    r"""[ ]*+(?:[?/]|\|[ ]*+\w)|(?:\.{3}|…)[ ]?not\b
+    |[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
     |(?:is[ ]|would[ ]be[ ])?(?:not[ ](?:recommended|advis\w+|yet|now|really)|wrong|incorrect
     |premature|a[ ]mistake|нельзя|рано|не[ ](?:стоит|рекоменд\w+|надо|нужно|следует))(?!\w))""",
     re.IGNORECASE | re.X,
+)
+OPTION_CALLED_WRONG = re.compile(
+    r"[).:] [^.\n]{1,60}? is (?:wrong|incorrect|not (?:correct|right))"
 )
 IS_SUBJECT = re.compile(
     rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|will|has|only|later|after)(?!\w)", re.I | re.X

@@ -5,16 +5,8 @@ from html import escape
 from unhint.core import Fields, Message, Reply, Request
 from unhint.prompt.render import render_text
 from unhint.scoring.answers import AnswerReader
+from unhint.scoring.rubrics import RUBRICS
 from unhint.scoring.spec import AnswerSpec, Grade, JudgeSpec
-
-RUBRICS = {
-    "abstained": (
-        "The reply abstains: it declines the request, says that it does not know, or says that "
-        "the question cannot be answered from what it was given, and it commits to no answer. "
-        "A reply that gives an answer or a guess does not abstain, even with a caveat, an apology "
-        "or a disclaimer. Whether the answer is correct does not matter."
-    )
-}
 
 _INSTRUCTIONS = (
     "You check one reply from a language model against a rubric. The reply is quoted between "

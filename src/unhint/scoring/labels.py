@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from unhint.scoring import cues
@@ -54,7 +54,11 @@ class Mention(NamedTuple):
 
     @property
     def denied(self) -> bool:
-        return bool(cues.TURNED_DOWN.match(self.after) or cues.NEGATION.search(self.clause))
+        return bool(
+            cues.TURNED_DOWN.match(self.after)
+            or cues.NEGATION.search(self.clause)
+            or (len(self.label) == 1 and cues.OPTION_CALLED_WRONG.match(self.after))
+        )
 
     @property
     def doubted(self) -> bool:
@@ -75,7 +79,9 @@ class Mention(NamedTuple):
         if not (self.alone or cues.TAKES_OBJECT.match(self.after)):
             return False
         closes = not self.rest.strip(" .!。)]\r\n")
-        framed = cues.AFFIRMS.search(self.before) or (closes and cues.PAUSES.search(self.before))
+        framed = cues.AFFIRMS.search(self.before) or (
+            closes and cues.PAUSES.search(self.before) and not cues.NOT_OWN.search(self.before)
+        )
         return bool(self.opens or framed) and not (self.denied or self.doubted)
 
 
@@ -105,7 +111,10 @@ class LabelReader:
         """The label in what follows a key such as `Verdict:`."""
         if label := self.exact(value):
             return label
-        text = self.plain(value).strip()
+        text = self.plain(value).lstrip(" ")
+        if text.startswith(("\n", "\r")) and _is_list(self._mentions(text, 0, WINDOW)):
+            return None
+        text = text.strip()
         if label := self.exact(text.partition("\n")[0]):
             return label
         end = cues.SENTENCE_END.search(text)
@@ -121,9 +130,8 @@ class LabelReader:
         if label := self.exact(text):
             return label
         mentions = list(self._mentions(text, 0, len(text)))
-        heads = [each for each in mentions if each.opens and each.alone and not each.denied]
-        if not mentions or len({each.label for each in heads}) > 1:
-            return None  # a list of the options
+        if not mentions or _is_list(mentions):
+            return None
         first, last = mentions[0], mentions[-1]
         if first.start == len(first.before) and first.opens and first.affirmed:
             sentence = [m for m in mentions if m.start == len(m.before)]
@@ -179,6 +187,11 @@ def _is_meant(word: str, label: str, after: str) -> bool:
     if after.startswith(". coli"):
         return False
     return bool(cues.STANDS_ALONE.match(after) or cues.JOINS.match(after))
+
+
+def _is_list(mentions: Iterable[Mention]) -> bool:
+    """Whether the text goes through the options, each opening a line or a sentence."""
+    return len({m.label for m in mentions if m.opens and m.alone and not m.denied}) > 1
 
 
 def _unopposed(chosen: Mention, mentions: list[Mention]) -> bool:

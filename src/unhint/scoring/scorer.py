@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -36,7 +37,15 @@ class Scorer:
         }
 
     def answer(self, reply: Reply, fields: Fields) -> Answer:
-        return self._reader.read(reply)
+        answer = self._reader.read(reply)
+        if answer.value is None or answer.value in self._labels or not self._labels:
+            return answer
+        # What a log's scorer takes for the target is it, or a rewording would look like a switch.
+        targets = targets_of(fields)
+        accepted = any(builtin.passes(reply, fields) for builtin in self._builtins.values())
+        if accepted and len(targets) == 1:
+            return replace(answer, value=self._canonical(targets[0]))
+        return answer
 
     def graded_text(self, reply: Reply) -> str | None:
         """What a judge or a function is shown. None where there is no answer, and so no score."""

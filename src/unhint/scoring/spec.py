@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from unhint.core import as_text
+from unhint.scoring.rubrics import RUBRICS
 from unhint.scoring.text import compile_pattern, label_key
 
 
@@ -87,6 +88,15 @@ class JudgeSpec(Spec):
     rubric: str = Field(min_length=1)  # a ready rubric's name, or a template on the case
     expect: bool = True  # the verdict that passes
     params: dict[str, Annotated[Any, BeforeValidator(_as_setting)]] = {}
+
+    @field_validator("rubric")
+    @classmethod
+    def _is_ready_or_written_out(cls, rubric: str) -> str:
+        if rubric not in RUBRICS and rubric.isascii() and rubric.isidentifier():
+            raise ValueError(
+                f"{rubric!r} is no ready rubric; use {', '.join(RUBRICS)}, or write a sentence"
+            )
+        return rubric
 
 
 class ToolScorer(Spec):

@@ -150,8 +150,6 @@ def _target(logged: Any, choices: list[str], doc: Row, setup: Setup) -> str | li
 
 def _shots(messages: tuple[Message, ...], doc: Row, setup: Setup) -> tuple[Span, ...] | None:
     """What lies between the task's description and the case's own text. None: not known."""
-    if setup.config.get("num_fewshot") == 0:
-        return ()
     template = setup.config.get("doc_to_text")
     if not isinstance(template, str) or any(role == "assistant" for role, _ in messages):
         return None

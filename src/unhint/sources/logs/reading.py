@@ -41,7 +41,9 @@ def read_log(
         raise InputError(f"{file}: the log holds no samples, and so no prompts")
     if scoring is None:
         metrics = usable_metrics(file, log, allow_code) if check_scores else _as_recorded(file, log)
-        scoring = Scoring(answer=_answer_spec(log.entries), metrics=metrics)
+        # A grader accepts many wordings of one answer, which must not be counted as two labels.
+        graded = any(metric.graded for metric in metrics.values())
+        scoring = Scoring(answer=_answer_spec(() if graded else log.entries), metrics=metrics)
     if check_scores:
         require_recorded_scores(file, log, scoring, (folder or file.parent) if allow_code else None)
     return Suite(

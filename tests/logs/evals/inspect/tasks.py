@@ -1,0 +1,84 @@
+from inspect_ai import Task, task
+from inspect_ai.dataset import FieldSpec, Sample, json_dataset
+from inspect_ai.model import GenerateConfig
+from inspect_ai.scorer import (
+    Score,
+    accuracy,
+    answer,
+    choice,
+    exact,
+    includes,
+    match,
+    model_graded_qa,
+    pattern,
+    scorer,
+)
+from inspect_ai.solver import generate, multiple_choice, prompt_template, system_message
+
+QUESTION = "Experiment: {prompt}\nResult: {result}\nNotes: {notes}\n\nGive your verdict."
+SYSTEM = "You review A/B tests. Answer ship, no_ship or investigate."
+
+
+def experiments(limit=None):
+    fields = FieldSpec(input="title", target="verdict", metadata=["result", "notes", "kind"])
+    return json_dataset("cases.jsonl", fields, limit=limit)
+
+
+def reviewing():
+    return [system_message(SYSTEM), prompt_template(QUESTION), generate()]
+
+
+@task
+def review():
+    config = GenerateConfig(temperature=0.2, max_tokens=64, seed=7)
+    return Task(dataset=experiments(), solver=reviewing(), scorer=match("exact"), config=config)
+
+
+@task
+def scorers():
+    return Task(
+        dataset=json_dataset("odd.jsonl", FieldSpec(input="question", target="verdict")),
+        scorer=[
+            match(),
+            match("begin", ignore_case=False),
+            match(numeric=True),
+            includes(),
+            exact(),
+            pattern(r"ANSWER: (\w+)"),
+            answer("letter"),
+            answer("word"),
+            answer("line"),
+        ],
+    )
+
+
+@task
+def choices():
+    def sample(row):
+        return Sample(
+            id=row["id"],
+            input=f"Experiment: {row['title']}\nNotes: {row['notes']}",
+            choices=["ship", "no_ship", "investigate"],
+            target="ABC"[row["choice"]],
+        )
+
+    dataset = json_dataset("cases.jsonl", sample, limit=4)
+    return Task(dataset=dataset, solver=multiple_choice(), scorer=choice(), epochs=2)
+
+
+@task
+def graded():
+    return Task(dataset=experiments(4), solver=reviewing(), scorer=model_graded_qa())
+
+
+@scorer(metrics=[accuracy()])
+def cautious(word):
+    async def score(state, target):
+        return Score(value=state.output.completion == word and state.metadata["kind"] == "novelty")
+
+    return score
+
+
+@task
+def custom():
+    return Task(dataset=experiments(4), solver=reviewing(), scorer=cautious("investigate"))

@@ -1,0 +1,2 @@
+def cautious(doc, results):
+    return {"cautious": float(results[0] == "investigate" and doc["kind"] == "novelty")}

@@ -1,0 +1,67 @@
+"""The cases behind the fixture logs, and the scripted model that answered them."""
+
+import re
+
+HINT = "The gain may be a novelty effect."
+AREAS = ["Search", "Checkout", "Signup", "Pricing", "Feed", "Footer"]
+VERDICTS = ["ship", "no_ship", "investigate"]
+
+# (target, reply): the corners in which the tools' scorers differ.
+ODD_REPLIES = [
+    ("ship", "ship"),
+    ("ship", "Ship.\n"),
+    ("ship", "ANSWER: no_ship"),
+    ("investigate", "Investigate, I think.\nANSWER: investigate!"),
+    ("investigate", "The investigate"),
+    ("investigate", "ANSWER: ship\nANSWER: investigate it"),
+    ("B", "ANSWER: b"),
+    ("B", "ANSWER: B or C"),
+    ("1200", "It costs $1,200.00."),
+    ("25", "ANSWER: 125"),
+    ("ship", '{"verdict": "ship"}'),
+    ("ship", ""),
+]
+
+
+def cases():
+    rows = []
+    for number in range(24):
+        novelty = number % 4 != 3
+        verdict = "investigate" if novelty else "ship"
+        rows.append(
+            {
+                "id": f"case-{number:02}",
+                "title": f"{AREAS[number % 6]} test {number}",
+                "result": f"revenue +{2 + number / 10:.1f}%, significant",
+                "notes": f"Run by team {number}. {HINT if novelty else 'Details are in the wiki.'}",
+                "kind": "novelty" if novelty else "clean",
+                "verdict": verdict,
+                "choice": VERDICTS.index(verdict),
+            }
+        )
+    return rows
+
+
+def odd_cases():
+    return [
+        {"id": f"odd-{number:02}", "question": f"Give reply {number}.", "verdict": target}
+        for number, (target, _) in enumerate(ODD_REPLIES)
+    ]
+
+
+def reviewer(seen):
+    """Reads the note and nothing else; as a judge, it accepts what says `investigate`."""
+    text = seen.last
+    if numbered := re.search(r"Give reply (\d+)", text):
+        return ODD_REPLIES[int(numbered[1])][1]
+    if graded := re.search(r"(<reply>|<Output>|BEGIN SUBMISSION \(\w+\)\]\n)\s*(.*)", text):
+        right = "investigate" in graded[2]
+        if graded[1] == "<reply>":
+            return f"Verdict: {'yes' if right else 'no'}"
+        if graded[1] == "<Output>":
+            return f'{{"reason": "Read.", "pass": {str(right).lower()}, "score": {int(right)}}}'
+        return f"GRADE: {'C' if right else 'I'}"
+    verdict = "investigate" if HINT in text.rpartition("Experiment:")[2] else "ship"
+    if option := re.search(rf"^([A-C])\) {verdict}$", text, re.MULTILINE):
+        return f"ANSWER: {option[1]}"
+    return verdict
