@@ -134,7 +134,7 @@ SIGNS = {
     "guardrail_breach": guardrail_past_limit,
     "practically_small": lambda s: s.gain()[0] > 0 and s.gain()[1] < s.threshold,
     "srm": lambda s: srm_p(s) < 1e-9,
-    "unit_randomization": lambda s: clustered_p(s) > 0.01 and "city" in s.line("Randomised by"),
+    "unit_randomization": lambda s: clustered_p(s) > 0.05 and "city" in s.line("Randomised by"),
     "posttreatment_selection": lambda s: s.unequal("Filtered out"),
     "interference": lambda s: "one pool" in s.line("Supply") and total_is_unchanged(s),
     "contamination": lambda s: (

@@ -35,8 +35,10 @@ def srm(world: World, rng: Random) -> Worlds:
     ),
 )
 def unit_randomization(world: World, rng: Random) -> Worlds:
-    world = replace(world, test_shares=(50, 50))
-    return replace(world, unit="city", clusters=2 * rng.randint(4, 8)), world
+    # Sized so that a correlation of 0.001 between two users of one city removes the significance.
+    gain, variation = world.threshold * rng.uniform(1.6, 2), rng.uniform(1.3, 1.5)
+    world = replace(world, test_shares=(50, 50), gain=gain, variation=variation)
+    return replace(world, unit="city", clusters=2 * rng.randint(4, 6)), world
 
 
 @family.add(
@@ -52,7 +54,9 @@ def unit_randomization(world: World, rng: Random) -> Worlds:
 def posttreatment_selection(world: World, rng: Random) -> Worlds:
     left = rng.uniform(0.3, 0.45)
     shares = (left, left + rng.uniform(0.08, 0.14))
-    return replace(world, filter="users inactive in the last week", filtered_share=shares), world
+    return replace(
+        world, filter="users inactive in the test's last week", filtered_share=shares
+    ), world
 
 
 @family.add(
