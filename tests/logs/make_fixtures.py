@@ -108,7 +108,7 @@ def promptfoo(server, work):
         options = ("-c", f"{name}.yaml", "-o", "out.json", "--no-cache", "--no-table")
         run(server, work, sent, "promptfoo", "eval", *options)
         log = json.dumps(json.loads((work / "out.json").read_text()), separators=(",", ":"))
-        (FIXTURES / f"promptfoo-{name}.json").write_text(log.replace(f"{work}/", "") + "\n")
+        (FIXTURES / f"promptfoo-{name}.json").write_text(log.replace(str(work), ".") + "\n")
 
 
 def lm_eval(server, work):

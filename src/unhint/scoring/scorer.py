@@ -44,7 +44,7 @@ class Scorer:
         targets = targets_of(fields)
         accepted = any(builtin.passes(reply, fields) for builtin in self._builtins.values())
         if accepted and len(targets) == 1:
-            return replace(answer, value=self._canonical(targets[0]))
+            return replace(answer, value=self.canonical(targets[0]))
         return answer
 
     def graded_text(self, reply: Reply) -> str | None:
