@@ -33,13 +33,15 @@ def number(seen):
 
 
 @pytest.mark.parametrize("model", BOTH_APIS)
-def test_passing_faults_are_retried(model):
-    left = dict(enumerate(PASSING_FAULTS))
-    count = len(left)
+@pytest.mark.parametrize("first", [0, 10], ids=["from the start", "after some replies"])
+def test_passing_faults_are_retried(model, first):
+    left = dict(enumerate(PASSING_FAULTS, first))
+    count = first + len(left)
     with Loopback(lambda seen: left.pop(number(seen), seen.last)) as server:
         replies, caller = ask(server, wave(count, model))
     assert texts(replies) == questions(count)
-    assert (caller.calls.made, caller.calls.failed, len(server.requests)) == (count, 0, 2 * count)
+    assert (caller.calls.made, caller.calls.failed) == (count, 0)
+    assert len(server.requests) == count + len(PASSING_FAULTS)
 
 
 def test_a_hang_is_cut_off_by_what_the_other_replies_took(monkeypatch):

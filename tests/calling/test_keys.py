@@ -54,11 +54,14 @@ def test_a_key_is_needed_only_at_the_providers_own_address(model, monkeypatch):
 
 
 @pytest.mark.parametrize("model", BOTH_APIS)
-def test_a_redirect_is_not_followed(model):
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_redirect_is_not_followed(model, answered):
     with Loopback() as elsewhere:
         moved = Response(status=307, headers={"Location": f"{elsewhere.openai_url}/messages"})
-        with Loopback(lambda seen: moved) as server, pytest.raises(ModelError, match="redirects"):
-            ask(server, wave(1, model))
+        responses = [moved, *["ok"] * answered]
+        server = Loopback(lambda seen: responses.pop())
+        with server, pytest.raises(ModelError, match="redirects"):
+            ask(server, wave(2, model), concurrency=1)
     assert not elsewhere.requests
 
 

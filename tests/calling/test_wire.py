@@ -63,6 +63,14 @@ def test_a_gateway_to_a_reasoning_model_gets_the_name_that_it_asks_for():
     assert len(server.requests) <= 24
 
 
+@pytest.mark.parametrize("model", BOTH_APIS)
+def test_later_calls_carry_the_headers_that_the_sdk_gave_the_first(model):
+    with Loopback() as server:
+        ask(server, wave(11, model), concurrency=1)
+    first, last = server.requests[0].headers, server.requests[-1].headers
+    assert last == first | {"content-length": str(int(first["content-length"]) + 1)}
+
+
 def test_extra_body_is_opened_out():
     assert sent("vllm/m", extra_body={"top_k": 5}).body["top_k"] == 5
 

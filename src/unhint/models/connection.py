@@ -40,6 +40,8 @@ class Connection:
         if server.login:
             headers["Authorization"] = f"Basic {server.login}"
         client = sdk.AsyncAnthropic if server.provider.api == "anthropic" else sdk.AsyncOpenAI
+        self._http = sdk.DefaultAioHttpClient(follow_redirects=False, limits=LIMITS)
+        self._accepted: dict[str, httpx2.Request] = {}  # by path
         self._client = client(
             api_key=server.key or NO_KEY,
             base_url=server.url,
@@ -47,14 +49,28 @@ class Connection:
             timeout=TIMEOUT,
             default_headers=headers,
             default_query=dict(server.query),
-            http_client=sdk.DefaultAioHttpClient(follow_redirects=False, limits=LIMITS),
+            http_client=self._http,
         )
 
     async def post(self, path: str, body: Json | bytes, params: Collection[str] = ()) -> Json:
         content = body if isinstance(body, bytes) else encode(body)
         with self._as_failure(params):
-            # Raw bytes both ways: the SDK's typed models would cost more than the call itself.
-            response = await self._client.post(path, content=content, cast_to=httpx2.Response)
+            if like := self._accepted.get(path):
+                # Working out the same URL and headers again is over half of a call's CPU time.
+                request = httpx2.Request(
+                    "POST",
+                    like.url,
+                    headers=like.headers,
+                    content=content,
+                    extensions=like.extensions,
+                )
+                response = await self._http.send(request)
+                if not response.is_success:
+                    raise self._rejected(response, params)
+            else:
+                # Raw bytes both ways: the SDK's typed models would cost more than the call.
+                response = await self._client.post(path, content=content, cast_to=httpx2.Response)
+                self._accepted[path] = _without_body(response.request)
         return decode(response.content)
 
     async def upload(self, path: str, fields: Json, file: tuple[str, bytes]) -> Json:
@@ -80,16 +96,22 @@ class Connection:
         try:
             yield
         except self._sdk.APIStatusError as error:
-            status, headers = error.status_code, error.response.headers
-            if status < 400:
-                message = (
-                    f"HTTP {status}: {self._url} redirects to {headers.get('location')}. The key "
-                    "is not sent on: give that address as the base URL if you trust it."
-                )
-                raise Failure(Cause.SETTINGS, message) from None
-            raise classify(status, error.body, params, retry_after(headers)) from None
+            raise self._rejected(error.response, params) from None
         except (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise _broken_connection(error) from None
+
+    def _rejected(self, response: httpx2.Response, params: Collection[str]) -> Failure:
+        status, headers = response.status_code, response.headers
+        if status < 400:
+            return Failure(
+                Cause.SETTINGS,
+                f"HTTP {status}: {self._url} redirects to {headers.get('location')}. The key is "
+                "not sent on: give that address as the base URL if you trust it.",
+            )
+        body: object = response.text
+        with suppress(Failure):
+            body = decode(response.content)
+        return classify(status, body, params, retry_after(headers))
 
 
 def encode(body: Json) -> bytes:
@@ -114,6 +136,14 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None
+
+
+def _without_body(request: httpx2.Request) -> httpx2.Request:
+    bare = httpx2.Request(
+        "POST", request.url, headers=request.headers, extensions=request.extensions
+    )
+    del bare.headers["content-length"]
+    return bare
 
 
 def _broken_connection(error: BaseException) -> Failure:

@@ -136,7 +136,6 @@ class Caller:
                 self._answered.add(model)
         allowed = missing if most is None else min(missing, most - ledger.made)
         if allowed > 0:
-            ledger.progress.begin_wave(allowed)
             # With --json, standard output is the result alone, whatever a user's function prints.
             with redirect_stdout(sys.stderr):
                 self._make(_unanswered(calls, keys, models, ledger.wave, allowed))
@@ -147,6 +146,7 @@ class Caller:
         # Every model is checked, and the store opened, before any of them is paid.
         started = [(self._model(share.model).start(share), share) for share in shares]
         self._ledger.store.require_room(1)
+        self._ledger.progress.begin_wave(sum(map(len, shares)))
         if together := [
             (model, share) for model, share in started if isinstance(model, Concurrent)
         ]:

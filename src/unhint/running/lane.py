@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections import deque
 
 from unhint.core import Reply, Request
 from unhint.models.base import Concurrent
@@ -14,7 +14,7 @@ from unhint.running.throttle import Throttle
 from unhint.running.wave import Unanswered
 
 WAITING_TO_RETRY = 64  # calls that may sit out a wait before they hold up new ones
-WAIT_FOR_OTHER_COMMAND = 120.0  # after which it is taken to be suspended
+WAIT_FOR_OTHER_COMMAND = 600.0  # after which it is taken to be suspended
 
 
 class Lane:
@@ -29,9 +29,11 @@ class Lane:
         self.throttle = Throttle(self._ceiling)
         self.deadlines = Deadlines()
         self._answering = asyncio.Event()
+        self._put_off: set[int] = set()  # calls that another command was making
 
     async def send(self, share: Unanswered) -> None:
-        queue = iter(range(len(share)))
+        queue = deque(range(len(share)))
+        self._put_off.clear()
         workers = min(len(share), self._ceiling + WAITING_TO_RETRY)
         async with asyncio.TaskGroup() as group:
             # Until the server has answered, only a few calls spend their attempts on it.
@@ -44,9 +46,10 @@ class Lane:
                 group.create_task(self._work(share, queue))
         self.health.conclude()
 
-    async def _work(self, share: Unanswered, queue: Iterator[int]) -> None:
+    async def _work(self, share: Unanswered, queue: deque[int]) -> None:
         ledger = self._ledger
-        for index in queue:
+        while queue:
+            index = queue.popleft()
             key = share.keys[index]
             if key in ledger.wave:
                 continue
@@ -55,7 +58,11 @@ class Lane:
             if ledger.halted:
                 return
             try:
-                await self._call(key, share[index].request)
+                if index in self._put_off or ledger.store.claims.take(key):
+                    await self._call(key, share[index].request)
+                else:
+                    self._put_off.add(index)
+                    queue.append(index)
             except Exception as error:  # the other calls in flight must still land
                 ledger.fail(error)
 
