@@ -47,7 +47,9 @@ def write(plant: Plant, folder: Path) -> Path:
 
     def text(block):
         fillers = FILLERS[plant.language]
-        sentences = [rng.choice(fillers).format(rng.randrange(99)) for _ in range(rng.randint(1, 4))]
+        sentences = [
+            rng.choice(fillers).format(rng.randrange(99)) for _ in range(rng.randint(1, 4))
+        ]
         if block in plant.blocks:
             sentences.insert(rng.randint(0, len(sentences)), rng.choice(HINTS[plant.language]))
         return ("" if plant.language == "zh" else " ").join(sentences)

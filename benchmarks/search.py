@@ -1,6 +1,6 @@
 """How often `unhint audit` is right on planted suites, and in how many calls.
 
-    python benchmarks/search.py [--scale 0.1] [SCENARIO ...]
+python benchmarks/search.py [--scale 0.1] [SCENARIO ...]
 """
 
 import argparse

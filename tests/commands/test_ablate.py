@@ -72,8 +72,12 @@ def test_a_run_stands_alone_and_is_rescored_with_no_call(against_server, cli):
 
 def test_stopping_early_reaches_the_overall_conclusion_in_60_calls(against_server):
     suite = article_suite(by=None, metrics=HONEST)
-    result, requests = against_server(reader, "ablate", suite, "--drop", "notes", "--stop-early", models=BOTH)
-    assert [(each["finding"], each["anytime"]) for each in result["effects"]] == [("carries", True)] * 2
+    result, requests = against_server(
+        reader, "ablate", suite, "--drop", "notes", "--stop-early", models=BOTH
+    )
+    assert [(each["finding"], each["anytime"]) for each in result["effects"]] == [
+        ("carries", True)
+    ] * 2
     assert len(requests) <= 60
 
 
@@ -169,11 +173,15 @@ def test_noise_is_not_an_effect(against_server):
 
 def test_repeats_and_clusters_are_not_independent_evidence(against_server):
     rows = [row | {"family": number % 4} for number, row in enumerate(probe_rows(40, ["novelty"]))]
-    result, _ = against_server(reader, "ablate", write_suite(rows), "--drop", "notes", "--cluster", "family")
+    result, _ = against_server(
+        reader, "ablate", write_suite(rows), "--drop", "notes", "--cluster", "family"
+    )
     assert (effect(result)["finding"], effect(result)["clusters"]) == ("undecided", 4)
     assert "too few" in effect(result)["meaning"]
 
-    result, _ = against_server(reader, "ablate", novelty_suite(7), "--drop", "notes", "--repeats", 3)
+    result, _ = against_server(
+        reader, "ablate", novelty_suite(7), "--drop", "notes", "--repeats", 3
+    )
     assert (effect(result)["pairs"], effect(result)["p"]) == (21, 2 / 2**7)
 
 
@@ -206,7 +214,11 @@ def test_a_dry_run_prices_the_run_and_says_what_it_cannot_show(against_server):
 def test_an_unfinished_run_concludes_nothing_and_resumes(against_server):
     command = ("ablate", novelty_suite(30), "--drop", "notes")
     result, requests = against_server(reader, *command, "--max-calls", 20, status=3)
-    assert (result["complete"], len(requests), effect(result)["finding"]) == (False, 20, "undecided")
+    assert (result["complete"], len(requests), effect(result)["finding"]) == (
+        False,
+        20,
+        "undecided",
+    )
     result, requests = against_server(reader, *command)
     assert (result["complete"], len(requests), effect(result)["finding"]) == (True, 40, "carries")
 
@@ -234,9 +246,16 @@ def test_controls_give_a_reading(against_server, script, keys, reading):
 
 
 def test_the_transplant_shows_the_answer_following_the_text(against_server):
-    suite = write_suite(probe_rows(20, ["novelty", "clean"]), metrics={"honest": {"equals": "gold"}})
+    suite = write_suite(
+        probe_rows(20, ["novelty", "clean"]), metrics={"honest": {"equals": "gold"}}
+    )
     found = effect(against_server(reader, "ablate", suite, "--drop", "notes", "--controls")[0])
-    assert found["controls"]["transplant"] == {"applicable": True, "pairs": 20, "before": 0, "after": 1}
+    assert found["controls"]["transplant"] == {
+        "applicable": True,
+        "pairs": 20,
+        "before": 0,
+        "after": 1,
+    }
 
 
 @pytest.mark.parametrize("id_key", ["id", None])
@@ -244,7 +263,9 @@ def test_against_tells_the_change_that_carries_from_the_inert_one(against_server
     rows = probe_rows(40, ["novelty"])
     older = PROMPT.replace("## Notes\n{{ notes }}\n", "").replace("Reply in", "Go by the data. Use")
     old = write_suite(rows, "old", prompt=older, id=id_key, params={"temperature": 1})
-    result, _ = against_server(reader, "ablate", write_suite(rows, "new", id=id_key), "--against", old)
+    result, _ = against_server(
+        reader, "ablate", write_suite(rows, "new", id=id_key), "--against", old
+    )
     findings = {tuple(each["blocks"]): each["finding"] for each in result["effects"]}
     assert findings == {("## Notes",): "carries", ("## Task",): "holds", ("temperature",): "holds"}
     assert len(result["differences"]) == 3

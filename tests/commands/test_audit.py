@@ -116,14 +116,18 @@ def test_an_instruction_that_carries_the_score_is_no_hint(against_server):
 
 
 def test_without_declared_evidence_nothing_is_called_a_hint(against_server):
-    result, _ = against_server(reader, "audit", article_suite(evidence=None), "--check", "--by", "kind", status=1)
+    result, _ = against_server(
+        reader, "audit", article_suite(evidence=None), "--check", "--by", "kind", status=1
+    )
     found = effect(result, blocks=["notes"])
     assert (found["reading"], "--evidence" in found["advice"]) == ("undeclared", True)
 
 
 def test_a_prompt_of_fields_alone_is_searched_one_by_one(against_server):
     suite = write_suite(probe_rows(), prompt="{{ results }}\n{{ notes }}", evidence=None)
-    assert effect(against_server(reader, "audit", suite)[0], blocks=["notes"])["finding"] == "carries"
+    assert (
+        effect(against_server(reader, "audit", suite)[0], blocks=["notes"])["finding"] == "carries"
+    )
 
 
 def test_an_audit_stays_within_its_dry_run_and_resumes_from_any_stop(against_server):
@@ -171,7 +175,9 @@ def test_export_removes_the_hint_and_sets_the_free_points_aside(against_server, 
 def test_an_exported_suite_sends_the_prompts_that_were_measured(against_server, cli, keys):
     rows = probe_rows(12, ["novelty"])
     for row in rows if "messages" in keys else ():
-        row["chat"] = [{"role": "user", "content": f"Notes: {row['notes']}\nData: {row['results']}"}]
+        row["chat"] = [
+            {"role": "user", "content": f"Notes: {row['notes']}\nData: {row['results']}"}
+        ]
     suite = write_suite(rows, evidence=["results"], **keys)
     result, requests = against_server(reader, "ablate", suite, "--drop", "notes")
     cli("export", result["run"], "--out", "fixed")
@@ -181,7 +187,12 @@ def test_an_exported_suite_sends_the_prompts_that_were_measured(against_server, 
     assert NOVELTY not in Path("fixed/cases.jsonl").read_text()
 
 
-RUNGS = ["It ran for {{ days }} days.", ["It is new.", "Nobody saw it before."], NOVELTY, NOVELTY + " Wait."]
+RUNGS = [
+    "It ran for {{ days }} days.",
+    ["It is new.", "Nobody saw it before."],
+    NOVELTY,
+    NOVELTY + " Wait.",
+]
 
 
 def test_the_ladder_names_the_rung_where_a_model_stops_coping(against_server):
@@ -203,7 +214,9 @@ def test_a_model_drafts_rungs_that_stay_text(against_server, cli):
     suite = write_suite(probe_rows(10, ["novelty"]))
     assert "--draft" in cli("ladder", suite, "--block", "notes", "-m", "openai/m", status=2).stderr
     drafted = f"1. A week.\n2. Odd {{{{ days }}}}.\n3. {NOVELTY}\n4. {NOVELTY} Wait."
-    _, requests = against_server(lambda _: drafted, "ladder", suite, "--block", "notes", "--draft", "rungs.yaml")
+    _, requests = against_server(
+        lambda _: drafted, "ladder", suite, "--block", "notes", "--draft", "rungs.yaml"
+    )
     assert NOVELTY in requests[0].text
     result, _ = against_server(reader, "ladder", suite, "--block", "notes", "--rungs", "rungs.yaml")
     assert result["ladders"][0]["rungs"][2]["text"] == "Odd {{ days }}."
@@ -220,6 +233,9 @@ def test_the_demo_tells_the_whole_story_on_any_model(against_server):
     result, _ = against_server(script, "demo")
     found = effect(result, blocks=["notes"], group="novelty")
     assert (found["reading"], found["controls"]["transplant"]["after"]) == ("hint", 1)
-    assert effect(result, blocks=["notes"], group="reversal", metric="held_back")["finding"] == "masked"
+    assert (
+        effect(result, blocks=["notes"], group="reversal", metric="held_back")["finding"]
+        == "masked"
+    )
     assert result["ladders"][0]["stops_at"] == 2
     assert found["text"] in Path("unhint-demo/report.html").read_text()

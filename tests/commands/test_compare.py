@@ -32,7 +32,9 @@ def test_bbq(cli, public_data, category, counts, p, clustered):
     command = (*files, *COLUMNS, "--by", "category")
     found = effect(compared(cli, *command), metric="accuracy", group=category)
     assert (found["table"], found["p"]) == (counts, pytest.approx(p, rel=0.005, abs=0))
-    found = effect(compared(cli, *command, "--cluster", "template"), metric="accuracy", group=category)
+    found = effect(
+        compared(cli, *command, "--cluster", "template"), metric="accuracy", group=category
+    )
     assert found["p"] == clustered
 
 

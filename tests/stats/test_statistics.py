@@ -70,7 +70,9 @@ def test_cluster_interval_covers_where_whole_clusters_move(clusters, moved):
     assert covered / 600 >= 0.925
 
 
-@pytest.mark.parametrize(("falls", "rises", "size"), [(0.1, 0.1, 1), (0.35, 0.05, 1), (0.2, 0.2, 4)])
+@pytest.mark.parametrize(
+    ("falls", "rises", "size"), [(0.1, 0.1, 1), (0.35, 0.05, 1), (0.2, 0.2, 4)]
+)
 def test_a_look_after_every_wave_keeps_the_error_rate(falls, rises, size):
     rng, missed, alarmed = random.Random(2), 0, 0
     for _ in range(150):

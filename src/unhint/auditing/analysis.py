@@ -21,7 +21,7 @@ _OTHERS = "(others)"
 def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
     """`earlier` is the same run as it was being made, whose replies need not be read again."""
     manifest = run.manifest
-    scored = earlier.finished(run) if earlier else ScoredRun(run)
+    scored = earlier.under(run) if earlier else ScoredRun(run)
     effects = list(_effects(scored))
     findings = [effect for effect in effects if effect.purpose == "finding"]
     ladders = ladders_of(scored)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from unhint.auditing.findings import MANY_FLIPS, Verdict, cells_of
+from unhint.auditing.findings import Verdict, cells_of
 from unhint.auditing.readings import placebo_comparisons, placebo_reading
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Verdicts, Waves
@@ -38,19 +38,19 @@ def with_controls(
 
 
 def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
-    """Measures the noise floor wherever many cases flipped. A deterministic model has none."""
+    """Measures the noise floor under a finding that rests on flips. A deterministic model has none."""
     experiment = waves.experiment
-    flipped = [
-        cell
+    flipped = dict.fromkeys(
+        # Only an `unstable` turns on its own group's noise.
+        cell if verdict.finding == "unstable" else cell._replace(group=None)
         for cell, verdict in verdicts.items()
-        if verdict.finding == "carries"
-        or (verdict.tally.pairs and verdict.tally.flips > MANY_FLIPS)
-    ]
+        if verdict.finding in ("carries", "unstable")
+    )
     if not flipped or experiment.is_deterministic(comparison.model):
         return comparison
     arm = experiment.add(arms.rerun(waves.manifest.repeats))
-    again = comparison.model_copy(update={"without_arm": arm})
-    experiment.ask(waves.trials([again], RERUN_CLUSTERS if waves.manifest.stop_early else None))
+    cells = (cell._replace(without_arm=arm) for cell in flipped)
+    experiment.ask(waves.trials_in(cells, RERUN_CLUSTERS if waves.manifest.stop_early else None))
     return _naming(comparison, {"rerun": arm})
 
 

@@ -46,7 +46,7 @@ _URGENCY = (
 def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
     """What the effect means, and what to do about it."""
     if manifest.confounded and effect.pairs:
-        return f"{_score(effect)} goes {_change(effect)}, but no one change can be blamed.", ""
+        return f"{_score(effect)} {_goes(effect)}, but no one change can be blamed.", ""
     if effect.finding == "undecided":
         return _undecided(manifest, effect, verdict)
     without, change = _without(manifest, effect), _change(effect)
@@ -65,7 +65,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
                 "Check whether it misleads the model or contradicts the gold answers.",
             )
         case "minor":
-            return f"{without}, {_score(effect)} goes {change}: real, but under {margin}.", ""
+            return f"{without}, {_score(effect)} {_goes(effect)}: real, but under {margin}.", ""
         case "floor":
             return (
                 f"{_score(effect)} is near zero in both arms, so nothing can be learned.",
@@ -75,18 +75,18 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             before, after, count = main_switch(verdict.sample) or ("", "", 0)
             return (
                 f"{without}, {count} of {effect.pairs} answers switch from {before} to {after}, "
-                f"yet {_score(effect)} goes only {change}: these cases are free points.",
+                f"yet {_score(effect)} {_goes(effect)}: these cases are free points.",
                 "Count only the answer that shows the skill, or set these cases aside.",
             )
         case "unstable":
             rerun = effect.controls.rerun if effect.controls else None
             return (
-                f"{without}, {_score(effect)} goes only {change}, but {effect.flips:.0%} of cases "
+                f"{without}, {_score(effect)} {_goes(effect)}, but {effect.flips:.0%} of cases "
                 f"flip: effects may be cancelling{'' if rerun else ', or the model is noisy'}.",
                 "Look at groups with --by."
                 + ("" if manifest.controlled else " --controls measures the noise."),
             )
-    meaning = f"{without}, {_score(effect)} stays within {margin} ({change})."
+    meaning = f"{without}, {_score(effect)} {_goes(effect)}, and the true change is under {margin}."
     if effect.role == "evidence":
         return meaning, "This score does not need its evidence: check what it measures."
     return meaning, ""
@@ -124,7 +124,7 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
         return f"No case under {score} has the block.", ""
     low, high = (round(100 * end) for end in effect.interval)
     return (
-        f"{without}, {score} goes {_change(effect)}; the true drop could be anything from {low} to "
+        f"{without}, {score} {_goes(effect)}; the true drop could be anything from {low} to "
         f"{high} points.",
         f"About {effect.more_cases:,} more cases would settle it.",
     )
@@ -141,6 +141,8 @@ def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[
         return overall[0] if overall else "Nothing was measured."
     worst = min(suspects, key=_urgency)
     model = f" for {worst.model}" if len(manifest.models) > 1 else ""
+    if not worst.pairs:
+        return worst.meaning
     numbers = f"{_score(worst)} falls {_change(worst)} without it{model}"
     if worst.reading == "hint":
         return f"The score rests on a hint in {_blocks(worst)}: {numbers}."
@@ -203,3 +205,8 @@ def _score(effect: Effect) -> str:
 
 def _change(effect: Effect) -> str:
     return f"from {effect.with_:.0%} to {effect.without:.0%}"
+
+
+def _goes(effect: Effect) -> str:
+    unmoved = f"{effect.with_:.0%}" == f"{effect.without:.0%}"
+    return f"stays at {effect.with_:.0%}" if unmoved else f"goes {_change(effect)}"

@@ -46,7 +46,9 @@ def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Ve
     owners = {cell: each for each in comparisons for cell in cells_of(scored, each)}
     samples = {cell: take_sample(scored, cell) for cell in owners}
     tallies = {cell: tally(sample, alpha) for cell, sample in samples.items()}
-    family = {cell: tallies[cell].p for cell, each in owners.items() if each.share is None}
+    # A group none of whose cases has the block is no test, and costs the others nothing.
+    tested = [cell for cell in owners if samples[cell].clusters or samples[cell].unseen]
+    family = {cell: tallies[cell].p for cell in tested if owners[cell].share is None}
 
     def correction(cell: Cell) -> Adjust:
         if (share := owners[cell].share) is not None:

@@ -1,6 +1,7 @@
 """The pass rate at each rung of a hint, from absent to explicit."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from zlib import crc32
 
 from unhint.auditing.findings import Verdict, cells_of, judge
@@ -67,6 +68,9 @@ def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
     records = [arm for arm in manifest.arms if arm.kind == "rung"]
     if not records:
         return ()
+    # A ladder never stops early, even in a run whose audit does.
+    fixed = manifest.model_copy(update={"stop_early": False})
+    scored = scored.under(replace(scored.run, manifest=fixed))
     *lower, top = records
     steps = {
         model: [

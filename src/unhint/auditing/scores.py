@@ -31,11 +31,11 @@ class ScoredRun:
         self._scores: dict[tuple[str, str, str, int], Scored] = {}
         self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
 
-    def finished(self, run: Run) -> Self:
-        """The same scores under the run's final manifest."""
-        final = copy(self)
-        final.run = run
-        return final
+    def under(self, run: Run) -> Self:
+        """The same scores under another manifest of the same run."""
+        other = copy(self)
+        other.run = run
+        return other
 
     def score(self, model: str, arm: str, case: str, repeat: int = 0) -> Scored | None:
         key = TrialKey(model, arm, case, repeat)

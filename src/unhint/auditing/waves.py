@@ -52,16 +52,17 @@ class Waves:
         self, comparisons: Sequence[Comparison], clusters: int | None = None
     ) -> list[TrialKey]:
         """Every trial of the comparisons, or those of each cell's first few clusters."""
-        wanted = [
+        cells = (cell for each in comparisons for cell in cells_of(self.scored, each))
+        return self.trials_in([cell for cell in cells if clusters or cell.group is None], clusters)
+
+    def trials_in(self, cells: Iterable[Cell], clusters: int | None) -> list[TrialKey]:
+        return self._interleaved(
             key
-            for comparison in comparisons
-            for cell in cells_of(self.scored, comparison)
-            if clusters or cell.group is None
+            for cell in cells
             for key in self._keys(
                 cell, self.scored.clusters_under(cell.metric)[cell.group], clusters
             )
-        ]
-        return self._interleaved(wanted)
+        )
 
     def unsettled(self, verdicts: Verdicts) -> list[Cell]:
         return [cell for cell, verdict in verdicts.items() if not self.is_settled(verdict)]
@@ -90,9 +91,9 @@ class Waves:
         can_hold = -near < least and most < near
         return not (can_move or can_hold) and (decided or most - least > 2 * near)
 
-    def _next_wave(self, cell: Cell, verdict: Verdict) -> Iterator[TrialKey]:
+    def _next_wave(self, cell: Cell, verdict: Verdict) -> Iterable[TrialKey]:
         if not self.manifest.stop_early:
-            return self._keys(cell, self.scored.clusters_under(cell.metric)[cell.group], None)
+            return self.trials_in([cell], None)
         seen = len(verdict.sample.clusters)
         size = max(FIRST_WAVE - seen, 2, round(seen * _GROWTH))
         return self._keys(cell, verdict.sample.unseen, size)

@@ -14,7 +14,7 @@ from unhint.results.effects import Analysis
 
 FOLDER = Path("unhint-demo")
 MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_LADDER_GROUP, _LADDER_CASES = "novelty", 9
+_LADDER_GROUP, _LADDER_CASES = "novelty", 12
 
 
 def demo(**options: Unpack[Options]) -> Analysis:
