@@ -46,7 +46,9 @@ def read_suite_file(
     for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
     _require_metrics_apply(document, scorer, rows)
     ids = ids or content_ids(rows, prompts, templated=keys.messages is None)
-    labels = tuple(keys.answer.labels)
+    labels = tuple(
+        word for label, others in keys.answer.labels.items() for word in (label, *others)
+    )
     cases = [
         Case(
             id_,
