@@ -134,3 +134,8 @@ def test_init_then_ablate_on_public_data(cli, public_data, file, gold, block):
         model = ["-m", "openai/m", "--base-url", server.openai_url]
         done = cli("ablate", result.suite, "--drop", block, *model, "--limit", 8, "--json")
     assert json.loads(done.stdout)["effects"][0]["pairs"] == 8
+
+
+def test_no_label_is_added_to_those_of_the_file():
+    rows = [{"question": f"Q{n}", "gold": ["ship", "no_ship"][n % 2]} for n in range(6)]
+    assert drafted(rows)[0].labels == ("no_ship", "ship")

@@ -145,4 +145,4 @@ def _telling_terms(train: Any, classes: Integers) -> NDArray[np.intp]:
         kept = sure if sure[-1] < MANY_TERMS else np.flatnonzero(rates <= LOOSE_RATE)
         return usable[order[: kept[-1] + 1]]
     # A small suite cannot single out a term among thousands, so its best few are tried anyway.
-    return usable[order[p < 0.01][:3]]
+    return usable[order[: min(3, int((p < 0.01).sum()))]]

@@ -97,7 +97,7 @@ def _labels(column: Column) -> tuple[str, ...]:
     found = column.spellings
     for family in vocabulary.LABEL_FAMILIES:
         known = {label_key(label): label for label in family}
-        if found.keys() <= known.keys():
+        if found.keys() <= known.keys() and len(found) in (1, len(known)):
             return tuple(found.get(key, label) for key, label in known.items())
     # To list the only gold answer would be to give it away.
     if len(found) > 1 and column.is_category(MAX_LABELS):

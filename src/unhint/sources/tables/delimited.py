@@ -34,8 +34,8 @@ def _fit(path: Path, text: str, separator: str) -> tuple[int, int, bool]:
     """How many of the first lines have one width under this separator, and that width."""
     widths: list[int] = []
     with suppress(InputError):
-        lines = (line for line in _lines(path, text, separator) if any(line.cells))
-        widths.extend(len(line.cells) for line in islice(lines, SAMPLE_LINES))
+        lines = islice(_lines(path, text, separator), 10 * SAMPLE_LINES)
+        widths.extend(islice((len(cells) for _, cells in lines if any(cells)), SAMPLE_LINES))
     below_title = Counter(dropwhile(lambda width: width == 1, widths))
     count, width = max(((count, width) for width, count in below_title.items()), default=(0, 1))
     # In a file of one column, a semicolon here and there is text.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unhint.errors import InputError
-from unhint.sources.limits import MAX_CELLS, MAX_COLUMNS, refuse_over
+from unhint.sources.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_over
 from unhint.sources.tables.row import Row
 
 SAMPLE_LINES = 50
@@ -49,7 +49,8 @@ def grid_rows(path: Path, lines: Iterable[Line], *, ragged: bool) -> Iterator[Ro
 
 def _filled_lines(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
     total = widest = 0
-    for place, cells in lines:
+    for number, (place, cells) in enumerate(lines):
+        refuse_over(number, MAX_ROWS, "rows", path)
         refuse_over(len(cells), MAX_COLUMNS, "columns", path)
         widest = max(widest, len(cells))
         total += widest or 1

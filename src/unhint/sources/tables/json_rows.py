@@ -11,7 +11,7 @@ from typing import Any
 
 from unhint.errors import InputError
 from unhint.sources.files import read_text
-from unhint.sources.limits import MAX_CELLS, MAX_DEPTH, refuse_over
+from unhint.sources.limits import MAX_CELLS, MAX_DEPTH, MAX_ROWS, refuse_over
 from unhint.sources.tables.row import Row
 
 CONTENT = re.compile(r"[^\s\ufeff]")
@@ -53,6 +53,7 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line it starts on."""
     # Parsed, a file of nothing but brackets would take many times its size in memory.
     refuse_over(text.count("[") + text.count("{") + text.count(","), MAX_CELLS, "values", path)
+    refuse_over(text.count("\n{"), MAX_ROWS, "rows", path)
     line, start, end = 1, 0, 0
     while content := CONTENT.search(text, end):
         line += text.count("\n", start, content.start())

@@ -11,7 +11,7 @@ from typing import Any
 
 from unhint.errors import InputError
 from unhint.sources.files import read_bytes
-from unhint.sources.limits import MAX_FILE_BYTES, MAX_ROWS, refuse_over
+from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 from unhint.sources.tables.grid import Line, grid_rows
 from unhint.sources.tables.row import Row
 
@@ -64,7 +64,6 @@ def _lines(path: Path, sheet: Any) -> Iterator[Line]:
     sheet.reset_dimensions()  # some writers state a wrong size
     characters = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        refuse_over(number, MAX_ROWS, "rows", path)
         texts = ["" if cell.value is None else _text(cell) for cell in cells]
         # One stored string may stand in any number of cells.
         characters += sum(map(len, texts))
