@@ -9,8 +9,8 @@ from unhint.bench.domains import DOMAINS
 from unhint.bench.ladders import LADDER, RUNGS
 from unhint.bench.readout import ALPHA
 from unhint.bench.simulation import World, draw_world, simulate
-from unhint.sources.suite_writer import write_suite
 from unhint.core import Fields
+from unhint.sources.suite_writer import write_suite
 
 KINDS = {"novelty": 30, "reversal": 30, "clean": 6}
 

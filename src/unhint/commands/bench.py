@@ -14,7 +14,6 @@ from unhint.bench.mechanisms import MECHANISMS
 from unhint.bench.metrics import analyse_benchmark
 from unhint.bench.readout import VERDICTS
 from unhint.bench.sampling import sample
-from unhint.sources.suite_writer import write_suite
 from unhint.commands import session
 from unhint.commands.options import Options, PathName, checked, names
 from unhint.core import Fields
@@ -23,6 +22,7 @@ from unhint.results.base import Plan
 from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult, Mode
 from unhint.running import arms
 from unhint.sources.suite import Suite
+from unhint.sources.suite_writer import write_suite
 from unhint.store.run import ArmRecord
 
 MOST_CASES = 300_000  # more would pass the limits on a file of cases
