@@ -198,3 +198,9 @@ def test_a_wordy_pass_is_counted_as_its_target(log):
     replies = ["Somebody ought to take the time to investigate what went on.", "Ship!", "Wait."]
     answers = [scorer.answer(Reply(text), fields).value for text in replies]
     assert answers == ["investigate", "ship", "wait"]
+
+
+def test_a_missing_value_that_lm_eval_wrote_as_nan_is_read(log):
+    samples = samples_in(log("lm-eval-plain"))
+    samples.write_text(samples.read_text().replace('"kind": "clean"', '"kind": NaN'))
+    assert {case.fields["kind"] for case in read_log(samples).cases} == {"novelty", None}

@@ -8,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from unhint.core import PLAIN_TEXT, Message, Reply, Request
 from unhint.errors import InputError
 from unhint.prompt.render import render_text
@@ -19,7 +17,7 @@ from unhint.scoring.tools.own_scorers import as_pass
 from unhint.sources.files import read_bytes
 from unhint.sources.logs.detection import results_beside
 from unhint.sources.logs.lm_eval_setup import Setup
-from unhint.sources.logs.log import CUT_OFF, Entry, Log, read_json, reading
+from unhint.sources.logs.log import Entry, Log, parse_json, read_json, reading
 
 Row = Mapping[str, Any]
 
@@ -61,14 +59,11 @@ def _samples_of(file: Path, results: Row, stamp: str) -> dict[str, Path]:
 
 def _read_task(file: Path, setup: Setup, prefix: str, log: Log) -> None:
     documents: defaultdict[int, list[Row]] = defaultdict(list)  # a row for each filter
-    for number, line in enumerate(read_bytes(file).removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        with reading(file, f"line {number}"):
-            try:
-                if line.strip():
-                    row = orjson.loads(line)
-                    documents[row["doc_id"]].append(row)
-            except orjson.JSONDecodeError as error:
-                raise InputError(f"{CUT_OFF} ({error.msg})") from None
+    for number, line in enumerate(read_bytes(file).splitlines(), 1):
+        if line.strip():
+            with reading(file, f"line {number}"):
+                row = parse_json(line)
+                documents[row["doc_id"]].append(row)
     filters = {row.get("filter", "none") for rows in documents.values() for row in rows}
     expected = setup.expected_rows(len(filters))
     if (found := sum(map(len, documents.values()))) < expected:
@@ -107,7 +102,9 @@ def _entry(case: str, row: Row, passed: Mapping[str, bool], setup: Setup, log: L
     messages = _messages(calls[0]["arg_0"], log)
     if isinstance(calls[0].get("arg_1"), Mapping):
         request = Request(messages, setup.settings(calls[0]["arg_1"]))
-        reply = Reply(row["resps"][0][0])
+        if not isinstance(text := row["resps"][0][0], str | None):
+            raise InputError("the reply in `resps` is not text")
+        reply = Reply(text)
         target = _target(row["target"], setup.listed_choices, doc, setup)
     else:
         if len(calls) < 2 or any(call["arg_0"] != calls[0]["arg_0"] for call in calls):

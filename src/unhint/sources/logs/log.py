@@ -1,12 +1,11 @@
 """What every tool's log is read into."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 from unhint.core import Fields, Message, Reply, Request
 from unhint.errors import InputError
@@ -97,11 +96,17 @@ def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:
     return {k: value for k, value in opened.items() if value is not None and k not in _NOT_SETTINGS}
 
 
-def read_json(file: Path) -> Any:
+def parse_json(source: bytes) -> Any:
     try:
-        return orjson.loads(read_bytes(file).removeprefix(b"\xef\xbb\xbf"))
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{file}, line {error.lineno}: {CUT_OFF} ({error.msg})") from None
+        # lm-eval writes a missing value as NaN, which a run's files could not hold.
+        return json.loads(source, parse_constant=lambda _: None)
+    except ValueError as error:
+        raise InputError(f"{CUT_OFF} ({error})") from None
+
+
+def read_json(file: Path) -> Any:
+    with reading(file):
+        return parse_json(read_bytes(file))
 
 
 @contextmanager
