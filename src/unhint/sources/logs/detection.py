@@ -14,7 +14,10 @@ _SIGNS: dict[Tool, re.Pattern[bytes]] = {
         rb'"version":\s*\d,\s*"status":\s*"\w+",\s*"eval":|"eval":\s*\{\s*"\w+_id"'
     ),
     "promptfoo": re.compile(rb'"evalId":|"results":\s*\{\s*"version":\s*\d'),
-    "lm-eval": re.compile(rb'\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{|\{\s*"results":.*"alias":', re.S),
+    "lm-eval": re.compile(
+        rb'"gen_args_0":|"filtered_resps":|\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{|\{\s*"results":.*"alias":',
+        re.S,
+    ),
 }
 
 
