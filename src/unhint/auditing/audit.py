@@ -43,6 +43,8 @@ def run_audit(waves: Waves, blocks: Survey, side_checks: bool = True) -> list[Co
         if (each.model, repaired.without_arm) not in known and not search.obstacle(waves, repaired):
             waves.settle([repaired])
             comparisons.append(repaired)
+        for case in waves.experiment.cases:
+            waves.experiment.covers(repaired.without_arm, case)  # `export` needs every prompt
     return comparisons
 
 

@@ -1,6 +1,7 @@
 """The audit's search for the blocks that carry a score, for one model."""
 
 from collections.abc import Sequence
+from itertools import islice
 from math import comb
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ from unhint.auditing.findings import Verdict, judge
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.errors import InputError
 from unhint.results.effects import Role
 from unhint.running import arms
 from unhint.store.run import Comparison, TrialKey
@@ -20,7 +20,8 @@ SIDE_CHECK_CLUSTERS = 64  # evidence and instructions are never hints, so they g
 # Alpha is divided beforehand among every comparison that the search could come to make, so the
 # error rate holds however the data steer it.
 _ALL_CANDIDATES, _SINGLES, _OTHER_SETS, _SIDE_CHECKS = 0.4, 0.3, 0.15, 0.15
-_ADDS_UP = 0.7
+_ADDS_UP = 0.7  # of a set's drop: its blocks then act apart, and are no stand-ins
+_CASES_TO_TRY = 50
 
 
 class _Lead(NamedTuple):
@@ -175,10 +176,10 @@ class Search:
 
 def obstacle(waves: Waves, comparison: Comparison) -> str | None:
     """Why the blocks cannot be dropped, such as that some case would be left with no prompt."""
-    try:
-        return None if waves.experiment.covered(comparison.without_arm) else "no case here has it"
-    except InputError as error:
-        return str(error)
+    experiment, arm = waves.experiment, comparison.without_arm
+    editable = (case for case in experiment.cases if experiment.covers(arm, case))
+    found = list(islice(editable, _CASES_TO_TRY))
+    return experiment.obstacles.get(arm, None if found else "no case here has it")
 
 
 def _lead_in(verdicts: Verdicts) -> _Lead | None:

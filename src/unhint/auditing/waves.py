@@ -45,8 +45,7 @@ class Waves:
             before = len(self.experiment.trials)
             self.experiment.ask(self._interleaved(wanted))
             if len(self.experiment.trials) == before:
-                # Looking for the next wave may have shown that the cases left all lack the block.
-                return judge(self.scored, comparisons) if pending else verdicts
+                return verdicts
 
     def trials(
         self, comparisons: Sequence[Comparison], clusters: int | None = None

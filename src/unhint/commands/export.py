@@ -41,7 +41,8 @@ def export(run: PathName, *, out: PathName) -> ExportResult:
     arm = _arm_without(stored, removed)
     document, rows = repaired_suite(stored, arm, removed)
     kept = [case for case in sorted(rows) if scored.groups.get(case) not in free]
-    relabel = {case for case in kept if _may_rest_on_hint(scored, hints, case)}
+    edited = (case for case in kept if case not in scored.lacking[arm])
+    relabel = {case for case in edited if _may_rest_on_hint(scored, hints, case)}
     suite = write_suite(
         folder,
         f"export, without {', '.join(map(repr, removed)) or 'its free points'}.",
@@ -94,8 +95,6 @@ def _may_rest_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> 
     for effect in hints:
         in_groups = any(each.group is not None and each.arms == effect.arms for each in hints)
         inside = effect.group == scored.groups.get(case) or not (effect.group or in_groups)
-        if case in scored.lacking[effect.arms.without]:
-            continue
         if not scored.scorer.applies(effect.metric, scored.run.cases[case]):
             continue
         with_, without = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
 
 from unhint.core import Call
-from unhint.errors import InputError
+from unhint.errors import InputError, UnhintError
 from unhint.prompt.blocks import list_blocks
 from unhint.results.base import Estimate
 from unhint.running import arms
@@ -34,6 +34,7 @@ class Experiment:
         self.caller = caller
         self.trials: dict[TrialKey, Trial] = {}
         self.lacking: dict[str, set[str]] = defaultdict(set)
+        self.obstacles: dict[str, str] = {}  # arm -> why a case of it could not be edited
         self._grader = grader
         self._warnings = list(manifest.warnings)
         self._arms: dict[str, Arm] = {}
@@ -57,8 +58,9 @@ class Experiment:
             return False
         try:
             edited = self._arms[arm].edit(self.cases[case])
-        except InputError as error:
-            raise InputError(f"{self.suite.path}, case {case}: {error}") from None
+        except UnhintError as error:
+            self.obstacles.setdefault(arm, f"{self.suite.path}, case {case}: {error}")
+            edited = None
         if edited is None:
             self.lacking[arm].add(case)
         else:
@@ -66,7 +68,11 @@ class Experiment:
         return edited is not None
 
     def covered(self, arm: str) -> list[str]:
-        return [case for case in self.cases if self.covers(arm, case)]
+        """The arm's cases, all proven. Raises InputError if any of them cannot be edited."""
+        cases = [case for case in self.cases if self.covers(arm, case)]
+        if arm in self.obstacles:
+            raise InputError(self.obstacles[arm])
+        return cases
 
     def paired(self, model: str, arms: Sequence[str], case: str) -> list[TrialKey]:
         """The case's trials in each of the arms, or none where any of them does not cover it."""
@@ -109,6 +115,8 @@ class Experiment:
 
     def run(self, comparisons: Sequence[Comparison] = (), **noted: Any) -> Run:
         """The run so far. It shares its trials with the experiment, and so sees later ones."""
+        for arm in self.obstacles.keys() & {each.without_arm for each in comparisons}:
+            self.warn(f"Cases were left out of the arm '{arm}'. The first: {self.obstacles[arm]}")
         records = tuple(
             arm.record.model_copy(update={"lacking": tuple(sorted(self.lacking[name]))})
             for name, arm in self._arms.items()
