@@ -68,7 +68,7 @@ def is_notable(effect: Effect) -> bool:
 
 
 def block_names(effect: Effect) -> str:
-    return " + ".join(effect.blocks) or "the change"
+    return " + ".join(effect.blocks) or "what differs"
 
 
 def group_name(group: str | None) -> str:
@@ -116,7 +116,9 @@ def comparison_title(effects: Sequence[Effect]) -> str:
     return f"With and without {block_names(first)}{metric} · {first.model}"
 
 
-def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
+def comparison(
+    effects: Sequence[Effect], alpha: float, rest: str = "See --html or --json."
+) -> list[Section]:
     """One comparison in brief: among many groups, those with nothing to show are only counted."""
     groups = gather(effects, lambda effect: effect.group)
     shown = answered = effects
@@ -132,9 +134,7 @@ def comparison(effects: Sequence[Effect], alpha: float) -> list[Section]:
         comparison_title(effects),
         answers_table(answered),
         scores_table(shown, alpha),
-        note(f"Not listed, among {among}: {tally(unlisted, 8)}. See --html or --json.")
-        if unlisted
-        else None,
+        note(f"Not listed, among {among}: {tally(unlisted, 8)}. {rest}") if unlisted else None,
         early_note(effects),
     )
 

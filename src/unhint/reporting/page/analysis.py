@@ -71,7 +71,7 @@ def _tile(effect: Effect, alpha: float) -> Tile:
         f"The drop's {tables.interval_title(alpha)} is {span(effect.interval)} points, "
         f"on {counted(effect.pairs, 'pair')}.",
         [
-            (f"with {shorten(tables.block_names(effect), 24)}", Text(percent(effect.with_))),
+            (f"with {shorten(' + '.join(effect.blocks), 24)}", Text(percent(effect.with_))),
             ("without", Text(percent(effect.without), finding.tone)),
         ],
     )
@@ -82,7 +82,7 @@ def _advice(effects: Sequence[Effect]) -> list[Part]:
     ranked = sorted((effect for effect in pressing if effect.advice), key=tables.urgency)
     firsts = [same[0] for same in tables.gather(ranked, tables.verdict).values()]
     return [
-        paragraph(Text(f"{_subject(effect)}: ", "strong"), effect.advice)
+        paragraph(Text(_subject(effect), "strong"), effect.advice)
         for effect in firsts[:MOST_ADVICE]
     ]
 
@@ -90,8 +90,8 @@ def _advice(effects: Sequence[Effect]) -> list[Part]:
 def _subject(effect: Effect) -> str:
     """Free points are the fault of a metric on some cases, and all else that of a block."""
     if effect.finding == "masked":
-        return f"{effect.metric}, {tables.group_name(effect.group)}"
-    return tables.block_names(effect)
+        return f"{effect.metric}, {tables.group_name(effect.group)}: "
+    return f"{tables.block_names(effect)}: " if effect.blocks else ""
 
 
 def _specimen(result: Analysis, run: Run) -> Specimen | None:
@@ -127,7 +127,7 @@ def _comparison(
             *section("Every group's scores", scores),
             *section("Every group's answers", answers),
         ]
-        brief = untitled(tables.comparison(effects, result.alpha))
+        brief = untitled(tables.comparison(effects, result.alpha, "They are all below."))
         return Panel(brief, title, figures, [*more, *moves])
     more = [*section("Answers and confidence, as a table", answers), *moves]
     return Panel(section("", scores, tables.early_note(effects)), title, figures, more)

@@ -81,7 +81,9 @@ class _Index:
 
     def _view(self, pairing: Pairing, columns: dict[tuple[str, str], int]) -> dict[str, Any]:
         named = [arm for arm in pairing.arms if arm != BASELINE]
-        titles = ["answer"] if len(pairing.arms) == 1 else [_title(arm) for arm in pairing.arms]
+        titles = (
+            ["answer"] if len(pairing.arms) == 1 else [self._title(arm) for arm in pairing.arms]
+        )
         return {
             "name": visible(" · ".join(filter(None, (" against ".join(named), pairing.model)))),
             "titles": [visible(title) for title in titles],
@@ -94,6 +96,10 @@ class _Index:
                 for keys in trials_of(self._run, pairing)
             ],
         }
+
+    def _title(self, arm: str) -> str:
+        unedited = arm == BASELINE and self._run.manifest.command != "compare"
+        return "as written" if unedited else shorten(arm, 32)
 
     def _masked_groups(self, pairing: Pairing, metric: str) -> list[int | None]:
         groups = {
@@ -118,10 +124,6 @@ class _Index:
         return self._answers.setdefault(shown, len(self._answers)), marks
 
 
-def _title(arm: str) -> str:
-    return "as written" if arm == BASELINE else shorten(arm, 32)
-
-
 def _diff_key(arms: tuple[str, ...]) -> str:
     return visible("\n".join(arms))
 
@@ -132,39 +134,34 @@ def _chunks(
     paired: Sequence[Pairing],
     columns: dict[tuple[str, str], int],
 ) -> Iterator[Markup]:
-    arms = {pairing.arms for pairing in paired}
-    prompts = _prompts(scored.run, cases, arms)
+    arms = list(dict.fromkeys(pairing.arms for pairing in paired))
+    wanted = {arm for each in arms for arm in each}
+    texts: dict[str, dict[str, str]] = {case: {} for case in cases}
+    for arm, case, request in scored.run.requests:
+        if arm in wanted and case in texts:
+            texts[case][arm] = _transcript(request)
+
+    def details(case: str) -> dict[str, Any]:
+        return {
+            **_prompts(texts.pop(case), arms),
+            "replies": _replies(scored.run, case, columns),
+            "passing": _passing(scored, case),
+        }
+
     for first in range(0, len(cases), CHUNK_SIZE):
-        yield _packed(
-            [
-                {
-                    **prompts.pop(case),
-                    "replies": _replies(scored.run, case, columns),
-                    "passing": _passing(scored, case),
-                }
-                for case in cases[first : first + CHUNK_SIZE]
-            ]
-        )
+        yield _packed([details(case) for case in cases[first : first + CHUNK_SIZE]])
 
 
-def _prompts(
-    run: Run, cases: Sequence[str], paired: set[tuple[str, ...]]
-) -> dict[str, dict[str, dict[str, Any]]]:
-    """Each case's whole prompt in a pairing's first arm, and only what changes in its second."""
-    found: dict[str, dict[str, dict[str, Any]]] = {
-        case: {"prompts": {}, "changes": {}} for case in cases
+def _prompts(texts: dict[str, str], paired: Sequence[tuple[str, ...]]) -> dict[str, Any]:
+    """The whole prompt in a pairing's first arm, and only what changes in its second."""
+    return {
+        "prompts": {visible(arms[0]): texts[arms[0]] for arms in paired if arms[0] in texts},
+        "changes": {
+            _diff_key(arms): line_changes(*(texts[arm].split("\n") for arm in arms))
+            for arms in paired
+            if len(arms) == 2 and texts.keys() >= set(arms)
+        },
     }
-    firsts, wanted = {arms[0] for arms in paired}, {arm for arms in paired for arm in arms}
-    for arm, case, request in run.requests:
-        if arm in firsts and case in found:
-            found[case]["prompts"][visible(arm)] = _transcript(request)
-    for arm, case, request in run.requests:
-        if arm in wanted and case in found:
-            for arms in (arms for arms in paired if arms[1:] == (arm,)):
-                if (before := found[case]["prompts"].get(visible(arms[0]))) is not None:
-                    changes = line_changes(before.split("\n"), _transcript(request).split("\n"))
-                    found[case]["changes"][_diff_key(arms)] = changes
-    return found
 
 
 def _transcript(request: Request) -> str:

@@ -102,10 +102,13 @@ const repliesOf = (view, details, repeat) =>
   view.columns.map((column) => details.replies[`${column}/${repeat}`]);
 
 async function start() {
+  // The chunks come after this script, so that cases are listed while a large file still loads.
+  const packed = new Promise((resolve) =>
+    addEventListener("DOMContentLoaded", () => resolve(document.querySelectorAll("script.chunk"))),
+  );
   const index = await unpack(byId("index"));
-  const packed = document.querySelectorAll("script.chunk");
   const chunks = [];
-  const chunk = (number) => (chunks[number] ??= unpack(packed[number]));
+  const chunk = (number) => (chunks[number] ??= packed.then((all) => unpack(all[number])));
   const detailsOf = async (position) =>
     (await chunk(Math.floor(position / index.chunkSize)))[position % index.chunkSize];
   const currentView = () => index.views[byId("view").value];

@@ -1,0 +1,145 @@
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import unhint
+from unhint.errors import UnhintError
+from unhint.reporting import markdown, notebook, wording
+from unhint.results.effects import Analysis, Difference, PerArm
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_the_terminal_tells_the_story_in_80_columns(cli, suite, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    out = cli("ablate", *suite(), "--drop", "notes", "--controls").stdout
+
+    assert max(len(line) for line in out.splitlines() if not line.startswith("Run:")) <= 80
+    assert re.search(r"novelty +40 × investigate +39 × ship +0.72 → 0.89", out)
+    assert re.search(r"novelty +39 +100% +0% +100 \(\d\d to 100\) +carries: hint", out)
+    assert re.search(r"reversal +40 +100% +100% +0 \(-9 to 9\) +masked", out)
+    assert "without notes: 1 × unparseable" in out
+    assert "Placebo: neutral text scores" in out
+    assert words(out).count("publish the score without it") == 1
+    assert "calls made" in out
+
+
+def test_many_groups_stay_short(cli, suite):
+    out = cli("ablate", *suite([f"kind{n}" for n in range(35)], each=3), "--drop", "notes").stdout
+
+    assert "Not listed, among 35 groups: 35 × undecided" in out
+    assert len(out.splitlines()) < 40
+
+
+def test_free_text_answers_are_summed():
+    answers = {"I do not know": 40, "Paris": 1, "Rome": 1, "Oslo": 1, "(others)": 57}
+
+    assert wording.tally(answers) == "40 × I do not know, 60 others"
+
+
+def test_a_dry_run_shows_its_plan(cli, suite):
+    out = cli("ablate", *suite(), "--drop", "notes", "--dry-run").stdout
+
+    assert "no call was made" in out
+    assert re.search(r"\n +160 +0 ", out)
+
+
+def test_markup_stays_text_in_the_terminal(cli, suite, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    out = cli("ablate", *suite(["[red]a[/red]\x1b[2J\u202e", "b"]), "--drop", "notes").stdout
+
+    assert r"[red]a[/red]\x1b[2J\u202e" in out
+    assert "\x1b[2J" not in out
+    assert "\u202e" not in out
+
+
+def test_an_output_that_is_not_utf8_still_gets_the_result(cli, suite, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+
+    assert "carries" in cli("ablate", *suite(["новизна"]), "--drop", "notes").stdout
+
+
+def test_the_terminal_imports_nothing_heavy():
+    code = "import sys, unhint.reporting.terminal; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+
+    assert "rich" in loaded.stdout.split()
+    assert not {"matplotlib", "numpy", "pandas", "scipy"} & set(loaded.stdout.split())
+
+
+def test_markdown_and_csv_files(cli, suite, markup):
+    arguments = suite([markup, "reversal"], tail=markup)
+    cli("ablate", *arguments, "--drop", "notes", "--markdown", "pr.md", "--csv", "cases.csv")
+
+    page = MarkdownIt("js-default", {"html": True}).render(Path("pr.md").read_text("utf-8"))
+    assert page.count("<table>") == 2
+    assert "<img" not in page
+    with Path("cases.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 80
+    row = next(row for row in rows if row["case"] == "reversal-03")
+    assert (row["answer_with"], row["answer_without"]) == ("investigate", "no_ship")
+    assert (row["passed_held_back_with"], row["passed_held_back_without"]) == ("1", "1")
+    assert sum(row["group"].startswith("'=1+1") for row in rows) == 40
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
+
+
+PIECES = [*"`*_|\\[]()<>#!~$&-+=.: \n1aя", "@me", "http://a.b", "www.a.b", "<b>", "&lt;", "#12"]
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join))
+def test_any_text_reads_back_from_markdown_as_itself(text):
+    difference = Difference(name=text, kind="block", cases=1, with_="a", without="b")
+    result = Analysis(command="compare", conclusion=text, differences=(difference,), limits=())
+    result = result.model_copy(update={"unmatched": PerArm(with_=(text,), without=())})
+    tokens = MarkdownIt("js-default", {"html": True}).parse(markdown.summary(result))
+    lines = [token.children for token in tokens if token.type == "inline"]
+
+    inline = [child for line in lines for child in line]
+    assert {child.type for child in inline} <= {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+    }
+    assert not any(re.search("@me|://|www\\.|#12", c.content) for c in inline if c.type == "text")
+    read_back = ["".join(child.content for child in line) for line in lines]
+    assert not text.strip() or read_back.count(words(text)) >= 2
+
+
+@pytest.mark.parametrize(
+    ("rate", "shown"), [(0, "0%"), (1, "100%"), (0.9996, "99.9%"), (0.0001, "0.1%"), (0.5, "50%")]
+)
+def test_rounding_never_claims_all_or_none(rate, shown):
+    assert wording.percent(rate) == shown
+
+
+def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):
+    source, _, model = suite([markup, "reversal"])
+    result = unhint.ablate(source, drop="notes", model=model)
+
+    fragment = notebook.as_html(result)
+    assert "<table" in fragment
+    assert "&lt;/script&gt;" in fragment
+    assert "<img" not in fragment
+    row = notebook.to_frame(result).set_index("group").loc["reversal"]
+    assert (row["finding"], row["with"], row["confidence_without"]) == (
+        "masked",
+        1,
+        pytest.approx(0.89),
+    )
+    assert row["low"] < 0 < row["high"]
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(UnhintError, match="pip install pandas"):
+        notebook.to_frame(result)
