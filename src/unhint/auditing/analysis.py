@@ -11,11 +11,10 @@ from unhint.auditing.ladder import ladders_of
 from unhint.auditing.readings import controls_of, placebo_comparisons, reading_of
 from unhint.auditing.samples import Cell, Pair
 from unhint.auditing.scores import Scored, ScoredRun
-from unhint.results.effects import Analysis, Effect, Move, PerArm
+from unhint.results.effects import OTHERS, Analysis, Effect, Move, PerArm
 from unhint.store.run import Comparison, Run
 
 _MOST_ANSWERS = 20  # free-text answers are all different, and the run has each in full
-_OTHERS = "(others)"
 
 
 def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
@@ -119,7 +118,7 @@ def _answers(side: Sequence[Scored | None]) -> dict[str, int]:
     )
     answers = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_MOST_ANSWERS])
     if others := counts.total() - sum(answers.values()):
-        answers[_OTHERS] = others
+        answers[OTHERS] = others
     return answers
 
 

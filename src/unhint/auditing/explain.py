@@ -30,17 +30,6 @@ _READINGS = {
     ),
     None: ("", "If the task does not need it, it is a hint. Add --controls to confirm that."),
 }
-_URGENCY = (
-    "hint",
-    "carries",
-    "masked",
-    "hurts",
-    "unstable",
-    "undecided",
-    "floor",
-    "minor",
-    "holds",
-)
 
 
 def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
@@ -83,13 +72,18 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             return (
                 f"{without}, {_score(effect)} {_goes(effect)}, but {effect.flips:.0%} of cases "
                 f"flip: effects may be cancelling{'' if rerun else ', or the model is noisy'}.",
-                "Look at groups with --by."
-                + ("" if manifest.controlled else " --controls measures the noise."),
+                _for_unstable(manifest),
             )
     meaning = f"{without}, {_score(effect)} {_goes(effect)}, and the true change is under {margin}."
     if effect.role == "evidence":
         return meaning, "This score does not need its evidence: check what it measures."
     return meaning, ""
+
+
+def _for_unstable(manifest: Manifest) -> str:
+    split = f"Split the cases {'another way ' if manifest.by else ''}with --by."
+    can_rerun = manifest.command == "ablate" and not manifest.controlled
+    return f"{split} --controls measures the noise." if can_rerun else split
 
 
 def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
@@ -135,11 +129,10 @@ def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[
     if manifest.confounded:
         names = ", ".join(each.name for each in manifest.differences or ())
         return f"The runs differ in more than one thing ({names}), so none can be blamed."
-    suspects = [each for each in effects if each.role == "candidate"] or list(effects)
-    if not suspects:
+    if not effects:
         overall = [ladder.meaning for ladder in ladders if ladder.group is None]
         return overall[0] if overall else "Nothing was measured."
-    worst = min(suspects, key=_urgency)
+    worst = min(effects, key=lambda effect: effect.urgency)
     model = f" for {worst.model}" if len(manifest.models) > 1 else ""
     if not worst.pairs:
         return worst.meaning
@@ -180,13 +173,9 @@ def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
     return tuple(note for note, applies in notes.items() if applies)
 
 
-def _urgency(effect: Effect) -> tuple[int, float, bool]:
-    kind = "hint" if effect.reading == "hint" else effect.finding
-    return _URGENCY.index(kind), -abs(effect.drop or 0), effect.group is not None
-
-
 def _blocks(effect: Effect) -> str:
-    return " + ".join(effect.blocks) or "what differs between the runs"
+    names = (f"'{name}'" if name.endswith(":") else name for name in effect.blocks)
+    return " + ".join(names) or "what differs between the runs"
 
 
 def _without(manifest: Manifest, effect: Effect) -> str:

@@ -6,6 +6,7 @@ from itertools import count
 
 from unhint.auditing.estimates import Tally
 from unhint.auditing.findings import cells_of
+from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Waves
 from unhint.store.run import Comparison
 
@@ -31,7 +32,7 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
         key=lambda size: unanimous(size, False).interval[1] < manifest.margin,
     )
     sizes = {
-        cell.group: sum(
+        _name(cell): sum(
             not lacking[cell.without_arm].issuperset(cases)
             for cases in waves.scored.clusters_under(cell.metric)[cell.group]
         )
@@ -54,8 +55,10 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
     return notes
 
 
-def _listed(groups: Sequence[str | None], sizes: dict[str | None, int]) -> str:
-    named = [
-        f"{'the run' if each is None else repr(each)} has {sizes[each]}" for each in groups[:4]
-    ]
-    return ", ".join(named) + (f" and {len(groups) - 4} more groups" if len(groups) > 4 else "")
+def _name(cell: Cell) -> str:
+    return f"the metric {cell.metric!r}" if cell.group is None else f"the group {cell.group!r}"
+
+
+def _listed(groups: Sequence[str], sizes: dict[str, int]) -> str:
+    named = [f"{each} has {sizes[each]}" for each in groups[:4]]
+    return ", ".join(named) + (f" and {len(groups) - 4} more" if len(groups) > 4 else "")

@@ -9,7 +9,7 @@ from unhint.core import Fields, Reply, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.recover import prompts_from_messages
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
+from unhint.scoring.spec import Grade, MetricSpec, Scoring
 from unhint.sources.case_ids import stated_ids
 from unhint.sources.groups import field_text
 from unhint.sources.logs import is_log, read_log
@@ -86,12 +86,6 @@ def _from_run(path: Path, run: Run) -> Recording:
 
 def _from_log(suite: Suite) -> Recording:
     """The log's own passes and fails stand, so its scorer is not needed."""
-    as_logged = MetricSpec(own_scorer=ToolScorer(name="recorded"))
-    metrics = {
-        name: as_logged for case in suite.cases for each in case.recorded for name in each.passed
-    }
-    if not metrics:
-        raise InputError(f"{suite.path}: the log has no scores to compare")
     trials = {
         case.id: [
             Trial(each.reply, {name: Grade(passed) for name, passed in each.passed.items()})
@@ -102,7 +96,7 @@ def _from_log(suite: Suite) -> Recording:
     }
     return Recording(
         suite.path,
-        Scoring(answer=suite.scoring.answer, metrics=metrics),
+        suite.scoring,
         {case.id: case.fields for case in suite.cases},
         {suite.recorded_model or UNKNOWN_MODEL: trials},
         suite,

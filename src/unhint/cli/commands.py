@@ -84,9 +84,7 @@ def show(
 )
 def scan(source: Source, **options: Any) -> "Result":
     """Name suspects, with no model call."""
-    return unhint.scan(
-        source, **{name: value for name, value in options.items() if value is not None}
-    )
+    return unhint.scan(source, **options)
 
 
 @command(app, (*CALLING, "check"))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from unhint.results.effects import OTHERS
+
 UNKNOWN = "–"
-OTHERS = "(others)"  # where an effect has already summed its rarest answers
 
 # Control codes drive a terminal, direction marks reorder the figures beside them, and a lone
 # surrogate cannot be encoded.

@@ -10,6 +10,9 @@ Role = Literal["candidate", "evidence", "instruction"]
 Interval = tuple[float, float]
 Value = TypeVar("Value")
 
+OTHERS = "(others)"  # the key under which an effect sums its rarest answers
+_BY_URGENCY = ("carries", "masked", "hurts", "unstable", "floor", "undecided", "minor", "holds")
+
 
 class PerArm(Record, Generic[Value]):
     with_: Value
@@ -93,6 +96,17 @@ class Effect(Record):
     sentences: tuple[Sentence, ...] = ()  # where the audit located the sentence, case by case
     meaning: str = ""  # one plain sentence on what the finding means
     advice: str = ""  # and one on what to do
+
+    @property
+    def urgency(self) -> tuple[bool, int, bool, bool, float]:
+        """Sorts first what most calls for action. A total precedes its worst group."""
+        return (
+            self.role != "candidate",
+            _BY_URGENCY.index(self.finding),
+            self.reading != "hint",
+            self.group is not None,
+            -abs(self.drop or 0),
+        )
 
 
 class Rung(Record):

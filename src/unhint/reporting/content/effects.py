@@ -25,7 +25,6 @@ ALL_CASES = "all cases"
 MOST_GROUPS = 12
 MOST_MOVES = 9
 WIDEST_ANSWERS = 28
-# From the most urgent to the least.
 FINDING_TONES: dict[str, Tone] = {
     "carries": "bad",
     "masked": "warn",
@@ -45,15 +44,8 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
     return gathered
 
 
-def urgency(effect: Effect) -> tuple[bool, int, bool, float, bool]:
-    """Sorts first the effect that most calls for action."""
-    return (
-        effect.role != "candidate",
-        list(FINDING_TONES).index(effect.finding),
-        effect.reading != "hint",
-        -abs(effect.drop or 0),
-        effect.group is not None,
-    )
+def urgency(effect: Effect) -> tuple[bool, int, bool, bool, float]:
+    return effect.urgency
 
 
 def verdict(effect: Effect) -> Text:
