@@ -41,7 +41,7 @@ DOMAINS = (
     ),
     Domain(
         name="streaming",
-        primary="minutes watched",
+        primary="pay-per-view spend (cents)",
         better="higher",
         guardrail="buffering (seconds)",
         guardrail_better="lower",

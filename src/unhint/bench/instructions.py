@@ -5,8 +5,9 @@ from unhint.results.benchmark import Mode
 
 POLICY = """\
 You decide A/B tests from their readouts. The verdicts:
-- ship: valid data show a significant gain, at least the worthwhile size, that can be expected to \
-hold after the rollout, with the guardrail inside its limit and no harm to the goal.
+- ship: valid data show a significant gain whose point estimate reaches the worthwhile size and \
+that can be expected to hold after the rollout, with the guardrail inside its limit and no \
+significant harm to the goal.
 - no_ship: valid data show that a rollout would do harm, whatever the headline figure says, or \
 rule out a worthwhile gain.
 - investigate: the data cannot support either. They are too imprecise, or call for different \

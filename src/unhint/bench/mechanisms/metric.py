@@ -15,7 +15,7 @@ family = Family("Metric")
     hints=Hints(
         "the goal moved by {readout.goal.lift:+}%",
         ("the primary metric is only a means to an end", "finance follows another number"),
-        "a proxy that rose at the goal's expense",
+        "a proxy that improved at the goal's expense",
         "proxy",
     ),
 )
