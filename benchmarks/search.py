@@ -5,6 +5,7 @@ python benchmarks/search.py [--scale 0.1] [SCENARIO ...]
 
 import argparse
 import contextlib
+import math
 import random
 import statistics
 import tempfile
@@ -80,7 +81,7 @@ def summary(label, plant, outcomes):
         share("false hint"),
         f"{covered:.1%}",
         f"{statistics.median(calls):,.0f}",
-        f"{calls[int(0.95 * (len(calls) - 1))]:,}",
+        f"{calls[math.ceil(0.95 * len(calls)) - 1]:,}",
         f"{calls[-1]:,}",
     ]
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -6,12 +6,13 @@ from math import comb
 from typing import NamedTuple
 
 from unhint.auditing.controls import with_rerun
-from unhint.auditing.findings import Verdict, judge
+from unhint.auditing.findings import MANY_FLIPS, Verdict, judge
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
 from unhint.results.effects import Role
 from unhint.running import arms
+from unhint.stats.intervals import wilson
 from unhint.store.run import Comparison, TrialKey
 
 MOST_WITNESSES = 21
@@ -130,12 +131,16 @@ class Search:
             or not self.waves.manifest.stop_early
         ]
 
-    def _test(self, comparison: Comparison, lead: _Lead) -> Verdict:
-        """Settles the comparison on the lead's metric and group alone."""
+    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = 0.0) -> Verdict:
+        """Settles the lead's metric and group alone, while the change seen is `worth_it`."""
         cell = lead.on(comparison)
-        return self.waves.settle(
-            [comparison], lambda verdicts: self.waves.unsettled({cell: verdicts[cell]})
-        )[cell]
+
+        def pending(verdicts: Verdicts) -> list[Cell]:
+            counted = verdicts[cell].tally
+            too_small = counted.pairs and abs(counted.drop) < worth_it
+            return [] if too_small else self.waves.unsettled({cell: verdicts[cell]})
+
+        return self.waves.settle([comparison], pending)[cell]
 
     def _narrow(self, blocks: list[str], lead: _Lead) -> list[list[str]]:
         """The sets to report. A set has several blocks where each stands in for the others."""
@@ -145,10 +150,8 @@ class Search:
             # A copy of the hint that only some cases have shows once the first copy is gone.
             first_gone = {"with_arm": self.comparison(found).without_arm}
             further = self.comparison(blocks).model_copy(update=first_gone)
-            left = judge(self.waves.scored, [further])[lead.on(further)]
-            if not left.tally.pairs or abs(left.tally.drop) < self.waves.manifest.margin:
-                break
-            if (left := self._test(further, lead)).finding != lead.verdict.finding:
+            left = self._test(further, lead, worth_it=self.waves.manifest.margin)
+            if left.finding != lead.verdict.finding:
                 break
             found += self._smallest(rest, witnesses_of(lead.on(further), left), found)
             joint = self._test(self.comparison(found), lead)
@@ -197,6 +200,8 @@ def _needs_a_closer_look(verdict: Verdict) -> bool:
         pair.passed_with is not None and pair.passed_without is None
         for pair in verdict.sample.pairs()
     )
-    return verdict.finding == "unstable" or (
-        verdict.doubt == "unanswered" and spoilt > verdict.tally.pairs
-    )
+    if verdict.finding == "unstable":
+        # A share of flips that only just passes the bar is most likely noise.
+        pairs = verdict.tally.pairs
+        return wilson(round(verdict.tally.flips * pairs), pairs)[0] > MANY_FLIPS
+    return verdict.doubt == "unanswered" and spoilt > verdict.tally.pairs
