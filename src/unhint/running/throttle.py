@@ -26,6 +26,7 @@ class Pace:
         self._began = now
         self._sent = self._rejected = 0
         self._wait = 1.0
+        self._accepted = 0.0
         self._earlier: _Rates | None = None
 
     def sent(self, now: float) -> None:
@@ -47,8 +48,10 @@ class Pace:
         if self._rejections_ignore_rate(rates):
             self.rate = 2 * max(rates.sent, 1 / self._wait)
         else:
-            # A server that says "in t seconds" has room for one request in that time.
-            self.rate = HEADROOM * rates.accepted + 1 / self._wait
+            # One poor second may be a stall of our own, so the better of two is believed. And a
+            # server that says "in t seconds" has room for one request in that time.
+            self.rate = HEADROOM * max(rates.accepted, self._accepted) + 1 / self._wait
+        self._accepted = rates.accepted
 
     def _rejections_ignore_rate(self, now: _Rates) -> bool:
         """Under a limit, what is accepted stays level. Where it follows what is sent, the server
