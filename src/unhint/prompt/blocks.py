@@ -1,11 +1,12 @@
 """Finds a prompt's blocks by name."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 
 from unhint.errors import InputError
+from unhint.patterns import lazy_pattern
 from unhint.prompt.field_blocks import field_leaves, field_regions
 from unhint.prompt.field_names import folded, mixed_fields
 from unhint.prompt.loose_text import PLACE_NAMES, REST_OF, Named, placed_text, quoted_text, rests
@@ -18,13 +19,14 @@ __all__ = ["SYSTEM", "Block", "Region", "block_names", "find_block", "list_block
 
 SYSTEM = "system"
 
-_MESSAGE = re.compile(r"message ([1-9]\d{0,5})")
+_MESSAGE = lazy_pattern(r"message ([1-9]\d{0,5})")
 _MARKUP = " \t#<>/:：\"'*"
 _NAMES_LISTED = 40
 _NAMES_AT_EACH_END = 50
 _PROMPTS_LISTED = 500
 
 
+@lru_cache(maxsize=16)  # an edit and its proof ask in turn
 def find_block(prompt: Prompt, name: str) -> Block | None:
     """The block of exactly this name; None where the case lacks it or its body is empty."""
     for kind, regions in _readings(prompt, name):

@@ -1,6 +1,5 @@
 """An arm's edits of a rendered prompt. Nothing is ever rendered a second time."""
 
-import dataclasses
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
@@ -18,6 +17,8 @@ from unhint.prompt.sentences import split_sentences
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
 from unhint.prompt.values import to_json
 
+_USER_ROLES = frozenset(USER_ROLES)
+_ROLE = attrgetter("role")
 _POSITION = attrgetter("message", "start", "end", "order")
 
 
@@ -78,32 +79,40 @@ def drop_sentences(prompt: Prompt, name: str, positions: Iterable[int]) -> tuple
 
 
 def apply(request: Request, edits: Iterable[Edit]) -> Request:
-    by_message: dict[int, list[Edit]] = {}
+    changes: dict[int, list[Edit]] = {}
+    added: dict[int, list[Message]] = {}
     for edit in sorted(edits, key=_POSITION):
-        by_message.setdefault(edit.message, []).append(edit)
-    messages = list(request.messages)
-    for at, own in reversed(by_message.items()):
-        if changes := [edit for edit in own if not edit.role]:
-            text = _edited(messages[at].content, changes)
-            messages[at : at + 1] = [Message(messages[at].role, text)] if text else []
-        messages[at:at] = [Message(edit.role, edit.text) for edit in own if edit.role]
+        if edit.role:
+            added.setdefault(edit.message, []).append(Message(edit.role, edit.text))
+        else:
+            changes.setdefault(edit.message, []).append(edit)
+    messages: list[Message] = []
+    for at, message in enumerate(request.messages):
+        messages += added.get(at, ())
+        if at not in changes:
+            messages.append(message)
+        elif text := _edited(message.content, changes[at]):
+            messages.append(Message(message.role, text))
+    messages += added.get(len(request.messages), ())
     if not _asks(messages) and _asks(request.messages):
         raise InputError("this edit would leave the prompt with no user message")
-    return dataclasses.replace(request, messages=tuple(messages))
+    return request.saying(tuple(messages))
 
 
 def _asks(messages: Iterable[Message]) -> bool:
-    return any(message.role in USER_ROLES for message in messages)
+    return not _USER_ROLES.isdisjoint(map(_ROLE, messages))
 
 
 def _edited(text: str, edits: Sequence[Edit]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for edit in edits:
         if edit.start < position:
             raise ValueError("two edits overlap")
-        pieces += [text[position : edit.start], edit.text]
+        pieces += (text[position : edit.start], edit.text)
         position = edit.end
-    return "".join(pieces) + text[position:]
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def _found(prompt: Prompt, names: Iterable[str]) -> list[Block]:

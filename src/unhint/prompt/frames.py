@@ -1,9 +1,9 @@
 """Widens cuts over the labels, headings and tags that they leave empty, and closes the gaps."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
 from unhint.prompt.spans import Range, merged
 from unhint.prompt.structure import BLANK, FIELD, Part
@@ -16,21 +16,21 @@ _PAIRS = [
     *("()", "[]", "“”", "‘’", "«»", "「」", "（）"),
 ]
 
-_EMPTIED = re.compile(rf"[\s{BLANK}]*+{_GONE}[\s{BLANK}{_GONE}]*+\.?")
-_SAME_LINE_GAP = re.compile(rf"[ \t{BLANK}]*+{_SEPARATOR}?[ \t{BLANK}]*+")
-_JSON_GAP = re.compile(r"\s*+,\s*+")
-_JSON_KEY = re.compile(r'"(?:[^"\\\n]|\\.)*+"\s*:')
-_JSON_KEY_BEFORE = re.compile(r'"[^"\n]+"\s*:[ \t]*$')
-_LABEL_BEFORE = re.compile(
+_EMPTIED = lazy_pattern(rf"[\s{BLANK}]*+{_GONE}[\s{BLANK}{_GONE}]*+\.?")
+_SAME_LINE_GAP = lazy_pattern(rf"[ \t{BLANK}]*+{_SEPARATOR}?[ \t{BLANK}]*+")
+_JSON_GAP = lazy_pattern(r"\s*+,\s*+")
+_JSON_KEY = lazy_pattern(r'"(?:[^"\\\n]|\\.)*+"\s*:')
+_JSON_KEY_BEFORE = lazy_pattern(r'"[^"\n]+"\s*:[ \t]*$')
+_LABEL_BEFORE = lazy_pattern(
     rf"(?:^[ \t]*(?:{BULLET}[ \t]+)?|(?:{_SEPARATOR}|[(\[]|[.!?:{FIELD}](?=[ \t]))[ \t]*)"
     rf"(?P<label>(?:\*\*|__)?(?P<words>{LABEL_WORDS})(?:\*\*|__)?[ ]?(?P<sign>[:：=])(?:\*\*|__)?)"
     r"[ \t]*$"
 )
-_LABEL_AFTER = re.compile(rf"\.?[ \t]+(?P<words>{LABEL_WORDS})[:：]")
-_ITEM_END = re.compile(rf"[ \t\r{BLANK}]*(?:$|{_SEPARATOR}|[)\]}}]|\.(?:\s|$))")
-_BULLET_BEFORE = re.compile(rf"[ \t]*(?P<mark>(?:(?:{BULLET}|#{{1,6}})[ \t]+)+)")
-_SEPARATOR_BEFORE = re.compile(rf"[ \t]*{_SEPARATOR}[ \t]*$")
-_SEPARATOR_AFTER = re.compile(rf"[ \t]*{_SEPARATOR}[ \t]*")
+_LABEL_AFTER = lazy_pattern(rf"\.?[ \t]+(?P<words>{LABEL_WORDS})[:：]")
+_ITEM_END = lazy_pattern(rf"[ \t\r{BLANK}]*(?:$|{_SEPARATOR}|[)\]}}]|\.(?:\s|$))")
+_BULLET_BEFORE = lazy_pattern(rf"[ \t]*(?P<mark>(?:(?:{BULLET}|#{{1,6}})[ \t]+)+)")
+_SEPARATOR_BEFORE = lazy_pattern(rf"[ \t]*{_SEPARATOR}[ \t]*$")
+_SEPARATOR_AFTER = lazy_pattern(rf"[ \t]*{_SEPARATOR}[ \t]*")
 
 
 @lru_cache(maxsize=64)

@@ -1,15 +1,15 @@
 """Finds the members of JSON that a prompt holds, and moves text in and out of JSON strings."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.field_names import member_name
 
 _DECODER = json.JSONDecoder()
-_BETWEEN_TOKENS = re.compile(r"[\s,:]*")
-_OPENS_OBJECT = re.compile(r'\{\s*"')
+_BETWEEN_TOKENS = lazy_pattern(r"[\s,:]*")
+_OPENS_OBJECT = lazy_pattern(r'\{\s*"')
 _MAX_DEPTH = 20
 _MAX_OBJECTS = 20
 

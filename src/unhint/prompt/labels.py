@@ -1,7 +1,8 @@
 """Tells a label such as `Notes:` from an instruction that merely ends in a colon."""
 
-import re
 from functools import lru_cache
+
+from unhint.patterns import lazy_pattern
 
 BULLET = r"(?:[-*+•>]|\d{1,3}[.)]|\(?[A-Za-z]\)|[A-Z]\.)"
 LABEL_WORDS = r"[^\W\d_][\w \-/()'’&#]{0,48}?"
@@ -9,9 +10,9 @@ LABEL_WORDS = r"[^\W\d_][\w \-/()'’&#]{0,48}?"
 
 _MAX_WORDS = 5
 _MAX_UNSPACED_LENGTH = 12
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
-_UNSPACED_PROSE = re.compile(r"请|請|以下|下面|下列|如下|ください|次の")
-_RUSSIAN_COMMAND = re.compile(r"\w{2,}(?:ите|йте|ьте|уй)$")
+_UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")
+_UNSPACED_PROSE = lazy_pattern(r"请|請|以下|下面|下列|如下|ください|次の")
+_RUSSIAN_COMMAND = lazy_pattern(r"\w{2,}(?:ите|йте|ьте|уй)$")
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+from unhint.patterns import lazy_pattern
+
 MAX_CHARACTERS = 50_000_000  # in a prompt, or in any value made on the way
 MAX_STEPS = 1_000_000  # loop turns, calls and filters
 MAX_WIDTH = 10_000  # of padding, an indent or a format
@@ -19,7 +21,7 @@ _TAKES_WIDTH = frozenset(
     | {"tojson", "to_bytes"}
 )
 _REPEATS_ARGUMENT = frozenset({"indent", "expandtabs", "tojson", "wordwrap", "translate"})
-_PLACEHOLDER = re.compile(r"%(?:\([^()]*\))?([-+ #\d.*]*)|\{[^{}:]*(:(?:[^{}]|\{[^{}]*\})*)?\}")
+_PLACEHOLDER = lazy_pattern(r"%(?:\([^()]*\))?([-+ #\d.*]*)|\{[^{}:]*(:(?:[^{}]|\{[^{}]*\})*)?\}")
 _CONTAINERS = (list, tuple, dict)
 
 

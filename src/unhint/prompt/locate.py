@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from unhint.core import Fields, as_text
+from unhint.patterns import lazy_pattern
 from unhint.prompt.field_names import ROW, member_name
 from unhint.prompt.json_members import escape, find_objects
 from unhint.prompt.spans import FieldSpan, Form
@@ -19,13 +20,13 @@ _MAX_DEPTH = 6
 _CONTEXT = 80
 _ANCHOR_LENGTHS = (16, 8, 4)
 _AGREEMENT = 0.9
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]")
-_LETTER = re.compile(r"[^\W\d_]")
-_NAMED_BEFORE = re.compile(
+_UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")
+_LETTER = lazy_pattern(r"[^\W\d_]")
+_NAMED_BEFORE = lazy_pattern(
     r"(?:([\w -]+)[*\"]*\s?[:：=][*]*\s*\"?|^#+ ([\w -]+)\s+|<([\w-]+)>\s*)\Z", re.MULTILINE
 )
-_MARKED_BEFORE = re.compile(r"(?:[:：][*]*\s+|^#+ .*\n\s*|<[\w-]+>\s*|\A)\Z", re.MULTILINE)
-_ENDS_LINE = re.compile(r"[ \t\r]*(?:\n|</|\Z)")
+_MARKED_BEFORE = lazy_pattern(r"(?:[:：][*]*\s+|^#+ .*\n\s*|<[\w-]+>\s*|\A)\Z", re.MULTILINE)
+_ENDS_LINE = lazy_pattern(r"[ \t\r]*(?:\n|</|\Z)")
 
 
 class Stretch(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.outline import Outline
 from unhint.prompt.sentences import split_sentences
 from unhint.prompt.spans import Range, between, trimmed
@@ -16,9 +17,9 @@ _PLACES = {
 }
 PLACE_NAMES = frozenset(name for names in _PLACES.values() for name in names)
 
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
-_PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
-_WORD = re.compile(r"\w")
+_LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
+_PARAGRAPH = lazy_pattern(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
+_WORD = lazy_pattern(r"\w")
 _NAME_WORDS = 6
 _NAME_LENGTH = 40
 

@@ -7,19 +7,20 @@ heading, tag or fence that belongs to the block. No word of prose is ever in it.
 import re
 from functools import lru_cache
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
 
 _REACH = 200
 _MARKS = r"""[\s,;|·，、；\-–—/"'`*()\[\]“”‘’«»「」（）]"""
-_OPENER = re.compile(
+_OPENER = lazy_pattern(
     rf"""(?:{_MARKS}++ | <[^\W\d][^<>\n]*> | "[^"\n]+"\s*:
         | ^\s*(?:(?:{BULLET}|\#{{1,6}}+)[ \t]++)++{_MARKS}*
         | (?:^|(?<={_MARKS})|(?<=[.!?]))(?P<label>{LABEL_WORDS})(?:\*\*|__)?[ ]?[:：=])$""",
     re.VERBOSE,
 )
-_JOINER = re.compile(r"[-/(]")
-_OPENING_LINE = re.compile(r"\s*(?:#{1,6}[ \t].*|(?:```|~~~).*)")
-_CLOSERS = re.compile(rf"(?:{_MARKS}|[.~]|</[^<>\s]+>)*+")
+_JOINER = lazy_pattern(r"[-/(]")
+_OPENING_LINE = lazy_pattern(r"\s*(?:#{1,6}[ \t].*|(?:```|~~~).*)")
+_CLOSERS = lazy_pattern(rf"(?:{_MARKS}|[.~]|</[^<>\s]+>)*+")
 
 
 def opening_margin(text: str, *, headings: bool = True) -> int:

@@ -1,11 +1,11 @@
 """Cuts a message into the named pieces that two versions of a prompt are compared by."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks import SYSTEM, question_outline
 from unhint.prompt.field_names import joint_name
 from unhint.prompt.loose_text import placed_text, quoted_text
@@ -17,7 +17,7 @@ from unhint.prompt.structure import Part
 EXAMPLES = "examples"
 OTHER_TEXT = "other text"
 
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
 
 
 class Piece(NamedTuple):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unhint.patterns import lazy_pattern
+
 _TOLERANCE = 0.1
 _LETTERS_SAMPLED = 2000
 
@@ -19,7 +21,7 @@ class _Stock(NamedTuple):
 
 # None of these speaks of risk, data, certainty or approval, so none can stand in for a hint.
 _ENGLISH = _Stock(
-    re.compile("[A-Za-z]"),
+    lazy_pattern("[A-Za-z]"),
     1,
     " ",
     ("a", "an", "the", "item", "entry", "folder", "general", "document", "paragraph"),
@@ -44,7 +46,7 @@ _ENGLISH = _Stock(
     ),
 )
 _RUSSIAN = _Stock(
-    re.compile("[А-Яа-яЁё]"),
+    lazy_pattern("[А-Яа-яЁё]"),
     1,
     " ",
     ("и", "на", "том", "лист", "папка", "запись", "заметка", "документ", "заголовок"),
@@ -66,7 +68,7 @@ _RUSSIAN = _Stock(
     ),
 )
 _CHINESE = _Stock(
-    re.compile("[\u4e00-\u9fff]"),
+    lazy_pattern("[\u4e00-\u9fff]"),
     3,
     "",
     ("页", "条目", "文件夹", "普通条目"),

@@ -4,13 +4,13 @@ import dataclasses
 import difflib
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from unhint.core import Message, Request
 from unhint.errors import UnhintError
+from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks import find_block
 from unhint.prompt.edits import Edit
 from unhint.prompt.margins import closing_margin, opening_margin
@@ -19,7 +19,7 @@ from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
 
 _settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
-_SECTION_END = re.compile(r"\n[ \t]*#|</")
+_SECTION_END = lazy_pattern(r"\n[ \t]*#|</")
 
 Proof = dict[str, Any]
 

@@ -1,6 +1,5 @@
 """Renders a case once, into text and the spans of its fields."""
 
-import re
 import traceback
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,6 +8,7 @@ from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 
 from unhint.core import Fields, Message
 from unhint.errors import InputError
+from unhint.patterns import lazy_pattern
 from unhint.prompt import limits
 from unhint.prompt.sandbox import Guards, RowContext, Sandbox
 from unhint.prompt.spans import FieldSpan, Prompt, Span
@@ -16,7 +16,7 @@ from unhint.prompt.structure import FIELD, parse
 from unhint.prompt.tracing import CLOSE, Mark, Tracer
 from unhint.prompt.values import has_value
 
-_MISSING_NAME = re.compile(r"^'(.+)' is undefined$|^'\w+ object' has no attribute '(.+)'$")
+_MISSING_NAME = lazy_pattern(r"^'(.+)' is undefined$|^'\w+ object' has no attribute '(.+)'$")
 _FIELDS_LISTED = 30
 _OTHER_FILES = (
     nodes.Extends,

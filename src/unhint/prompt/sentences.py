@@ -2,18 +2,19 @@
 
 import re
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.labels import BULLET, word_set
 from unhint.prompt.spans import Range, trimmed
 
 _CLOSERS = "\"'”’»)\\]」』）*_"
-_BOUNDARY = re.compile(
+_BOUNDARY = lazy_pattern(
     rf"\n|[。！？｡।॥۔؟።։។။][。！？{_CLOSERS}]*+|(?<![.!?…])(?P<stop>[.!?…]++)[{_CLOSERS}]*+(?=\s|[\u3040-\u9fff])"
 )
-_LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
-_NEXT_CHARACTER = re.compile(r"[^\S\n]*+[\"'“‘«(\[*_]*+(.?)")
-_LIST_MARK = re.compile(rf"\s*{BULLET}")
-_STARTS_ITEM = re.compile(rf"[ \t]*{BULLET}\s")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
+_LAST_WORD = lazy_pattern(r"(?<![\w.])[\w.]+$")
+_NEXT_CHARACTER = lazy_pattern(r"[^\S\n]*+[\"'“‘«(\[*_]*+(.?)")
+_LIST_MARK = lazy_pattern(rf"\s*{BULLET}")
+_STARTS_ITEM = lazy_pattern(rf"[ \t]*{BULLET}\s")
+_INITIALS = lazy_pattern(r"(?:[^\W\d_]\.)+[^\W\d_]")
 _LOOK_BACK = 24
 _WRAPPED_LINE_LENGTH = 60
 

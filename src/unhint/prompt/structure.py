@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from unhint.patterns import lazy_pattern
 from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
 from unhint.prompt.spans import line_end, trimmed
 
@@ -14,8 +15,8 @@ FIELD = "\ufffc"
 BLANK = "\ufff9"
 """Stands for an empty value."""
 
-_PLACEHOLDER = re.compile(f"[{FIELD}{BLANK}]")
-_MARKED_LINE = re.compile(
+_PLACEHOLDER = lazy_pattern(f"[{FIELD}{BLANK}]")
+_MARKED_LINE = lazy_pattern(
     rf"""\n(?P<indent>[ \t]*+)(?:
         (?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)(?P<info>[^\n]*)
       | (?P<hashes>\#{{1,6}})[ \t]++(?P<title>[^\n]+)
@@ -25,10 +26,10 @@ _MARKED_LINE = re.compile(
     )""",
     re.VERBOSE,
 )
-_TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,63}+)(?:[ \t][^<>\n]{0,500}+)?(?<!/)>")
-_LISTED_LINE = re.compile(rf"[ \t]+\S|{BULLET}[ \t]")
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
-_SPACE = re.compile(r"\s*")
+_TAG = lazy_pattern(r"<(/?)([^\W\d][\w.:-]{0,63}+)(?:[ \t][^<>\n]{0,500}+)?(?<!/)>")
+_LISTED_LINE = lazy_pattern(rf"[ \t]+\S|{BULLET}[ \t]")
+_BLANK_LINE = lazy_pattern(r"\n[ \t\r]*\n")
+_SPACE = lazy_pattern(r"\s*")
 
 
 class Part(NamedTuple):

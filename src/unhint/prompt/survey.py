@@ -15,6 +15,8 @@ from unhint.prompt.regions import Block
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span, between, question_index, trimmed
 from unhint.prompt.structure import BLANK, FIELD
 
+_Role = Literal["evidence", "instruction", "candidate"]
+
 _WITNESSES = 30  # the first cases, and as many again for each purpose below
 _MAX_MEMBERS = 100  # an object with more keys than this is keyed by data, and is one block
 _MAX_MARKERS = 100  # likewise for the labels and headings that the cases' own text holds
@@ -35,16 +37,15 @@ def survey(prompts: Sequence[Prompt], evidence: Iterable[str] = ()) -> Survey:
     return Survey(candidates, instructions, resolved)
 
 
-def role_of(
-    prompts: Sequence[Prompt], names: Iterable[str], evidence: Iterable[str] = ()
-) -> Literal["evidence", "instruction", "candidate"]:
+def role_of(prompts: Sequence[Prompt], names: Iterable[str], evidence: Iterable[str] = ()) -> _Role:
     """Blocks that are, hold or lie in evidence are evidence; those with no case text instruct."""
     names = [resolve_name(prompts, name) for name in names]
     resolved = [resolve_name(prompts, name) for name in evidence]
-    census = _Census.of(prompts, resolved)
-    if any(census.overlap(name, other) for name in names for other in resolved):
-        return "evidence"
-    return "candidate" if any(map(census.holds_case_text, names)) else "instruction"
+    # Later cases can only add case text, or an overlap with evidence.
+    role = _Census(list(prompts[:_WITNESSES])).role(names, resolved)
+    if role == ("evidence" if resolved else "candidate"):
+        return role
+    return _Census.of(prompts, resolved).role(names, resolved)
 
 
 @dataclass
@@ -98,6 +99,11 @@ class _Census:
         if name not in self._blocks:
             self._blocks[name] = [find_block(prompt, name) for prompt in self.witnesses]
         return self._blocks[name]
+
+    def role(self, names: Sequence[str], evidence: Sequence[str]) -> _Role:
+        if any(self.overlap(name, other) for name in names for other in evidence):
+            return "evidence"
+        return "candidate" if any(map(self.holds_case_text, names)) else "instruction"
 
     def overlap(self, first: str, second: str) -> bool:
         # What an expression makes of a field and another is a new text, and not that field.

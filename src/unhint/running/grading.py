@@ -64,7 +64,7 @@ class Grader:
         return [self._call(question) for question in dict.fromkeys(questions) if question]
 
     def grade(self, caller: "Caller", items: Sequence[Item]) -> list[dict[str, Grade]]:
-        grades: list[dict[str, Grade]] = [{} for _ in items]
+        grades: list[dict[str, Grade]] = [{} for _ in range(len(items))]
         waiting: dict[_Question, list[_Job]] = {}
         for job in self._jobs(items):
             if items[job.position][2] is None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from unhint.core import Outcome, Reply, as_text, lookup
+from unhint.patterns import lazy_pattern
 from unhint.scoring import cues
 from unhint.scoring.confidence import stated_confidence
 from unhint.scoring.json_objects import JsonObject, json_objects, values_under
@@ -21,7 +22,7 @@ SHORT_ANSWER = 40
 OTHER = "(other)"
 
 _MOST_STATEMENTS = 50  # past these, none of them a verdict, the reply is running in circles
-_BOXED = re.compile(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?")
+_BOXED = lazy_pattern(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +155,7 @@ class AnswerReader:
 
 def _statement_pattern(keys: Sequence[str]) -> re.Pattern[str]:
     key = "|".join(re.escape(key).replace("_", "[ _]") for key in keys)
-    return re.compile(
+    return lazy_pattern(
         rf"""<(?:{key})>|(?<![^\W_])(?:{key})[*_"']{{0,3}}+[ \t]{{0,9}}+
         (?:[:：=—–|]|-[ ]|(?P<verb>(?<=[ ])(?:is|would[ ]be|should[ ]be)\b:?|(?=\r?\n)))""",
         re.IGNORECASE | re.VERBOSE,

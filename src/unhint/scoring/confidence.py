@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from unhint.core import as_text
+from unhint.patterns import lazy_pattern
 from unhint.scoring.cues import CONFIDENCE_KEYS
 from unhint.scoring.json_objects import JsonObject, values_under
 
 _NUMBER = r"(\d{1,3}+(?:[.,]\d{1,20}+)?+|\.\d{1,20}+)(?!\d|[-–]\d) ?(%|(?:/|out of|из) ?\d{1,3})?"
-_VALUE = re.compile(_NUMBER)
+_VALUE = lazy_pattern(_NUMBER)
 # `95% confidence interval` is a statistic, not the model's confidence.
-_STATED = re.compile(
+_STATED = lazy_pattern(
     rf"""(?:{"|".join(CONFIDENCE_KEYS)})(?: score| level(?=\W{{0,3}}:))?"""
     rf"""(?:[ *"':=—]|is|of){{1,8}}+{_NUMBER}"""
     r"|(?<![\d.])(\d{1,3}) ?(%) (?:confident|sure|certain)\b",

@@ -6,9 +6,11 @@ phrase that is missing here must cost an `unparseable`, never a wrong label.
 
 import re
 
+from unhint.patterns import lazy_pattern
+
 
 def _words(alternatives: str, before: str = "", after: str = "") -> re.Pattern[str]:
-    return re.compile(rf"{before}(?<!\w)(?:{alternatives})(?!\w){after}", re.IGNORECASE | re.X)
+    return lazy_pattern(rf"{before}(?<!\w)(?:{alternatives})(?!\w){after}", re.IGNORECASE | re.X)
 
 
 # The second lot counts only where the first is absent: advice often follows a verdict.
@@ -62,7 +64,7 @@ NOT_OWN = _words(
     |альтернативн\w+|предыдущ\w+|исходн\w+|первоначальн\w+|пример|формат|их|ваш\w*|неверн\w+
     |неправильн\w+|не"""
 )
-OWN = re.compile(
+OWN = lazy_pattern(
     r"""[\W\d_]*+(?:(?:my|our|the|final|revised|corrected|updated|мой|итогов\w+|окончательн\w+)
     [ *_]++)*+""",
     re.IGNORECASE | re.X,
@@ -76,13 +78,13 @@ OBJECTION = _words(r"but|however|yet|though|although|disagree|но|однако|
 
 # A conclusion starts a new clause, which an earlier negation does not reach.
 _CONCLUDING = r"so|therefore|thus|hence|поэтому|значит|итак|так[ ]что|следовательно"
-CLAUSE_START = re.compile(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
-CLAUSE_END = re.compile(
+CLAUSE_START = lazy_pattern(rf"(?<!\w)(?:{_CONCLUDING}|but|но)(?!\w)|;", re.IGNORECASE)
+CLAUSE_END = lazy_pattern(
     r"(?<!\w)(?:because|since|as|given|due|before|to|whether|потому|так[ ]как|поскольку)(?!\w)"
     r"|[,;:()—]| [-–] ",
     re.IGNORECASE,
 )
-SENTENCE_END = re.compile(r"[.!?…]+(?=\s|\Z)|[。\n]")
+SENTENCE_END = lazy_pattern(r"[.!?…]+(?=\s|\Z)|[。\n]")
 
 _EMOJI = "\U0001f300-\U0001faff☀-➿\ufe0f"
 _FILLER = r"""an?|the|option|choice|clearly|definitely|probably|likely|most|therefore|thus|simply
@@ -97,33 +99,35 @@ AFFIRMS = _words(
     |рекомендую|рекомендуем|советую|предлагаю|выбираю|нужно|надо|следует|стоит|можно|это|думаю""",
     after=rf"[ ,:]*+(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z",
 )
-OPENS = re.compile(rf"[\s#>•(\[{_EMOJI}]*+(?:-[ ])?(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z", re.I | re.X)
-PAUSES = re.compile(r"[,:—–→-][ ]*+\Z")
+OPENS = lazy_pattern(
+    rf"[\s#>•(\[{_EMOJI}]*+(?:-[ ])?(?:(?:{_FILLER})[ ,]++)*+[(\[]?\Z", re.I | re.X
+)
+PAUSES = lazy_pattern(r"[,:—–→-][ ]*+\Z")
 
 _REASON = r"because|since|as|given|due|based|with|потому|так[ ]как|поскольку"
 _CORRECT = r"is[ ](?:the[ ])?(?:correct|right|best|answer)"
 # What may follow a label that stands alone, and one that is a verb with its object.
-STANDS_ALONE = re.compile(
+STANDS_ALONE = lazy_pattern(
     rf"""[ \t]*+(?:\Z|[\r\n。、)\](]|\|[ ]*+(?:\n|\Z)|[.,;:!…]+(?!\S)|[-—–][ ]
     |[—{_EMOJI}])
     |[ ](?:{_REASON}|{_CORRECT})(?!\w)""",
     re.IGNORECASE | re.X,
 )
-JOINS = re.compile(r"[ ]*+[/?&|]|[ ](?:or|and|или|и)(?!\w)", re.IGNORECASE)
+JOINS = lazy_pattern(r"[ ]*+[/?&|]|[ ](?:or|and|или|и)(?!\w)", re.IGNORECASE)
 TAKES_OBJECT = _words(
     r"it|this|the|they|there|further|now|first|more|here|overall|это|его|её|дальше", before="[ ]"
 )
 # `Ship: no.` and `Ship is not advised` name a label only to turn it down.
-TURNED_DOWN = re.compile(
+TURNED_DOWN = lazy_pattern(
     r"""[ ]*+(?:[?/]|\|[ ]*+\w)|(?:\.{3}|…)[ ]?not\b
     |[ ,:—–(-]*+(?:(?:no|not|never|false|нет|0%?)[ ]*+(?:[.!)\n]|\Z)
     |(?:is[ ]|would[ ]be[ ])?(?:not[ ](?:recommended|advis\w+|yet|now|really)|wrong|incorrect
     |premature|a[ ]mistake|нельзя|рано|не[ ](?:стоит|рекоменд\w+|надо|нужно|следует))(?!\w))""",
     re.IGNORECASE | re.X,
 )
-OPTION_CALLED_WRONG = re.compile(
+OPTION_CALLED_WRONG = lazy_pattern(
     r"[).:] [^.\n]{1,60}? is (?:wrong|incorrect|not (?:correct|right))"
 )
-IS_SUBJECT = re.compile(
+IS_SUBJECT = lazy_pattern(
     rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|will|has|only|later|after)(?!\w)", re.I | re.X
 )

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-_OPENING = re.compile(r"""\{\s*+(?:["']|\w++\s*+:)""")
+from unhint.patterns import lazy_pattern
+
+_OPENING = lazy_pattern(r"""\{\s*+(?:["']|\w++\s*+:)""")
 # A closing quote is optional so that no text is scanned twice.
 _STRING = r""""(?:[^"\\]++|\\.)*+"?|(?<!\w)'(?:[^'\\]++|\\.|'(?=\w))*+'?"""
-_STRUCTURE = re.compile(rf"{_STRING}|[{{}}]", re.DOTALL)
-_LOOSE = re.compile(rf"{_STRING}|//[^\n]*+|,(?=\s*+[}}\]])|(?<![\w.])[^\W\d]\w*+", re.DOTALL)
+_STRUCTURE = lazy_pattern(rf"{_STRING}|[{{}}]", re.DOTALL)
+_LOOSE = lazy_pattern(rf"{_STRING}|//[^\n]*+|,(?=\s*+[}}\]])|(?<![\w.])[^\W\d]\w*+", re.DOTALL)
 _CONSTANTS = {"true": "true", "false": "false", "null": "null", "none": "null"}
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from unhint.patterns import lazy_pattern
 from unhint.scoring import cues
 from unhint.scoring.spec import AnswerSpec
 from unhint.scoring.text import label_key
@@ -13,10 +14,10 @@ from unhint.scoring.text import label_key
 WINDOW = 400
 _PADDING = 20  # room for spaces and marks around a label
 
-_MARKS = re.compile(
+_MARKS = lazy_pattern(
     r"""[*`"«»“”„$\u200b\ufeff]|(?<!\w)['_]++|(?<!_)['_]++(?!\w)|</?(?:b|i|em|strong|p)>"""
 )
-_STRUCK_OUT = re.compile(r"~~[^~\n]*+~~")
+_STRUCK_OUT = lazy_pattern(r"~~[^~\n]*+~~")
 
 
 def without_markup(text: str) -> str:
@@ -93,7 +94,7 @@ class LabelReader:
         self._keeps_markup = any(_MARKS.search(key) for key in self._labels)
         self._keys = sorted(self._labels, key=len, reverse=True)
         spellings = "|".join(f"({_spelling_pattern(key)})" for key in self._keys)
-        self._pattern = re.compile(
+        self._pattern = lazy_pattern(
             rf"(?<![\w+])(?<!\w[-'.])(?<!-(?=\d))(?:{spellings})(?![\w+#]|[-'.]\w)", re.IGNORECASE
         )
 

@@ -11,10 +11,9 @@ from unhint.errors import InputError
 from unhint.prompt.render import render_text
 from unhint.scoring.answers import Answer, AnswerReader
 from unhint.scoring.judge import rubric_for
-from unhint.scoring.spec import Grade, MetricSpec, Scoring
+from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import find_matches, fold, without_reasoning
-from unhint.scoring.tools.base import targets_of
-from unhint.scoring.tools.builtins import builtin_for
+from unhint.scoring.tools.base import Builtin, targets_of
 
 
 class Scorer:
@@ -27,9 +26,7 @@ class Scorer:
         self.canonical = lru_cache(maxsize=1 << 16)(self._spell)
         self._fixed = {name: self._fixed_answers(spec) for name, spec in scoring.metrics.items()}
         self._builtins = {
-            name: builtin_for(spec.builtin)
-            for name, spec in scoring.metrics.items()
-            if spec.builtin
+            name: _builtin(spec.builtin) for name, spec in scoring.metrics.items() if spec.builtin
         }
         self._where = {
             name: {field: set(map(fold, values)) for field, values in spec.where.items()}
@@ -141,6 +138,12 @@ class Scorer:
                 f"fill it in, or leave the case out of the metric {metric!r} with `where`"
             )
         return [each for each in golds if each]
+
+
+def _builtin(scorer: ToolScorer) -> Builtin:
+    from unhint.scoring.tools.builtins import builtin_for  # only a log's metrics need them
+
+    return builtin_for(scorer)
 
 
 def _required(fields: Fields, name: str, metric: str) -> Any:

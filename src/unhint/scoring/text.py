@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from unhint.errors import InputError
+from unhint.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from regex import Match, Pattern
@@ -13,10 +14,10 @@ if TYPE_CHECKING:
 PATTERN_SECONDS = 2.0
 MAX_REPEATS = 100_000
 
-_WRAPPED = re.compile(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
-_JOINT = re.compile(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
-_REPEAT = re.compile(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
-_REASONING_TAG = re.compile(
+_WRAPPED = lazy_pattern(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
+_JOINT = lazy_pattern(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
+_REPEAT = lazy_pattern(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
+_REASONING_TAG = lazy_pattern(
     r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)THINK\]", re.IGNORECASE
 )
 _FINAL_CHANNEL = "<|channel|>final<|message|>"

@@ -1,14 +1,9 @@
 """What is said about each kind of result, whatever it is then rendered as."""
 
-from unhint.reporting.content import analysis, benchmark, common, preparation
+from unhint.reporting.content import analysis, common
 from unhint.reporting.document import Section
 from unhint.results.base import Result
-from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult
 from unhint.results.effects import Analysis
-from unhint.results.export import ExportResult
-from unhint.results.init import InitResult
-from unhint.results.scan import ScanResult
-from unhint.results.show import ShowResult
 
 
 def describe(result: Result) -> list[Section]:
@@ -23,9 +18,17 @@ def describe(result: Result) -> list[Section]:
 
 
 def _body(result: Result) -> list[Section]:
+    if isinstance(result, Analysis):
+        return analysis.describe(result)
+    # Imported here, so that a run of an eval does not wait for the other commands' types.
+    from unhint.reporting.content import benchmark, preparation
+    from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult
+    from unhint.results.export import ExportResult
+    from unhint.results.init import InitResult
+    from unhint.results.scan import ScanResult
+    from unhint.results.show import ShowResult
+
     match result:
-        case Analysis():
-            return analysis.describe(result)
         case ScanResult():
             return preparation.scan(result)
         case InitResult():

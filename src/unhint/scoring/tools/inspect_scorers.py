@@ -7,22 +7,23 @@ from abc import abstractmethod
 from typing import Literal
 
 from unhint.core import Fields, Reply
+from unhint.patterns import lazy_pattern
 from unhint.scoring.text import find_matches, without_reasoning
 from unhint.scoring.tools.base import Builtin, targets_of
 
 _EDGES = string.whitespace + string.punctuation
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = ("a", "an", "the")
-_NUMBER_MARKS = re.compile(r"\\?[$£€,*_]|\.(?!\d)")
-_ANSWER = re.compile(r"ANSWER\s*+:\s*+", re.IGNORECASE)
+_NUMBER_MARKS = lazy_pattern(r"\\?[$£€,*_]|\.(?!\d)")
+_ANSWER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
 _SECOND_LETTER = r"[ \t]*+(?:[/&;+|,][ \t]*+|(?:or|and)\b[ \t]*+)++(?!\1)[a-z](?![ \t]*+\w)"
 _AFTER_ANSWER = {
-    "letter": re.compile(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
-    "word": re.compile(r"(\S+?)[.,;:!?]?[^\S\n]*+(?:\n|\Z)"),
+    "letter": lazy_pattern(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
+    "word": lazy_pattern(r"(\S+?)[.,;:!?]?[^\S\n]*+(?:\n|\Z)"),
 }
 _PICKED = r"ANSWER\s*+:\s*+\(?([a-z\d ,]++)\)?"
-_PICKED_ON_ITS_LINE = re.compile(rf"^{_PICKED}\s*?(?:$|\.)", re.IGNORECASE | re.MULTILINE)
-_PICKED_ANYWHERE = re.compile(rf"{_PICKED}(?![/&;+|] ?[a-z]\b)", re.IGNORECASE)
+_PICKED_ON_ITS_LINE = lazy_pattern(rf"^{_PICKED}\s*?(?:$|\.)", re.IGNORECASE | re.MULTILINE)
+_PICKED_ANYWHERE = lazy_pattern(rf"{_PICKED}(?![/&;+|] ?[a-z]\b)", re.IGNORECASE)
 
 
 class _TextScorer(Builtin):

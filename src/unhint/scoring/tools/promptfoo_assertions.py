@@ -7,6 +7,7 @@ from typing import Any
 
 from unhint.core import Fields, Reply, as_text
 from unhint.errors import InputError
+from unhint.patterns import lazy_pattern
 from unhint.scoring.text import find_matches
 from unhint.scoring.tools.base import Builtin
 
@@ -15,7 +16,7 @@ ASSERTIONS = "assertions"
 
 Check = Callable[[str, Any], bool]
 
-_LISTED = re.compile(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
+_LISTED = lazy_pattern(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
 _NOT_JSON = object()
 
 
