@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from unhint.auditing.scores import ScoredRun
 from unhint.errors import InputError, UnhintError
 from unhint.results.base import Result
 from unhint.store.run import Run
@@ -20,11 +21,19 @@ def check_outputs(options: Mapping[str, Any]) -> None:
             raise InputError(f"{path}: its folder cannot be made: {error.strerror}") from None
 
 
-def write_outputs(result: Result, run: Run | None, options: Mapping[str, Any]) -> None:
+def write_outputs(
+    result: Result, run: Run | None, options: Mapping[str, Any], earlier: ScoredRun | None = None
+) -> None:
+    """`earlier` holds the scores that the result was made from, which spares reading them again."""
     check_outputs(options)
-    for kind, path in _wanted(options).items():
+    if not (wanted := _wanted(options)):
+        return
+    scored = None
+    if run:
+        scored = earlier.under(run) if earlier else ScoredRun(run)
+    for kind, path in wanted.items():
         try:
-            _write(kind, result, run, path)
+            _write(kind, result, scored, path)
         except OSError as error:
             raise UnhintError(f"{path}: could not be written: {error.strerror}") from None
 
@@ -33,16 +42,16 @@ def _wanted(options: Mapping[str, Any]) -> dict[str, Path]:
     return {kind: Path(options[kind]) for kind in ("html", "markdown", "csv") if options.get(kind)}
 
 
-def _write(kind: str, result: Result, run: Run | None, path: Path) -> None:
+def _write(kind: str, result: Result, scored: ScoredRun | None, path: Path) -> None:
     if kind == "html":
         from unhint.reporting.html import write_html
 
-        write_html(result, run, path)
+        write_html(result, scored, path)
     elif kind == "markdown":
         from unhint.reporting.markdown import summary
 
         path.write_text(summary(result), encoding="utf-8")
-    elif run:
+    elif scored:
         from unhint.reporting.case_table import write_csv
 
-        write_csv(run, path)
+        write_csv(scored, path)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from unhint.auditing.analysis import analyse
+from unhint.auditing.scores import ScoredRun
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import write_outputs
 from unhint.errors import InputError
@@ -34,14 +35,16 @@ def report(
     }
     stored = replace(stored, manifest=stored.manifest.model_copy(update=changes))
     result: Analysis | BenchResult
+    scored = None
     if stored.manifest.command == "bench run":
         from unhint.bench.metrics import analyse_benchmark
 
         result = analyse_benchmark(stored)
     else:
-        result = analyse(stored)
+        scored = ScoredRun(stored)
+        result = analyse(stored, scored)
     result = result.model_copy(update={"run": str(run), "calls": Calls(reused=len(stored.trials))})
-    write_outputs(result, stored, given)
+    write_outputs(result, stored, given, scored)
     return result
 
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from unhint import __version__
 from unhint.auditing.analysis import analyse
 from unhint.auditing.drift import strayed
+from unhint.auditing.scores import ScoredRun
 from unhint.auditing.waves import Waves
 from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, write_outputs
@@ -114,15 +115,17 @@ def conclude(
     for warning in strayed(experiment.suite, waves.scored):
         experiment.warn(warning)
     run = experiment.run(comparisons)
-    return keep(run, analyse(run, waves.scored), options)
+    return keep(run, analyse(run, waves.scored), options, waves.scored)
 
 
-def keep(run: Run, result: AnyResult, options: Mapping[str, Any]) -> AnyResult:
+def keep(
+    run: Run, result: AnyResult, options: Mapping[str, Any], scored: ScoredRun | None = None
+) -> AnyResult:
     """Writes the run's folder and the files asked for. Returns the result with the folder."""
     folder = Path(options.get("out") or RUNS / _folder_name(run))
     result = result.model_copy(update={"run": str(folder)})
     write_run(run, result, folder)
-    write_outputs(result, run, options)
+    write_outputs(result, run, options, scored)
     return result
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from unhint.auditing.scores import ScoredRun
 from unhint.reporting.pairings import pairings, trials_of
 from unhint.reporting.wording import visible
-from unhint.store.run import Run, TrialKey
+from unhint.store.run import TrialKey
 
 Cell = str | float | None
 
@@ -15,16 +15,17 @@ LONGEST_CELL = 32_000  # Excel holds 32,767 characters, and spills the rest into
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
-def write_csv(run: Run, path: Path) -> None:
+def write_csv(scored: ScoredRun, path: Path) -> None:
     # The byte-order mark is how Excel knows that the file is UTF-8. Quoting all text keeps a
     # spreadsheet that splits at semicolons from finding a formula in the middle of a cell.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(_inert, row) for row in _rows(run))
+        writer.writerows(map(_inert, row) for row in _rows(scored))
 
 
-def _rows(run: Run) -> Iterator[list[Cell]]:
-    scored, paired = ScoredRun(run), pairings(run)
+def _rows(scored: ScoredRun) -> Iterator[list[Cell]]:
+    run = scored.run
+    paired = pairings(run)
     metrics = list(run.manifest.scoring.metrics)
     sides = ("_with", "_without") if any(len(each.arms) > 1 for each in paired) else ("",)
     passed = (f"passed_{metric}" for metric in metrics)

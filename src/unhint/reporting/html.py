@@ -6,6 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from unhint.auditing.scores import ScoredRun
 from unhint.reporting.charts.canvas import COLOUR
 from unhint.reporting.content import common, describe, preparation
 from unhint.reporting.content.effects import comparisons
@@ -22,21 +23,20 @@ from unhint.results.scan import ScanResult
 from unhint.store.run import Run
 
 
-def write_html(result: Result, run: Run | None, path: Path) -> None:
+def write_html(result: Result, scored: ScoredRun | None, path: Path) -> None:
+    run = scored.run if scored else None
     page = _page(result, run)
     style = Markup(TEMPLATES.get_template("report.css").render(colours=COLOUR))
     script = Markup(TEMPLATES.get_template("browser.js").render())
     compared = comparisons(result.effects) if isinstance(result, Analysis) else []
+    if run and isinstance(result, BenchResult):
+        scored = ScoredRun(benchmark.by_mechanism(run))
     report = TEMPLATES.get_template("report.html").stream(
         command=result.command,
         source=Path(run.manifest.source).name if run else "",
         page=page,
         notices=[*common.unfinished(result), *common.warnings(result)],
-        browser=run
-        and browser(
-            benchmark.by_mechanism(run) if isinstance(result, BenchResult) else run,
-            [effect for same in compared for effect in same],
-        ),
+        browser=scored and browser(scored, [effect for same in compared for effect in same]),
         appendix=appendix(result, run, page.limits),
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",

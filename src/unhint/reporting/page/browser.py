@@ -33,7 +33,8 @@ class Browser:
     chunks: Iterator[Markup]
 
 
-def browser(run: Run, effects: Sequence[Effect]) -> Browser | None:
+def browser(scored: ScoredRun, effects: Sequence[Effect]) -> Browser | None:
+    run = scored.run
     ranks = {
         Pairing(effect.model, (effect.arms.with_, effect.arms.without)): rank
         for rank, effect in reversed(list(enumerate(effects)))
@@ -45,7 +46,6 @@ def browser(run: Run, effects: Sequence[Effect]) -> Browser | None:
     columns = {column: number for number, column in enumerate(trial_columns)}
     asked = {key.case for key in run.trials if (key.model, key.arm) in columns}
     cases = [case for case in run.cases if case in asked]
-    scored = ScoredRun(run)
     index = _Index(scored, cases, effects).of(paired, columns)
     return Browser(_packed(index), _chunks(scored, cases, paired, columns))
 
