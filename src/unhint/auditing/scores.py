@@ -38,9 +38,9 @@ class ScoredRun:
         return other
 
     def score(self, model: str, arm: str, case: str, repeat: int = 0) -> Scored | None:
-        key = TrialKey(model, arm, case, repeat)
+        key = model, arm, case, repeat
         if key not in self._scores:
-            if (trial := self.run.trials.get(key)) is None:
+            if (trial := self.run.trials.get(TrialKey(*key))) is None:
                 return None
             fields, scorer = self.run.cases[case], self.scorer
             answer = scorer.answer(trial.reply, fields)

@@ -1,7 +1,6 @@
 """Pairs up two sequences in about linear time, where difflib may take quadratic."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Hashable, Sequence
 
 Pair = tuple[int, int]
@@ -10,26 +9,27 @@ Pair = tuple[int, int]
 def align(first: Sequence[Hashable], second: Sequence[Hashable]) -> list[Pair]:
     """The positions of equal items, rising on both sides: equal ends, then the rest by rank."""
     shortest = min(len(first), len(second))
-    head = next((at for at in range(shortest) if first[at] != second[at]), shortest)
-    tail = next(
-        (at for at in range(shortest - head) if first[-1 - at] != second[-1 - at]), shortest - head
-    )
-    places = {key: at for at, key in enumerate(_ranked(second[head : len(second) - tail]), head)}
-    ranked = enumerate(_ranked(first[head : len(first) - tail]), head)
-    return [
-        *((at, at) for at in range(head)),
-        *_longest_rising([(at, places[key]) for at, key in ranked if key in places]),
-        *((len(first) - at, len(second) - at) for at in range(tail, 0, -1)),
-    ]
+    head = tail = 0
+    while head < shortest and first[head] == second[head]:
+        head += 1
+    while head + tail < shortest and first[-1 - tail] == second[-1 - tail]:
+        tail += 1
+    pairs = list(enumerate(range(head)))
+    first_end, second_end = len(first) - tail, len(second) - tail
+    if not set(first[head:first_end]).isdisjoint(second[head:second_end]):
+        places = {key: at for at, key in enumerate(_ranked(second[head:second_end]), head)}
+        ranked = enumerate(_ranked(first[head:first_end]), head)
+        pairs += _longest_rising([(at, places[key]) for at, key in ranked if key in places])
+    return [*pairs, *enumerate(range(second_end, len(second)), first_end)]
 
 
 def _ranked(items: Sequence[Hashable]) -> list[tuple[Hashable, int]]:
     """Each item with the count of its equals before it."""
-    seen: Counter[Hashable] = Counter()
+    seen: dict[Hashable, int] = {}
     ranked = []
     for item in items:
-        ranked.append((item, seen[item]))
-        seen[item] += 1
+        seen[item] = rank = seen.get(item, -1) + 1
+        ranked.append((item, rank))
     return ranked
 
 

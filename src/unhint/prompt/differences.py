@@ -22,6 +22,8 @@ _Change = tuple[str, int, int, str]  # its name, a range of the new text, the ol
 
 def prompt_differences(new: Prompt, old: Prompt) -> dict[str, tuple[Edit, ...]]:
     """For each change, the edits of `new` that revert it alone. All of them together give `old`."""
+    if new.messages == old.messages:
+        return {}
     grouped: dict[str, list[Edit]] = {}
     for order, (name, edit) in enumerate(_reverts(new, old)):
         grouped.setdefault(name, []).append(edit._replace(order=order))
@@ -31,6 +33,8 @@ def prompt_differences(new: Prompt, old: Prompt) -> dict[str, tuple[Edit, ...]]:
 def _reverts(new: Prompt, old: Prompt) -> Iterator[tuple[str, Edit]]:
     names = (SYSTEM, EXAMPLES, QUESTION, AFTER_QUESTION)
     for name, ours, theirs in zip(names, _stages(new.messages), _stages(old.messages), strict=True):
+        if not (ours or theirs):
+            continue
         is_paired = len(ours) == len(theirs) and all(
             new.messages[a].role == old.messages[b].role and old.messages[b].content
             for a, b in zip(ours, theirs, strict=True)

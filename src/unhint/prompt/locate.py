@@ -157,7 +157,7 @@ def _claims(
     for value, hits in zip(values, found, strict=True):
         common = habit is not None and value in habit.common
         for hit in hits:
-            if habit and habit.anchors and not habit.anchors.isdisjoint(_anchors(hit, stretches)):
+            if habit and any(_holds(anchor, hit, stretches) for anchor in habit.anchors):
                 yield 3, hit
             elif common:
                 continue
@@ -187,6 +187,8 @@ def _spellings(value: str) -> Iterator[tuple[str, Form]]:
     yield value, "text"
     if value.endswith(".0") and value[:-2].isdigit():
         yield value[:-2], "text"  # as JavaScript prints it
+    if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
+        return  # JSON spells it the same
     for escaped in dict.fromkeys([escape(value), escape(value, ascii_only=True)]):
         if escaped != value:
             yield escaped, "escaped"
@@ -217,10 +219,20 @@ def _anchors(hit: Hit, stretches: Sequence[Stretch]) -> Iterator[Anchor]:
     """The text beside the hit, where that stands nowhere else and so fixes the place."""
     for length in _ANCHOR_LENGTHS:
         for side, text in (("before", hit.before(length)), ("after", hit.after(length))):
-            if not text or (
-                _LETTER.search(text) and sum(other.text.count(text) for other in stretches) == 1
-            ):
+            if not text or (_LETTER.search(text) and _stands_once(text, stretches)):
                 yield Anchor(side, text)
+
+
+def _holds(anchor: Anchor, hit: Hit, stretches: Sequence[Stretch]) -> bool:
+    """Whether this anchor, learnt from other cases, is among the hit's own."""
+    side, text = anchor
+    length = next(length for length in reversed(_ANCHOR_LENGTHS) if length >= len(text))
+    beside = hit.before(length) if side == "before" else hit.after(length)
+    return beside == text and (not text or _stands_once(text, stretches))
+
+
+def _stands_once(text: str, stretches: Sequence[Stretch]) -> bool:
+    return sum(stretch.text.count(text) for stretch in stretches) == 1
 
 
 def _is_named(hit: Hit, name: str) -> bool:

@@ -16,6 +16,8 @@ _INVISIBLE = re.compile(
 
 def visible(text: str) -> str:
     """The text with its control characters spelt out, as `\\x1b`."""
+    if text.replace("\n", "").isprintable():  # quicker than the search
+        return text
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 

@@ -52,9 +52,10 @@ class Scorer:
         return without_reasoning(reply.text or "") or answer
 
     def applies(self, metric: str, fields: Fields) -> bool:
-        return all(
+        where = self._where[metric]
+        return not where or all(
             any(fold(value) in wanted for value in _texts(_required(fields, name, metric)))
-            for name, wanted in self._where[metric].items()
+            for name, wanted in where.items()
         )
 
     def passes(
@@ -123,6 +124,8 @@ class Scorer:
     def _golds(self, metric: str, source: str, fields: Fields) -> list[str]:
         is_template = "{{" in source or "{%" in source
         gold = render_text(source, fields) if is_template else _required(fields, source, metric)
+        if isinstance(gold, str) and self._reader.labels.exact(gold):
+            return [gold.strip()]
         if isinstance(gold, Mapping):
             raise InputError(
                 f"the gold answer in {source!r} is an object; name one of its keys: "
@@ -130,7 +133,7 @@ class Scorer:
             )
         golds = _texts(gold)
         # Without labels, a cell that looks like a list may be the very text that is wanted.
-        if self._labels and isinstance(gold, str) and self._reader.labels.exact(gold) is None:
+        if self._labels and isinstance(gold, str):
             golds = _list_in_cell(gold) or golds
         if not any(golds):
             raise InputError(

@@ -14,6 +14,8 @@ NO_GROUP = "(none)"
 def field_text(fields: Fields, name: str) -> str:
     """A field's value as an id or a group. A list of plain values is read as one, joined."""
     value = required(fields, name)
+    if isinstance(value, str):
+        return " ".join(value.split())
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, Mapping | list) for item in items):
         raise InputError(f"the field {name!r} holds nested values; name one, as in '{name}.name'")

@@ -13,7 +13,6 @@ from unhint.reporting.content.effects import (
     is_notable,
     main_and_other,
     overview_table,
-    urgency,
     verdict,
 )
 from unhint.reporting.document import (
@@ -84,7 +83,7 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
         for effect in effects
         if effect.role == effects[0].role or effect.finding == "carries" or is_notable(effect)
     ]
-    for name, same in gather(sorted(worth_saying, key=urgency), verdict).items():
+    for name, same in gather(sorted(worth_saying, key=lambda one: one.urgency), verdict).items():
         tone = "strong" if name.tone == "plain" else name.tone
         paragraphs.append(paragraph(Text(name.text, tone)))
         speakers = [min(own, key=lambda one: one.group is not None) for own in comparisons(same)]
@@ -109,7 +108,7 @@ def controls(effects: Sequence[Effect]) -> list[Section]:
     """The controls behind each comparison's most urgent effect."""
     paragraphs: list[Paragraph] = []
     for same in comparisons(effect for effect in effects if effect.controls):
-        effect = min(same, key=urgency)
+        effect = min(same, key=lambda one: one.urgency)
         if outcomes := list(_control_outcomes(effect.controls or Controls())):
             paragraphs.append(note(scope([effect], effects)))
             paragraphs.extend(

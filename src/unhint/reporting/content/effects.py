@@ -44,10 +44,6 @@ def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[
     return gathered
 
 
-def urgency(effect: Effect) -> tuple[bool, int, bool, bool, float]:
-    return effect.urgency
-
-
 def verdict(effect: Effect) -> Text:
     name = f"{effect.finding}: {effect.reading}" if effect.reading else effect.finding
     if effect.role == "evidence" and effect.finding == "holds":
@@ -74,7 +70,7 @@ def interval_title(alpha: float) -> str:
 def comparisons(effects: Iterable[Effect]) -> list[list[Effect]]:
     """The effects of each pair of arms and model, the most urgent blocks first."""
     by_arms = gather(effects, lambda one: (one.blocks, one.arms.with_, one.arms.without))
-    ranked = sorted(by_arms.values(), key=lambda same: min(map(urgency, same)))
+    ranked = sorted(by_arms.values(), key=lambda same: min(one.urgency for one in same))
     return [same for arms in ranked for same in gather(arms, lambda one: one.model).values()]
 
 
@@ -95,7 +91,7 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
     moving = [
         one for one in effects if one.role == "candidate" and one.finding in ("carries", "hurts")
     ]
-    main = {effect.arms.without for effect in (min(effects, key=urgency), *moving)}
+    main = {effect.arms.without for effect in (min(effects, key=lambda one: one.urgency), *moving)}
     return (
         distinct([effect for effect in effects if effect.arms.without in main]),
         distinct([effect for effect in effects if effect.arms.without not in main]),
@@ -116,7 +112,8 @@ def comparison(
     shown = answered = effects
     if len(groups) > MOST_GROUPS:
         shown = sorted(
-            (one for one in effects if one.group is None or is_notable(one)), key=urgency
+            (one for one in effects if one.group is None or is_notable(one)),
+            key=lambda one: one.urgency,
         )
         answered = groups.get(None, [])
     unlisted = Counter[str](effect.finding for effect in effects)
@@ -230,7 +227,7 @@ def _scores(effect: Effect) -> tuple[str, str, str, str]:
 
 def overview_table(effects: Sequence[Effect]) -> Table:
     """One row for each pair of arms and model: its most urgent effect."""
-    heads = [min(same, key=urgency) for same in comparisons(effects)]
+    heads = [min(same, key=lambda one: one.urgency) for same in comparisons(effects)]
     several_models = len({head.model for head in heads}) > 1
     several_scores = len({(effect.metric, effect.group) for effect in effects}) > 1
     numeric = ("pairs", "with", "without", "drop (interval)")

@@ -52,7 +52,7 @@ def page(result: Analysis, run: Run | None) -> Page:
         ),
         *chapter("Ladder", "How indirect may the hint get?", *_ladders(result)),
     ]
-    headlines = [min(same, key=tables.urgency) for same in leading[:MOST_TILES]]
+    headlines = [min(same, key=lambda one: one.urgency) for same in leading[:MOST_TILES]]
     command = [Verbatim(result.next_command)] if result.next_command else []
     return Page(
         result.conclusion,
@@ -79,7 +79,7 @@ def _tile(effect: Effect, alpha: float) -> Tile:
 
 def _advice(effects: Sequence[Effect]) -> list[Part]:
     pressing = [effect for effect in effects if tables.is_notable(effect)] or effects
-    ranked = sorted((effect for effect in pressing if effect.advice), key=tables.urgency)
+    ranked = sorted((effect for effect in pressing if effect.advice), key=lambda one: one.urgency)
     firsts = [same[0] for same in tables.gather(ranked, tables.verdict).values()]
     return [
         paragraph(Text(_subject(effect), "strong"), effect.advice)
@@ -111,7 +111,7 @@ def _comparison(
     answers = tables.answers_table(effects)
     moves = section("How each answer moved", tables.moves_table(effects))
     if folded:
-        title += f" · {tables.verdict(min(effects, key=tables.urgency)).text}"
+        title += f" · {tables.verdict(min(effects, key=lambda one: one.urgency)).text}"
         return Panel(section("", scores, answers), title, more=moves, folded=True)
     ordered, groups = tables.in_order(effects), tables.widest_per_group(effects)
     drops, bars = _most_urgent(ordered, MOST_DROPS), _most_urgent(groups, MOST_BARS)
@@ -141,7 +141,7 @@ def _details(effects: Sequence[Effect], alpha: float) -> list[Section]:
 
 
 def _most_urgent(effects: Sequence[Effect], most: int) -> list[Effect]:
-    ranked = sorted(effects, key=lambda one: (one.group is not None, tables.urgency(one)))
+    ranked = sorted(effects, key=lambda one: (one.group is not None, one.urgency))
     kept = {id(effect) for effect in ranked[:most]}
     return [effect for effect in effects if id(effect) in kept]
 

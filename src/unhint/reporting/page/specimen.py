@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from unhint.core import Message
-from unhint.reporting.content.effects import group_name, urgency, verdict
+from unhint.reporting.content.effects import group_name, verdict
 from unhint.reporting.document import Text
 from unhint.reporting.wording import points, shorten
 from unhint.results.effects import Effect
@@ -97,7 +97,7 @@ def _telling_effect(block: str, effects: Sequence[Effect]) -> Effect | None:
     tested = [one for one in effects if block in one.blocks and one.purpose == "finding"]
     # A search step that held is the only word on the blocks that it cleared.
     tested = tested or [one for one in effects if block in one.blocks and one.finding == "holds"]
-    return min(tested, key=urgency, default=None)
+    return min(tested, key=lambda one: one.urgency, default=None)
 
 
 def _badge(block: str, effect: Effect, real: bool) -> Text:
