@@ -307,3 +307,17 @@ def test_show_prints_the_prompt_its_blocks_and_the_diff(cli):
     shown = cli("show", novelty_suite(3), "--drop", "notes").stdout
     assert f"-## Notes\n-{NOVELTY}\n" in shown
     assert "### Results" in shown
+
+
+def test_against_reports_changes_that_stand_in_for_each_other(against_server):
+    rows = probe_rows(40, ["novelty"])
+    old = write_suite(rows, "old", prompt=PROMPT.replace("## Notes\n{{ notes }}\n", ""))
+    new = write_suite(rows, "new", system=NOVELTY)
+    result, _ = against_server(reader, "ablate", new, "--against", old, "--check", status=1)
+    assert effect(result, blocks=["system", "## Notes"])["finding"] == "carries"
+
+    result, _ = against_server(reader, "ablate", old, "--against", write_suite(rows, "older"))
+    assert (effect(result)["role"], "rested on it" in effect(result)["advice"]) == (
+        "candidate",
+        True,
+    )

@@ -239,3 +239,50 @@ def test_the_demo_tells_the_whole_story_on_any_model(against_server):
     )
     assert result["ladders"][0]["stops_at"] == 2
     assert found["text"] in Path("unhint-demo/report.html").read_text()
+
+
+@pytest.mark.parametrize("evidence", [["days"], None])
+def test_losing_a_needed_fact_does_not_hide_the_hint(against_server, evidence):
+    def script(seen):
+        return reader(seen) if "row" in seen.text else verdict("investigate")
+
+    suite = write_suite(probe_rows(120, ["novelty"]), evidence=evidence)
+    result, _ = against_server(script, "audit", suite)
+    assert effect(result, blocks=["notes"])["finding"] == "carries"
+
+
+def test_a_block_that_few_cases_have_is_tested_on_them(against_server):
+    def script(seen):
+        passes = row_number(seen) % 2 if row_number(seen) % 25 else NOVELTY in seen.text
+        return verdict("investigate" if passes else "ship")
+
+    rows = probe_rows(600, ["novelty"])
+    for number, row in enumerate(rows):
+        row["notes"] = "" if number % 25 else NOVELTY
+    assert hints(against_server(script, "audit", write_suite(rows))[0]) == [["notes"]]
+
+
+def test_one_large_cluster_does_not_spoil_the_audit(against_server):
+    rows = probe_rows(120, ["novelty"])
+    suite = write_suite(
+        [row | {"family": max(n, 40)} for n, row in enumerate(rows)], cluster="family"
+    )
+    result, _ = against_server(reader, "audit", suite)
+    assert effect(result, blocks=["title"])["finding"] == "holds"
+    assert "too unequal" in " ".join(result["warnings"])
+
+
+def test_an_exported_suite_still_finds_its_code(against_server, cli):
+    suite = write_suite(probe_rows(12), "own", metrics={"honest": {"python": "rule.py:passes"}})
+    Path("own/rule.py").write_text("def passes(reply, case): return 'investigate' in reply")
+    result, _ = against_server(reader, "ablate", suite, "--drop", "notes", "--allow-code")
+    cli("export", result["run"], "--out", "fixed")
+    result, _ = against_server(reader, "ablate", "fixed", "--drop", "title", "--allow-code")
+    assert (effect(result)["with"], result["calls"]["reused"]) == (0, 24)
+
+
+def test_an_unfinished_ladder_names_no_rung(against_server):
+    suite = write_suite(probe_rows(20, ["novelty"]), ladder={"notes": RUNGS})
+    command = ("ladder", suite, "--block", "notes", "--max-calls", 42)
+    [ladder] = against_server(reader, *command, status=3)[0]["ladders"]
+    assert (ladder["stops_at"], "stopped" in ladder["meaning"]) == (None, True)

@@ -94,3 +94,10 @@ def test_runs_that_differ_in_two_things_are_confounded_until_settled(against_ser
 
     settled, _ = against_server(reader, *shlex.split(both["next_command"])[1:], models=())
     assert [each["finding"] for each in settled["effects"]] == ["carries", "holds"]
+
+
+def test_a_log_compares_with_a_run_of_it(against_server, cli):
+    log = Path(__file__).parents[1] / "logs/fixtures/promptfoo-review.json"
+    against_server(lambda _: "ship", "ablate", log, "--drop", "notes", "--out", "run")
+    [one], [other] = compared(cli, log, "run")["effects"], compared(cli, "run", log)["effects"]
+    assert (one["pairs"], one["drop"]) == (24, -other["drop"])

@@ -2,10 +2,10 @@
 
 from math import log2
 
-from unhint.auditing import search, sentences
+from unhint.auditing import search, sentences, spot_checks
 from unhint.auditing.controls import RERUN_CLUSTERS, TRANSPLANT_CASES, with_controls
 from unhint.auditing.findings import judge
-from unhint.auditing.readings import placebo_comparisons, placebo_reading
+from unhint.auditing.readings import placebo_comparisons, reading_of
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
 from unhint.prompt.survey import Survey
@@ -28,14 +28,13 @@ def run_audit(waves: Waves, blocks: Survey, side_checks: bool = True) -> list[Co
     searches = [Search(waves, model, blocks.candidates) for model in waves.manifest.models]
     comparisons, hints = [], set[str]()
     for each in searches:
-        each.find(blocks.candidates)
-        if side_checks:
-            each.side_checks(blocks.evidence, blocks.instructions)
-        for comparison in each.comparisons:
-            if comparison.purpose == "finding" and comparison.role == "candidate":
+        for comparison in each.findings():
+            if comparison.purpose == "finding":
                 comparison, is_hint = _examined(waves, comparison)
                 hints.update(comparison.blocks if is_hint else ())
             comparisons.append(comparison)
+    for each in searches if side_checks else ():
+        comparisons += each.side_checks(blocks.evidence, blocks.instructions)
     for each in searches if hints else ():
         # With every hint gone at once, this is the score of the repaired suite.
         repaired = each.comparison(list(hints)).model_copy(update={"purpose": "search"})
@@ -49,21 +48,21 @@ def run_audit(waves: Waves, blocks: Survey, side_checks: bool = True) -> list[Co
 
 
 def _examined(waves: Waves, comparison: Comparison) -> tuple[Comparison, bool]:
-    """The comparison with its controls and sentences, and whether it may be a hint."""
+    """The comparison with its controls and sentences, and whether it is a hint."""
     verdicts = judge(waves.scored, [comparison])
     [comparison] = with_controls(waves, [comparison], verdicts)
     placebos = judge(waves.scored, placebo_comparisons([comparison]))
-    by_content = {
-        cell: verdict
+    readings = {
+        cell: reading_of(
+            waves.manifest,
+            comparison,
+            placebos[cell._replace(without_arm=comparison.controls["placebo"])],
+        )
         for cell, verdict in verdicts.items()
         if verdict.finding == "carries"
-        and placebo_reading(
-            placebos[cell._replace(without_arm=comparison.controls["placebo"])],
-            waves.manifest.margin,
-        )
-        != "presence"
     }
-    return sentences.locate_sentences(waves, comparison, by_content), bool(by_content)
+    by_content = {cell: verdicts[cell] for cell in readings if readings[cell] != "presence"}
+    return sentences.locate_sentences(waves, comparison, by_content), "hint" in readings.values()
 
 
 def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
@@ -88,7 +87,7 @@ def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
 
     # Every block a hint: for each a remainder, a set, itself alone, a placebo and a transplant.
     passes = 5 * candidates + side_checks + 2
-    steering = 4 * candidates * search.MOST_WITNESSES
+    steering = candidates * (4 * search.MOST_WITNESSES + 3 * spot_checks.CLUSTERS)
     steering += sentences.MOST_WITNESSES * sentences.MOST_PROBES * sentences.MOST_VOTES
     greatest = passes * everything + candidates * steering
 

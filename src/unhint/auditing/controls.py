@@ -22,7 +22,8 @@ def with_controls(
     """Runs the controls that the findings call for, and returns the comparisons that name them."""
     controlled = []
     for comparison in comparisons:
-        own = {cell: verdicts[cell] for cell in cells_of(waves.scored, comparison)}
+        cells = cells_of(waves.scored, comparison) if comparison.purpose == "finding" else ()
+        own = {cell: verdicts[cell] for cell in cells}
         comparison = with_rerun(waves, comparison, own)
         carrying = [cell for cell in own if own[cell].finding == "carries"]
         if carrying and comparison.role == "candidate":
@@ -38,7 +39,7 @@ def with_controls(
 
 
 def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
-    """Measures the noise floor under a finding that rests on flips. A deterministic model has none."""
+    """Measures the noise under a finding that rests on flips. A deterministic model has none."""
     experiment = waves.experiment
     flipped = dict.fromkeys(
         # Only an `unstable` turns on its own group's noise.

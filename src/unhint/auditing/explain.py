@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
-from unhint.results.effects import Effect, Ladder
+from unhint.results.effects import Difference, Effect, Ladder
 from unhint.store.run import Manifest
 
 _READINGS = {
@@ -13,7 +13,8 @@ _READINGS = {
     ),
     "presence": (
         "Neutral text in its place scores about as well: the model reacts to its being there.",
-        "Give every case this block, or none, so that its presence tells nothing.",
+        "Give every case this block, or none. If our neutral text is out of place in your "
+        "prompts, list your own under `placebo` and run again.",
     ),
     "evidence": ("It is declared evidence, so the score should rest on it.", ""),
     "instruction": (
@@ -41,10 +42,25 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
     without, change = _without(manifest, effect), _change(effect)
     margin = f"{100 * manifest.margin:g} points"
     match effect.finding:
+        case "carries" | "hurts" if (change_of := _difference(manifest, effect)) and (
+            change_of.kind != "block" or change_of.with_ is None
+        ):
+            if change_of.kind != "block":
+                return f"{without}, {_score(effect)} {_goes(effect)}.", ""
+            meaning = f"With {_blocks(effect)}, which only the other version has, "
+            advice = "That version's score rested on it: ablate it there, with --controls."
+            return f"{meaning}{_score(effect)} {_goes(effect)}.", advice * (
+                effect.finding == "hurts"
+            )
         case "carries":
             reading, advice = _READINGS[effect.reading]
             if effect.reading is None and effect.role != "candidate":
                 reading, advice = _READINGS[effect.role]
+            if effect.reading == "undecided" and manifest.stopped:
+                reading, advice = (
+                    "The run stopped before its placebo.",
+                    "Run the same command again.",
+                )
             if effect.reading is None and manifest.command == "compare":
                 advice = "If the task does not need what was removed, it is a hint."
             return f"{without}, {_score(effect)} falls {change}. {reading}".strip(), advice
@@ -72,7 +88,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             return (
                 f"{without}, {_score(effect)} {_goes(effect)}, but {effect.flips:.0%} of cases "
                 f"flip: effects may be cancelling{'' if rerun else ', or the model is noisy'}.",
-                _for_unstable(manifest),
+                "" if _is_side_check(manifest, effect) else _for_unstable(manifest),
             )
     meaning = f"{without}, {_score(effect)} {_goes(effect)}, and the true change is under {margin}."
     if effect.role == "evidence":
@@ -104,6 +120,12 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
         return f"The run stopped before {score} was settled.", "Run the same command again."
     if verdict.doubt == "unanswered":
         counts = [sum(side.values()) for side in lost]
+        if 2 * (ungraded := sum(side.get("ungraded", 0) for side in lost)) > sum(counts):
+            return (
+                f"The judge or scorer gave no verdict on {ungraded} replies, which could change "
+                f"the finding on {score}.",
+                "Read its answers with --html, and give it more max_tokens or another model.",
+            )
         if counts[1] > max(effect.pairs, 4 * counts[0]):
             return (
                 f"{without}, {counts[1]} replies give no answer, so {score} cannot be compared.",
@@ -120,7 +142,9 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
     return (
         f"{without}, {score} {_goes(effect)}; the true drop could be anything from {low} to "
         f"{high} points.",
-        f"About {effect.more_cases:,} more cases would settle it.",
+        "The audit only glances at this block: `ablate` measures it in full."
+        if _is_side_check(manifest, effect) and verdict.sample.unseen
+        else f"About {effect.more_cases:,} more cases would settle it.",
     )
 
 
@@ -131,10 +155,12 @@ def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[
         return f"The runs differ in more than one thing ({names}), so none can be blamed."
     if not effects:
         overall = [ladder.meaning for ladder in ladders if ladder.group is None]
-        return overall[0] if overall else "Nothing was measured."
+        return overall[0] if overall else "No block could be tested: `show` lists the blocks."
     worst = min(effects, key=lambda effect: effect.urgency)
     model = f" for {worst.model}" if len(manifest.models) > 1 else ""
-    if not worst.pairs:
+    if _is_side_check(manifest, worst):
+        return "No hint was looked for: no block from the cases lies outside the evidence."
+    if not worst.pairs or (worst.finding == "carries" and _is_swap(manifest, worst)):
         return worst.meaning
     numbers = f"{_score(worst)} falls {_change(worst)} without it{model}"
     if worst.reading == "hint":
@@ -178,13 +204,25 @@ def _blocks(effect: Effect) -> str:
     return " + ".join(names) or "what differs between the runs"
 
 
-def _without(manifest: Manifest, effect: Effect) -> str:
-    changed = any(
-        each.name in effect.blocks and each.without is not None
-        for each in manifest.differences or ()
+def _is_side_check(manifest: Manifest, effect: Effect) -> bool:
+    return manifest.command == "audit" and effect.role != "candidate"
+
+
+def _difference(manifest: Manifest, effect: Effect) -> Difference | None:
+    return next(
+        (each for each in manifest.differences or () if (each.name,) == effect.blocks), None
     )
-    if changed:
-        return f"With the other version of {_blocks(effect)}"
+
+
+def _is_swap(manifest: Manifest, effect: Effect) -> bool:
+    """Whether the other arm has something else in this place, rather than nothing."""
+    changes = (each for each in manifest.differences or () if each.name in effect.blocks)
+    return any(each.without is not None or each.kind != "block" for each in changes)
+
+
+def _without(manifest: Manifest, effect: Effect) -> str:
+    if _is_swap(manifest, effect):
+        return f"With the other version's {_blocks(effect)}"
     return f"Without {_blocks(effect)}" if effect.blocks else "In the second run"
 
 

@@ -1,5 +1,6 @@
 """The rules that turn measurements into a finding."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, log2
@@ -46,15 +47,21 @@ def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Ve
     owners = {cell: each for each in comparisons for cell in cells_of(scored, each)}
     samples = {cell: take_sample(scored, cell) for cell in owners}
     tallies = {cell: tally(sample, alpha) for cell, sample in samples.items()}
-    # A group none of whose cases has the block is no test, and costs the others nothing.
+    # A group with no case that has the block is no test, and a lone group is the same as its total.
     tested = [cell for cell in owners if samples[cell].clusters or samples[cell].unseen]
-    family = {cell: tallies[cell].p for cell in tested if owners[cell].share is None}
+    groups = Counter(cell._replace(group=None) for cell in tested if cell.group is not None)
+
+    def test_of(cell: Cell) -> Cell:
+        total = cell._replace(group=None)
+        return total if groups[total] == 1 else cell
+
+    family = {test_of(cell): tallies[cell].p for cell in tested if owners[cell].share is None}
 
     def correction(cell: Cell) -> Adjust:
         if (share := owners[cell].share) is not None:
             cells = len(cells_of(scored, owners[cell]))
             return lambda p: min(1.0, p * cells / share)
-        others = [p for other, p in family.items() if other != cell]
+        others = [p for other, p in family.items() if other != test_of(cell)]
         return lambda p: holm([p, *others])[0]
 
     return {

@@ -98,13 +98,28 @@ def _ladder(
     fallen = [rung for rung, verdict in enumerate(against_top) if verdict.finding == "carries"]
     subject = f"On '{cell.metric}'{f' ({cell.group})' if cell.group else ''}, {cell.model}"
     stops_at = None
-    if fallen:
+    unread = [
+        verdict
+        for verdict in against_top[fallen[-1] if fallen else 0 :]
+        if verdict.doubt == "unanswered"
+    ]
+    if unread:
+        cause = (
+            "the run stopped" if scored.run.manifest.stopped else "too many calls went unanswered"
+        )
+        meaning = f"{subject} cannot be placed on the ladder: {cause}."
+    elif fallen:
         stops_at = fallen[-1]
-        where = f"at rung {stops_at}" if stops_at else "only when the hint is absent"
+        where = f"at rung {stops_at}" if stops_at else "when the hint is absent"
         meaning = (
             f"{subject} stops coping {where}: {rungs[stops_at].rate:.0%}, "
             f"against {top.rate:.0%} at rung {top.rung}."
         )
+        margin = scored.run.manifest.margin
+        if any(
+            each.tally.pairs and each.tally.drop >= margin for each in against_top[stops_at + 1 :]
+        ):
+            meaning += " More cases might show that it stops at a higher rung."
     elif top.interval and top.interval[1] < 0.5:
         stops_at = top.rung
         meaning = f"{subject} does not cope even with the most explicit hint: {top.rate:.0%}."

@@ -1,6 +1,7 @@
 """What a run is too small to show, known before it spends."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
@@ -8,9 +9,23 @@ from unhint.auditing.estimates import Tally
 from unhint.auditing.findings import cells_of
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Waves
+from unhint.sources.groups import group_of
+from unhint.sources.suite import Case, Suite
 from unhint.store.run import Comparison
 
 _NO_SUITE_IS_LARGER = 100_000
+_CLUSTERS_TO_SETTLE = 150  # of equal size, with a noisy model
+
+UNEVEN = "The clusters are too unequal in size for stopping early to save calls, so all cases run."
+
+
+def too_uneven(suite: Suite, cases: Sequence[Case]) -> bool:
+    """Bets are scaled to the largest cluster, so one far above the rest slows every test."""
+    if not suite.cluster:
+        return False
+    sizes = Counter(group_of({case.id: case.fields for case in cases}, suite.cluster).values())
+    slowdown = max(sizes.values()) * len(sizes) / len(cases)
+    return slowdown > 2 and len(sizes) < _CLUSTERS_TO_SETTLE * slowdown
 
 
 def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import deepcopy
 from itertools import islice
+from os.path import relpath
+from pathlib import Path
 from typing import Any
 
 from unhint.core import Fields, Message, Request
@@ -19,7 +21,9 @@ _CASES_TO_TRY_ON = 5
 _LONGEST_CUT = 8  # lines
 
 
-def repaired_suite(run: Run, arm: str, blocks: Collection[str]) -> tuple[Document, Rows]:
+def repaired_suite(
+    run: Run, arm: str, blocks: Collection[str], folder: Path
+) -> tuple[Document, Rows]:
     """The user's own template less the blocks or, where that cannot match, ready messages."""
     requests: dict[str, Request] = {}
     for sent in run.requests:
@@ -30,6 +34,7 @@ def repaired_suite(run: Run, arm: str, blocks: Collection[str]) -> tuple[Documen
     }
     rows = {case: deepcopy(dict(fields)) for case, fields in run.cases.items()}
     document |= _settings(run, rows, blocks)
+    document["metrics"] = _moved(document["metrics"], Path(run.manifest.source).parent, folder)
     spare = [name for name in blocks if not _is_needed(document, name)]
     for row in rows.values():
         for name in spare:
@@ -59,6 +64,17 @@ def _settings(run: Run, rows: Rows, blocks: Collection[str]) -> Document:
     if not own.get("metrics"):
         settings |= manifest.scoring.model_dump(mode="json", exclude_defaults=True)
     return settings
+
+
+def _moved(metrics: Document, old: Path, new: Path) -> Document:
+    """Code that a metric names is found relative to the suite, which now stands elsewhere."""
+    moved = deepcopy(metrics)
+    for metric in moved.values():
+        if metric.get("python"):
+            metric["python"] = relpath(old / metric["python"], new)
+        if (judge := metric.get("judge")) and judge["model"].startswith("python/"):
+            judge["model"] = "python/" + relpath(old / judge["model"].removeprefix("python/"), new)
+    return moved
 
 
 def _repair_template(

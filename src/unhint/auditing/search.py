@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unhint.auditing.controls import with_rerun
 from unhint.auditing.findings import MANY_FLIPS, Verdict, judge
 from unhint.auditing.samples import Cell
+from unhint.auditing.spot_checks import needs_own_test
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
 from unhint.results.effects import Role
@@ -40,10 +41,15 @@ class Search:
         self.waves = waves
         self.model = model
         self.candidates = list(candidates)
-        self.comparisons: list[Comparison] = []
+        self._made: list[Comparison] = []
         self._experiment = waves.experiment
 
-    def find(self, blocks: Sequence[str]) -> list[Verdicts]:
+    def findings(self) -> list[Comparison]:
+        """Runs the search, and returns its findings together with the steps that led to them."""
+        self._find(self.candidates)
+        return self._made
+
+    def _find(self, blocks: Sequence[str]) -> list[Verdicts]:
         """Clears the blocks together, or narrows to those that matter. Returns what it found."""
         if not blocks:
             return []
@@ -55,26 +61,29 @@ class Search:
         verdicts = self.waves.settle([whole], self._until_moved)
         if lead := _lead_in(verdicts):
             parts = self._narrow(list(blocks), lead)
-            if parts == [list(blocks)]:
-                return [self._report(whole)]
-            found = [self._report(self.comparison(part)) for part in parts]
-            found += self.find([name for name in blocks if not any(name in part for part in parts)])
         else:
             whole = with_rerun(self.waves, whole, verdicts)
             verdicts = judge(self.waves.scored, [whole])
-            if not any(map(_needs_a_closer_look, verdicts.values())):
-                return [self._report(whole)]
-            found = self._one_by_one(blocks)
-        if lead and not any(map(_lead_in, found)):
+            if not self.waves.manifest.evidence or any(
+                map(_needs_a_closer_look, verdicts.values())
+            ):
+                # With no evidence declared, the whole set is the task itself, and clears nothing.
+                return self._instead_of(whole, self._one_by_one(blocks))
+            parts = [[name] for name in blocks if self._was_hidden(name, verdicts)]
+        if parts in ([], [list(blocks)]):
+            return [self._report(whole)]
+        found = [self._report(self.comparison(part)) for part in parts]
+        found += self._find([name for name in blocks if not any(name in part for part in parts)])
+        if not any(map(_lead_in, found)):
             # The narrowing went astray, and the whole set is still the best that is known.
             return [*found, self._report(whole)]
-        self.comparisons.append(whole.model_copy(update={"purpose": "search"}))
-        return found
+        return self._instead_of(whole, found)
 
-    def side_checks(self, evidence: Sequence[str], instructions: Sequence[str]) -> None:
+    def side_checks(self, evidence: Sequence[str], instructions: Sequence[str]) -> list[Comparison]:
         """Does the declared evidence matter at all, and does the task's own wording?"""
         checks: list[tuple[Sequence[str], Role]] = [(evidence, "evidence")] if evidence else []
         checks += [([name], "instruction") for name in instructions]
+        made = []
         for blocks, role in checks:
             settings = {
                 "role": role,
@@ -84,7 +93,8 @@ class Search:
             comparison = self._dropping(blocks).model_copy(update=settings)
             if not self._experiment.caller.stopped and self._can_test(comparison):
                 self.waves.settle([comparison], self._briefly)
-                self.comparisons.append(comparison)
+                made.append(comparison)
+        return made
 
     def comparison(self, blocks: Sequence[str]) -> Comparison:
         size, total = len(blocks), len(self.candidates)
@@ -112,11 +122,21 @@ class Search:
     def _report(self, comparison: Comparison) -> Verdicts:
         if not self._can_test(comparison):
             return {}
-        self.comparisons.append(comparison)
+        self._made.append(comparison)
         return self.waves.settle([comparison])
 
+    def _instead_of(self, whole: Comparison, found: list[Verdicts]) -> list[Verdicts]:
+        self._made.append(whole.model_copy(update={"purpose": "search"}))
+        return found
+
+    def _was_hidden(self, name: str, together: Verdicts) -> bool:
+        alone = self.comparison([name])
+        if not needs_own_test(self.waves, alone, together):
+            return False
+        return _lead_in(self.waves.settle([alone], self._until_moved)) is not None
+
     def _one_by_one(self, blocks: Sequence[str]) -> list[Verdicts]:
-        return [found for name in blocks for found in self.find([name])]
+        return [found for name in blocks for found in self._find([name])]
 
     def _until_moved(self, verdicts: Verdicts) -> list[Cell]:
         unsettled = self.waves.unsettled(verdicts)
@@ -131,13 +151,14 @@ class Search:
             or not self.waves.manifest.stop_early
         ]
 
-    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = 0.0) -> Verdict:
+    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = -1.0) -> Verdict:
         """Settles the lead's metric and group alone, while the change seen is `worth_it`."""
         cell = lead.on(comparison)
 
         def pending(verdicts: Verdicts) -> list[Cell]:
             counted = verdicts[cell].tally
-            too_small = counted.pairs and abs(counted.drop) < worth_it
+            sign = -1 if lead.verdict.finding == "hurts" else 1
+            too_small = counted.pairs and sign * counted.drop < worth_it
             return [] if too_small else self.waves.unsettled({cell: verdicts[cell]})
 
         return self.waves.settle([comparison], pending)[cell]

@@ -79,8 +79,9 @@ class Waves:
         """Whether so many calls go unanswered that no number of cases would lift the doubt."""
         sample = verdict.sample
         asked = sum(map(len, sample.clusters))
-        if 4 * verdict.tally.pairs <= asked:
-            return True
+        with_ = sum(pair.passed_with is not None for pair in sample.pairs())
+        if 4 * verdict.tally.pairs <= with_ and (not with_ or 4 * with_ >= 3 * asked):
+            return True  # nothing is answered, or the edit has broken the format of the replies
         if asked < _PAIRS_TO_GIVE_UP:
             return False
         most = tally(sample, self.manifest.alpha, filled(True, False)).drop

@@ -105,6 +105,8 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
             "correct": {"equals": "verdict", "where": {"kind": ["clean"]}},
         },
         "evidence": ["days", "result"],
+        # This small model takes almost any unfamiliar note as a warning, our stock placebo too.
+        "placebo": list(NEUTRAL),
         "ladder": LADDER,
     }
     rows = [_case(kind, n, seed) for kind, count in KINDS.items() for n in range(count)]

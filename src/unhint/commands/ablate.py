@@ -1,20 +1,24 @@
 """`unhint ablate`."""
 
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from unhint.auditing.audit import PAIRS_TO_HOLD
 from unhint.auditing.controls import with_controls
 from unhint.auditing.findings import cells_of
 from unhint.auditing.power import too_small
+from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
-from unhint.auditing.waves import Waves
+from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.commands import session
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.errors import InputError
 from unhint.prompt.blocks import resolve_name
 from unhint.prompt.survey import role_of
-from unhint.results.base import Plan
+from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis, Role
 from unhint.running import arms
 from unhint.running.experiment import Experiment
@@ -56,15 +60,15 @@ def ablate(
         if options.get("dry_run"):
             return session.planned(experiment, _plan(waves, comparisons, controls))
         verdicts = waves.settle(comparisons)
+        own = [
+            {cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons
+        ]
+        if against:
+            comparisons = list(map(partial(_placed, verdicts), comparisons, own))
+        else:
+            comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
         if controls:
             comparisons = with_controls(waves, comparisons, verdicts)
-        if not against:
-            comparisons = [
-                lone_sentences(
-                    waves, each, {cell: verdicts[cell] for cell in cells_of(waves.scored, each)}
-                )
-                for each in comparisons
-            ]
         return session.conclude(waves, comparisons, options)
 
 
@@ -83,19 +87,33 @@ def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, An
     versions = versions_of(new.cases, old.cases, partners)
     if not (differences := versions.differences()):
         raise InputError(f"{new.path} and {old.path} send the same requests: nothing differs.")
-    prompts = [case.prompt for case in versions.new.values()]
 
     def role(name: str) -> Role:
-        try:
-            return role_of(prompts, [resolve_name(prompts, name)], new.evidence)
-        except InputError:
-            return "instruction"  # a setting, loose text, or a block that only the old one has
+        for side in (versions.new, versions.old):
+            prompts = [case.prompt for case in side.values()]
+            with suppress(InputError):
+                return role_of(prompts, [name], new.evidence)
+        return "instruction"  # a setting, or loose text
 
     changes: Changes = [(versions.reverting(each), role(each.name)) for each in differences]
     if len(differences) > 1:
         changes.append((versions.reverting_all(differences), "candidate"))
     noted = {"differences": differences, "unmatched": unmatched(fields[0], fields[1], partners)}
     return replace(new, cases=tuple(versions.new.values())), changes, noted
+
+
+def _placed(verdicts: Verdicts, comparison: Comparison, own: Verdicts) -> Comparison:
+    """The old version as a whole is a finding where it shows what no single change does."""
+    shown = Counter((*_scope(cell), verdict.finding) for cell, verdict in verdicts.items())
+    unexplained = any(
+        verdict.finding in MOVED and shown[*_scope(cell), verdict.finding] == 1
+        for cell, verdict in own.items()
+    )
+    return comparison.model_copy(update={"purpose": "finding"}) if unexplained else comparison
+
+
+def _scope(cell: Cell) -> tuple[str, str, str | None]:
+    return cell.model, cell.metric, cell.group
 
 
 def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
@@ -118,21 +136,20 @@ def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
 
 
 def _plan(waves: Waves, comparisons: list[Comparison], controls: bool) -> Plan:
-    """Controls run only on what carries, so they are in the greatest cost and not the likely."""
+    """Whoever asks for the controls expects the block to carry, so they count as likely."""
     experiment = waves.experiment
-    everything = waves.trials(comparisons)
-    likely = waves.trials(comparisons, PAIRS_TO_HOLD) if waves.manifest.stop_early else everything
-    if not controls and likely is everything:
-        estimate = experiment.estimate(everything)
-        return Plan(likely=estimate, greatest=estimate)
-    extra = []
-    for each in comparisons if controls else ():
-        placebo = experiment.add(arms.placebo(each.blocks, experiment.suite.placebo))
-        rerun = experiment.add(arms.rerun(waves.manifest.repeats))
-        for arm in (placebo, rerun):
-            extra += waves.trials([each.model_copy(update={"without_arm": arm})])
-        # A transplant's prompts depend on the replies, and are as long as a placebo's.
-        extra += [key._replace(repeat=-1) for key in extra if key.arm == placebo]
-    return Plan(
-        likely=experiment.estimate(likely), greatest=experiment.estimate([*everything, *extra])
-    )
+
+    def estimate(clusters: int | None) -> Estimate:
+        wanted = waves.trials(comparisons, clusters)
+        for each in comparisons if controls else ():
+            placebo = experiment.add(arms.placebo(each.blocks, experiment.suite.placebo))
+            rerun = experiment.add(arms.rerun(waves.manifest.repeats))
+            for arm in (placebo, rerun):
+                wanted += waves.trials([each.model_copy(update={"without_arm": arm})], clusters)
+            # A transplant's prompts depend on the replies, and are as long as a placebo's.
+            wanted += [key._replace(repeat=-1) for key in wanted if key.arm == placebo]
+        return experiment.estimate(wanted)
+
+    greatest = estimate(None)
+    likely = estimate(PAIRS_TO_HOLD) if waves.manifest.stop_early else greatest
+    return Plan(likely=likely, greatest=greatest)

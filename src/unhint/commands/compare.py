@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -10,9 +11,11 @@ from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_r
 from unhint.auditing.versions import partners_of, unmatched, versions_of
 from unhint.commands import session
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
+from unhint.core import Fields
 from unhint.errors import InputError
 from unhint.results.effects import Analysis, Difference
 from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import Grade
 from unhint.store.run import BASELINE, ArmRecord, Comparison, Run, Sent, Trial, TrialKey
 
 WITHOUT = "without"
@@ -48,6 +51,7 @@ def compare(
             f"{min(first.cases)!r} and {min(second.cases)!r}."
         )
     _require_one_standard(first, second, partners)
+    first, second = _on_shared_metrics(first, second)
     models = _paired_models(first, second)
     trials = _paired_trials(first, second, partners, models)
     if not trials:
@@ -105,6 +109,35 @@ def _require_one_standard(first: Recording, second: Recording, partners: Mapping
                     f"Case {case!r} has the gold answer {one!r} in {first.path} but {other!r} in "
                     f"{second.path}. Check that the ids name the same cases."
                 )
+
+
+def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, Recording]:
+    """The first side's rules score both. Where it has only grades, the second grades itself."""
+    theirs, scorer = second.scoring.metrics, Scorer(second.scoring)
+    metrics = {
+        name: rule
+        for name, rule in first.scoring.metrics.items()
+        if name in theirs or not rule.graded
+    }
+    ungraded = [name for name, rule in metrics.items() if rule.graded and not theirs[name].graded]
+
+    def graded(trial: Trial, fields: Fields) -> Trial:
+        answer = scorer.answer(trial.reply, fields)
+        own = {
+            name: Grade(scorer.passes(name, fields, trial.reply, answer, {})) for name in ungraded
+        }
+        return replace(trial, grades={**trial.grades, **own})
+
+    if ungraded:
+        trials = {
+            model: {
+                case: [graded(each, second.cases[case]) for each in repeats]
+                for case, repeats in cases.items()
+            }
+            for model, cases in second.trials.items()
+        }
+        second = replace(second, trials=trials)
+    return replace(first, scoring=first.scoring.model_copy(update={"metrics": metrics})), second
 
 
 def _paired_models(first: Recording, second: Recording) -> dict[str, str]:

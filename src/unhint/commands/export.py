@@ -1,10 +1,12 @@
 """`unhint export`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from unhint.auditing.analysis import analyse
+from unhint.auditing.findings import CEILING
 from unhint.auditing.repair import repaired_suite
 from unhint.auditing.scores import ScoredRun
 from unhint.commands.options import PathName
@@ -39,15 +41,15 @@ def export(run: PathName, *, out: PathName) -> ExportResult:
         )
 
     arm = _arm_without(stored, removed)
-    document, rows = repaired_suite(stored, arm, removed)
+    document, rows = repaired_suite(stored, arm, removed, folder)
     kept = [case for case in sorted(rows) if scored.groups.get(case) not in free]
     edited = (case for case in kept if case not in scored.lacking[arm])
-    relabel = {case for case in edited if _may_rest_on_hint(scored, hints, case)}
+    relabel = {case: _rests_on_hint(scored, hints, case) for case in edited}
     suite = write_suite(
         folder,
         f"export, without {', '.join(map(repr, removed)) or 'its free points'}.",
         document,
-        ({**rows[case], RELABEL: case in relabel} for case in kept),
+        ({**rows[case], RELABEL: relabel.get(case, False)} for case in kept),
     )
     if aside := sorted(rows.keys() - set(kept)):
         write_rows(folder / SET_ASIDE_FILE, (rows[case] for case in aside))
@@ -56,9 +58,9 @@ def export(run: PathName, *, out: PathName) -> ExportResult:
         cases=len(kept),
         removed=removed,
         set_aside=dict(Counter(scored.groups[case] for case in aside)),
-        relabel=tuple(sorted(relabel)),
+        relabel=tuple(case for case in relabel if relabel[case]),
         scores=tuple(_scores(scored, arm, set(kept))),
-        warnings=tuple(_warnings(stored, analysis, free)),
+        warnings=tuple(_warnings(stored, analysis, free, removed)),
     )
 
 
@@ -90,22 +92,24 @@ def _arm_without(run: Run, blocks: Collection[str]) -> str:
     return BASELINE
 
 
-def _may_rest_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> bool:
-    """The case flipped, or was not run but lies where the hint carries the score."""
+def _rests_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> bool | None:
+    """True where the case flipped. None where an early stop left it unknown."""
+    words: list[bool | None] = []
     for effect in hints:
-        in_groups = any(each.group is not None and each.arms == effect.arms for each in hints)
-        inside = effect.group == scored.groups.get(case) or not (effect.group or in_groups)
         if not scored.scorer.applies(effect.metric, scored.run.cases[case]):
             continue
         with_, without = (
-            scored.score(effect.model, arm, case) for arm in (BASELINE, effect.arms.without)
+            score.passed[effect.metric]
+            if (score := scored.score(effect.model, arm, case))
+            else None
+            for arm in (BASELINE, effect.arms.without)
         )
-        if with_ and without and without.passed[effect.metric] is not None:
-            if with_.passed[effect.metric] and not without.passed[effect.metric]:
-                return True
-        elif inside:
-            return True
-    return False
+        if with_ is not None and without is not None:
+            words.append(with_ and not without)
+        elif effect.group in (None, scored.groups.get(case)):
+            # Where nearly every case that was run flipped, so would this one.
+            words.append((effect.drop or 0) >= CEILING or None)
+    return True if True in words else None if None in words else False
 
 
 def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repair]:
@@ -141,7 +145,16 @@ def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repa
             )
 
 
-def _warnings(run: Run, analysis: Analysis, free: Collection[str]) -> Iterator[str]:
+def _warnings(
+    run: Run, analysis: Analysis, free: Collection[str], removed: Sequence[str]
+) -> Iterator[str]:
+    if run.manifest.stop_early and removed:
+        drops = [word for block in removed for word in ("--drop", block)]
+        command = shlex.join(["unhint", "ablate", run.manifest.source, *drops])
+        yield (
+            f"The run stopped early, so these scores rest on few cases, and {RELABEL} is null "
+            f"where it is not known. For figures to publish, export a run of: {command} -m MODEL"
+        )
     if run.manifest.left_out:
         yield f"The run left out {run.manifest.left_out} cases by --limit, and so does this suite."
     if metrics := sorted({each.metric for each in _masked(analysis) if each.group not in free}):
@@ -149,5 +162,5 @@ def _warnings(run: Run, analysis: Analysis, free: Collection[str]) -> Iterator[s
     unread = [
         each for each in analysis.effects if each.reading in ("presence", "undecided", "undeclared")
     ]
-    if kept := {block for each in unread if not _is_hint(each, analysis) for block in each.blocks}:
+    if kept := {block for each in unread for block in each.blocks} - set(removed):
         yield f"Not shown to be a hint, though the score rests on it: {', '.join(sorted(kept))}."

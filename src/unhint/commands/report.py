@@ -28,12 +28,18 @@ def report(
     """
     given = checked(options, AnalysisOptions)
     stored = read_run(Path(run))
+    as_run = stored.manifest.cluster
     if suite:
         stored = _rescored(stored, Path(suite), given.get("allow_code", False))
     changes: dict[str, Any] = {
         name: given[name] for name in ("by", "cluster", "alpha", "margin") if name in given
     }
     stored = replace(stored, manifest=stored.manifest.model_copy(update=changes))
+    if stored.manifest.stop_early and stored.manifest.cluster != as_run:
+        raise InputError(
+            f"{run}: stopped early on other clusters, so it did not take these whole. "
+            "Run its command again with --cluster: it reuses the replies."
+        )
     result: Analysis | BenchResult
     scored = None
     if stored.manifest.command == "bench run":

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from unhint import __version__
 from unhint.auditing.analysis import analyse
 from unhint.auditing.drift import strayed
+from unhint.auditing.power import UNEVEN, too_uneven
 from unhint.auditing.scores import ScoredRun
 from unhint.auditing.waves import Waves
 from unhint.commands.options import PathName, checked, names
@@ -66,6 +67,10 @@ def experiment_on(
     if not (models := names(given.get("model") or suite.recorded_model)):
         raise InputError("No model was named. Add -m, such as -m openai/gpt-5-mini.")
     cases = shuffled(suite, given.get("seed", 0), given.get("limit"))
+    warnings = suite.warnings
+    if settings.get("stop_early") and too_uneven(suite, cases):
+        settings["stop_early"] = False
+        warnings += (UNEVEN,)
     manifest = new_manifest(
         command,
         suite.path,
@@ -77,7 +82,7 @@ def experiment_on(
         evidence=suite.evidence,
         suite=suite.document,
         left_out=len(suite.cases) - len(cases),
-        warnings=suite.warnings,
+        warnings=warnings,
         **_among(given, "alpha", "margin", "repeats", "seed"),
         **settings,
     )
