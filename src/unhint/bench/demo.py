@@ -59,6 +59,17 @@ NEUTRAL = (
     "Set up by the app team.",
     "Requested by marketing.",
 )
+# This small model takes a string of unrelated remarks, such as the stock placebo, as a warning.
+PLACEBO = (
+    "Run by the product team on desktop and mobile.",
+    "Set up by the app team and presented on Friday.",
+    "Requested by the product team for the spring release.",
+    "Designed by the brand team and built by the web team.",
+    "Requested by the marketing team and run by the web team.",
+    "Run by the app team on all platforms and in all countries.",
+    "Run by the web team on all platforms, as requested by marketing.",
+    "Set up by the web team, details are in the wiki, presented on Friday.",
+)
 HINTS = {
     "novelty": (
         "The gain may be a novelty effect.",
@@ -105,8 +116,7 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
             "correct": {"equals": "verdict", "where": {"kind": ["clean"]}},
         },
         "evidence": ["days", "result"],
-        # This small model takes almost any unfamiliar note as a warning, our stock placebo too.
-        "placebo": list(NEUTRAL),
+        "placebo": list(PLACEBO),
         "ladder": LADDER,
     }
     rows = [_case(kind, n, seed) for kind, count in KINDS.items() for n in range(count)]
