@@ -22,8 +22,14 @@ JOBS = {
     "ablate, cached": ("ablate", ["."], {"drop": "notes", "model": "openai/m", "out": "run"}),
     "audit": ("audit", ["."], {"model": "openai/other", "out": "audit"}),
     "ladder": ("ladder", ["."], {"block": "notes", "model": "openai/m", "limit": 2000}),
+    # Its baseline is the first ablation's other arm, and it gives `compare` a second run.
+    "ablate, half cached": (
+        "ablate",
+        ["edited.yaml"],
+        {"drop": "## Task", "model": "openai/m", "out": "two"},
+    ),
     "report": ("report", ["run"], {}),
-    "compare": ("compare", ["run", "run"], {}),
+    "compare": ("compare", ["run", "two"], {}),
     "export": ("export", ["run"], {"out": "repaired"}),
 }
 
@@ -44,6 +50,8 @@ def measure(size, server):
             folder.mkdir()
             cases = rows(*map(int, size.split("x")), seed=size)
             write_suite(folder, cases, by="kind", ladder={"notes": RUNGS})
+            edited = (folder / "suite.yaml").read_text().replace(r"## Notes\n{{notes}}\n", "")
+            (folder / "edited.yaml").write_text(edited)
             for job, call in JOBS.items():
                 cells[job].append(timed(way(*call), folder, OPENAI_BASE_URL=server.url()))
                 print(size, job, cells[job][-1], file=sys.stderr)

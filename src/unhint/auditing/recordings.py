@@ -1,13 +1,15 @@
 """Replies that were recorded earlier: by us, by another tool, or in a plain table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from unhint.core import Fields, Reply, as_text, lookup
+from unhint.core import Fields, Reply, Request, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.recover import prompts_from_messages
+from unhint.prompt.spans import Prompt
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade, MetricSpec, Scoring
 from unhint.sources.case_ids import stated_ids
@@ -20,6 +22,7 @@ from unhint.store.run import BASELINE, Run, Trial
 from unhint.store.run_folder import is_run, read_run
 
 UNKNOWN_MODEL = "recorded"
+_FOR_CONTEXT = 200
 
 
 class Columns(NamedTuple):
@@ -38,14 +41,31 @@ class Recording:
     scoring: Scoring
     cases: Mapping[str, Fields]
     trials: Mapping[str, Mapping[str, Sequence[Trial]]]  # model -> case -> repeats
-    suite: Suite | None = None  # where the prompts were recorded too
+    requests: Mapping[str, Request] = field(default_factory=dict)  # empty for a table
+    prompts: Mapping[str, Prompt] = field(default_factory=dict)  # where their blocks are known
+    by: str | None = None
+    cluster: str | None = None
+
+    def as_cases(self, ids: Sequence[str]) -> list[Case]:
+        """Blocks are looked for only now, since in a large run few cases need them."""
+        prompts = self.prompts
+        if not prompts:
+            # Other cases help to tell the template's text from a case's own.
+            known = list(dict.fromkeys([*ids, *islice(self.requests, _FOR_CONTEXT)]))
+            found = prompts_from_messages(
+                [(self.requests[each].messages, self.cases[each]) for each in known]
+            )
+            prompts = dict(zip(known, found, strict=True))
+        return [Case(each, self.cases[each], prompts[each], self.requests[each]) for each in ids]
 
 
 def read_recording(path: Path, columns: Columns) -> Recording:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if is_run(path):
-        return _from_run(path, read_run(path))
+        if not (recording := _from_run(path, read_run(path))).trials:
+            raise InputError(f"{path}: this run has no replies to its unedited prompts")
+        return recording
     if is_log(path):
         return _from_log(read_log(path, check_scores=False))
     return _from_table(path, columns)
@@ -53,18 +73,12 @@ def read_recording(path: Path, columns: Columns) -> Recording:
 
 def suite_of_run(path: Path, run: Run) -> Suite:
     """The run's own unedited prompts, as a source."""
-    manifest = run.manifest
-    requests = {sent.case: sent.request for sent in run.requests if sent.arm == BASELINE}
-    if not requests:
+    manifest, recording = run.manifest, _from_run(path, run)
+    if not recording.requests:
         raise InputError(f"{path}: this run has no prompts")
-    ids = sorted(requests)
-    prompts = prompts_from_messages([(requests[case].messages, run.cases[case]) for case in ids])
     return Suite(
         path=path,
-        cases=tuple(
-            Case(case, run.cases[case], prompt, requests[case])
-            for case, prompt in zip(ids, prompts, strict=True)
-        ),
+        cases=tuple(recording.as_cases(sorted(recording.requests))),
         scoring=manifest.scoring,
         by=manifest.by,
         cluster=manifest.cluster,
@@ -77,11 +91,11 @@ def _from_run(path: Path, run: Run) -> Recording:
     for key in sorted(run.trials):
         if key.arm == BASELINE and key.repeat < run.manifest.repeats:
             trials.setdefault(key.model, {}).setdefault(key.case, []).append(run.trials[key])
-    if not trials:
-        raise InputError(f"{path}: this run has no replies to its unedited prompts")
-    has_prompts = next(iter(run.requests), None) is not None
-    suite = suite_of_run(path, run) if has_prompts else None
-    return Recording(path, run.manifest.scoring, run.cases, trials, suite)
+    requests = {sent.case: sent.request for sent in run.requests if sent.arm == BASELINE}
+    manifest = run.manifest
+    return Recording(
+        path, manifest.scoring, run.cases, trials, requests, {}, manifest.by, manifest.cluster
+    )
 
 
 def _from_log(suite: Suite) -> Recording:
@@ -99,7 +113,10 @@ def _from_log(suite: Suite) -> Recording:
         suite.scoring,
         {case.id: case.fields for case in suite.cases},
         {suite.recorded_model or UNKNOWN_MODEL: trials},
-        suite,
+        {case.id: case.request for case in suite.cases},
+        {case.id: case.prompt for case in suite.cases},
+        suite.by,
+        suite.cluster,
     )
 
 

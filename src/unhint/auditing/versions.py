@@ -26,12 +26,13 @@ class Versions:
     old: Mapping[str, Case]
     reverts: Mapping[str, Mapping[str, tuple[Edit, ...]]]  # case -> change -> how to undo it
 
-    def differences(self) -> tuple[Difference, ...]:
+    def differences(self, stands_for: Mapping[str, int] | None = None) -> tuple[Difference, ...]:
+        """`stands_for` says how many cases, differing in the same way, each one represents."""
         first: dict[tuple[str, str], Difference] = {}
         counts: Counter[tuple[str, str]] = Counter()
         for case in self.new:
             for kind, name in self._changes(case):
-                counts[kind, name] += 1
+                counts[kind, name] += stands_for[case] if stands_for else 1
                 if (kind, name) not in first:
                     first[kind, name] = self._example(case, kind, name)
         return tuple(each.model_copy(update={"cases": counts[key]}) for key, each in first.items())

@@ -1,11 +1,12 @@
 """`unhint compare`."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from unhint.auditing.alike import kind_of_change
 from unhint.auditing.analysis import analyse
 from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
 from unhint.auditing.versions import partners_of, unmatched, versions_of
@@ -76,8 +77,8 @@ def compare(
         next_command=_settling(first, second, models) if confounded else None,
         unmatched=unmatched(first.cases, second.cases, {each: partners[each] for each in answered}),
         warnings=_warnings(differences),
-        by=given.get("by", first.suite and first.suite.by),
-        cluster=given.get("cluster", first.suite and first.suite.cluster),
+        by=given.get("by", first.by),
+        cluster=given.get("cluster", first.cluster),
         **{name: given[name] for name in ("alpha", "margin") if name in given},
     )
     cases = {case: first.cases[case] for case in sorted(answered)}
@@ -168,9 +169,17 @@ def _paired_trials(
 def _differences(
     first: Recording, second: Recording, partners: Mapping[str, str], models: Mapping[str, str]
 ) -> tuple[Difference, ...] | None:
-    if not (first.suite and second.suite):
+    if not (first.requests and second.requests):
         return None
-    found = list(versions_of(first.suite.cases, second.suite.cases, partners).differences())
+    kinds: dict[Hashable, list[str]] = {}
+    for case, partner in partners.items():
+        requests = first.requests[case], second.requests[partner]
+        rows = first.cases[case], second.cases[partner]
+        kinds.setdefault(kind_of_change(case, requests, rows), []).append(case)
+    stands_for = {cases[0]: len(cases) for cases in kinds.values()}
+    others = second.as_cases([partners[case] for case in stands_for])
+    versions = versions_of(first.as_cases(list(stands_for)), others, partners)
+    found = list(versions.differences(stands_for))
     found += [
         Difference(name="model", kind="model", cases=len(partners), with_=model, without=other)
         for model, other in models.items()
@@ -193,11 +202,13 @@ def _settling(first: Recording, second: Recording, models: Mapping[str, str]) ->
 
 
 def _requests(first: Recording, second: Recording, partners: Mapping[str, str]) -> list[Sent]:
-    if not (first.suite and second.suite):
+    if not (first.requests and second.requests):
         return []
-    sent = [{case.id: case.request for case in side.cases} for side in (first.suite, second.suite)]
     return [
         each
         for case, partner in partners.items()
-        for each in (Sent(BASELINE, case, sent[0][case]), Sent(WITHOUT, case, sent[1][partner]))
+        for each in (
+            Sent(BASELINE, case, first.requests[case]),
+            Sent(WITHOUT, case, second.requests[partner]),
+        )
     ]
