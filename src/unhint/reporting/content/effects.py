@@ -77,11 +77,18 @@ def comparisons(effects: Iterable[Effect]) -> list[list[Effect]]:
 def distinct(effects: Sequence[Effect]) -> list[Effect]:
     """Without the totals of metrics that have one group, which only repeat that group."""
 
-    def identity(effect: Effect) -> Hashable:
-        return effect.model, effect.metric, effect.arms.without, effect.table, verdict(effect)
+    def total(effect: Effect) -> Hashable:
+        return effect.model, effect.metric, effect.arms.without
 
-    grouped = {identity(effect) for effect in effects if effect.group is not None}
-    return [one for one in effects if one.group is not None or identity(one) not in grouped]
+    groups = gather((one for one in effects if one.group is not None), total)
+    repeated = {
+        (key, only[0].table, verdict(only[0])) for key, only in groups.items() if len(only) == 1
+    }
+    return [
+        one
+        for one in effects
+        if one.group is not None or (total(one), one.table, verdict(one)) not in repeated
+    ]
 
 
 def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect]]:
