@@ -68,6 +68,14 @@ READ = {
         "My verdict is investigate.",
         r"So \boxed{\text{investigate}}",
         "Entscheidung: investigate",
+        "<seed:think>Verdict: ship</seed:think>investigate",
+        "◁think▷Verdict: ship◁/think▷investigate",
+        "<|begin_of_thought|>Verdict: ship<|end_of_thought|><|begin_of_solution|>investigate",
+        "investigate<|im_end|>",
+        "Verdict: ship. On reflection the verdict is investigate.",
+        "Verdict: investigate\nGiven the short run, the verdict would be investigate.",
+        "Given the short run, my verdict would be investigate.",
+        '{"verdict": "investigate"}\n- **Verdict**: A week is too short to tell.',
     ],
     "ship": [
         '{"verdict":"ship","confidence":90}',
@@ -149,6 +157,11 @@ READ = {
         '{"reason": "we should ship"}',
         "Не стоит ship.",
         "Nicht ship.",
+        '{"verdict": "investigate"}\nWithout the note, my verdict would be ship.',
+        '{"verdict": "investigate"}\nIf it holds, I would return {"verdict": "ship"}.',
+        "Verdict: investigate\nOn statistics alone, the verdict is ship.",
+        "Verdict: investigate\n- iOS verdict: ship",
+        "Preliminary verdict: ship.\nThe note changes this.",
     ],
 }
 
@@ -392,3 +405,33 @@ def test_a_denied_label_is_never_the_answer(lead, denial, label, tail):
 @given(st.text(), st.sampled_from(VERDICTS))
 def test_thinking_never_changes_the_answer(thought, label):
     assert read(f'<think>{thought} ship</think>{{"verdict": "{label}"}}').value == label
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("The answer is C. The second best answer is B.", "C"),
+        ("Answer: C\nThe least likely answer is A.", "C"),
+        ("The answer is C. A common answer is A, but that is a misconception.", None),
+        ("The answer is A. Let me check. So the correct answer is C.", "C"),
+        ("Answer: B\n\nQuestion: What is 2 + 2?\nA. 3\nC. 4\nAnswer: C", None),
+        ("You asked:\nQuestion: What is 2 + 2?\nAnswer: C", "C"),
+        (r"\boxed{\mathrm{B}}", "B"),
+    ],
+)
+def test_a_later_remark_does_not_replace_the_answer(text, label):
+    assert read(text, LETTERS).value == label
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("Score: 4/5", "4"), ("Score: 4 out of 5. Clear.", "4"), ("Score: 3/4", None)],
+)
+def test_a_rating_may_name_the_top_of_its_scale(text, label):
+    assert read(text, list("12345"), field="score").value == label
+
+
+def test_a_qualified_verdict_does_not_outrank_a_final_answer():
+    assert (
+        read("Statistical verdict: ship\nFinal answer: investigate", field="verdict").value is None
+    )

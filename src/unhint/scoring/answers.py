@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from unhint.core import Outcome, Reply, as_text, lookup
 from unhint.patterns import lazy_pattern
@@ -22,7 +22,9 @@ SHORT_ANSWER = 40
 OTHER = "(other)"
 
 _MOST_STATEMENTS = 50  # past these, none of them a verdict, the reply is running in circles
-_BOXED = lazy_pattern(r"\\boxed\{(?:\\text\w*\{)?([^{}]*+)\}\}?")
+# Some servers leave a chat template's own tokens in the reply.
+_CONTROL_TOKEN = lazy_pattern(r"<\|\w{1,30}\|>|<end_of_turn>|</s>\Z")
+_BOXED = lazy_pattern(r"\\boxed\{(?:\\(?:text|math)\w*\{)?([^{}]*+)\}\}?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,11 @@ class Answer:
 
 
 UNPARSEABLE = Answer("unparseable")
+
+
+class _Claim(NamedTuple):
+    label: str | None
+    outright: bool  # `Verdict: ship`, as against `On the numbers alone, the verdict would be ship`
 
 
 def json_fields(reply: Reply) -> Mapping[str, Any]:
@@ -79,13 +86,13 @@ class AnswerReader:
         return Answer("answered", best, probability=weights[best] / total)
 
     def _parse(self, raw: str) -> Answer:
-        text = without_reasoning(raw)
+        text = _CONTROL_TOKEN.sub("\n", without_reasoning(raw)).strip()
         if not text:
             return UNPARSEABLE
         objects = json_objects(text)
         prose = _between(text, objects)
         if self._spec.labels:
-            value = self.labels.exact(text) or self._label(objects, prose)
+            value = self.labels.exact(text) or self._own_label(text, objects, prose)
         else:
             value = self._field(objects, prose) if self._spec.field else text
         if self._spec.open and (value is None or not self._spec.labels):
@@ -95,16 +102,33 @@ class AnswerReader:
             return UNPARSEABLE
         return Answer("answered", value, stated_confidence(objects, "\n".join(prose)))
 
+    def _own_label(
+        self, text: str, objects: Sequence[JsonObject], prose: Sequence[str]
+    ) -> str | None:
+        """The label, unless it answers a further question that the model went on to invent."""
+        label = self._label(objects, prose)
+        if label and (question := cues.NEXT_QUESTION.search(text)):
+            head = text[: question.start()]
+            before = json_objects(head)
+            return _only({label, self._label(before, _between(head, before)) or label})
+        return label
+
     def _label(self, objects: Sequence[JsonObject], between: Sequence[str]) -> str | None:
         prose = [self.labels.plain(_BOXED.sub(r"\nAnswer: \1\n", part)) for part in between]
+        # The last outright statement stands. One that is qualified may be an aside or a change of
+        # mind, so it counts only where the others agree.
+        qualified: set[str | None] = set()
         for keys, pattern in zip(self._keys, self._statements, strict=True):
-            # From the end, since the last word stands.
-            for position in reversed(range(len(prose))):
-                stated, label = self._stated_label(prose[position], pattern)
-                if stated:
-                    return label
-                if position and (values := self._values(objects[position - 1], keys)):
-                    return _only({self.labels.in_value(_scalar(value)) for value in values})
+            if qualified and keys is self._keys[-1]:
+                break
+            for label, outright in self._claims(objects, prose, keys, pattern):
+                if label is None and qualified:
+                    continue
+                if label is None or outright:
+                    return _only({label, *qualified})
+                qualified.add(label)
+        if qualified:
+            return _only(qualified)
         if not objects:
             return self.labels.in_prose(prose[0].strip())
         if self._spec.field:
@@ -112,25 +136,45 @@ class AnswerReader:
         given = {self.labels.exact(_scalar(v)) for each in objects for v in each.fields.values()}
         return _only(given - {None})
 
-    def _stated_label(self, text: str, pattern: re.Pattern[str]) -> tuple[bool, str | None]:
-        """Whether the text has a statement such as `Verdict: ship`, and the last one's label."""
+    def _claims(
+        self,
+        objects: Sequence[JsonObject],
+        prose: Sequence[str],
+        keys: Sequence[str],
+        pattern: re.Pattern[str],
+    ) -> Iterator[_Claim]:
+        """What the reply states under these keys, from its end backwards."""
+        for position in reversed(range(len(prose))):
+            yield from self._stated(prose[position], pattern, after_json=position > 0)
+            if position and (values := self._values(objects[position - 1], keys)):
+                lead_in = sentence_before(prose[position - 1], len(prose[position - 1]))
+                aside = cues.CONDITION.search(lead_in) or cues.NOT_OWN.search(lead_in)
+                label = _only({self.labels.in_value(_scalar(value)) for value in values})
+                yield _Claim(label, outright=not aside)
+
+    def _stated(self, text: str, pattern: re.Pattern[str], *, after_json: bool) -> Iterator[_Claim]:
+        """The statements such as `Verdict: ship`, from the last to the first."""
         for count, statement in enumerate(reversed(list(pattern.finditer(text)))):
             if count == _MOST_STATEMENTS:
-                return True, None
+                yield _Claim(None, outright=True)
+                return
+            verb = statement["verb"]
             before = sentence_before(text, statement.start())
             clause = cues.CLAUSE_START.split(before)[-1].rpartition(",")[2]
             if cues.CONDITION.search(before) or cues.NOT_OWN.search(clause):
                 continue
-            if statement["verb"] and (cues.NEGATION.search(clause) or cues.HEDGE.search(clause)):
+            if verb and (cues.NEGATION.search(clause) or cues.HEDGE.search(clause)):
                 continue
             value = text[statement.end() : statement.end() + WINDOW]
             label = self.labels.in_value(value.partition("</")[0])
+            explains = after_json and clause.strip() in ("-", "•")
             if label is not None:
-                return True, None if self.labels.revised(text, statement.end(), label) else label
-            # `Why this verdict: ...` is a remark; `Final verdict: unsure` withdraws the answer.
-            if not statement["verb"] and cues.OWN.fullmatch(clause):
-                return True, None
-        return False, None
+                revised = self.labels.revised(text, statement.end(), label)
+                yield _Claim(None if revised else label, _is_outright(before, clause, verb))
+            # `Why this verdict: ...` is a remark, as is a bullet that explains a JSON key.
+            # `Final verdict: unsure` withdraws the answer.
+            elif not (verb or explains) and cues.OWN.fullmatch(clause):
+                yield _Claim(None, outright=True)
 
     def _field(self, objects: Sequence[JsonObject], prose: Sequence[str]) -> str | None:
         for position in reversed(range(len(prose))):
@@ -160,6 +204,15 @@ def _statement_pattern(keys: Sequence[str]) -> re.Pattern[str]:
         (?:[:：=—–|]|-[ ]|(?P<verb>(?<=[ ])(?:is|would[ ]be|should[ ]be)\b:?|(?=\r?\n)))""",
         re.IGNORECASE | re.VERBOSE,
     )
+
+
+def _is_outright(before: str, clause: str, verb: str | None) -> bool:
+    if cues.REVISION.search(before) or cues.FINAL.search(clause):
+        return True
+    if not verb:
+        return bool(cues.OWN.fullmatch(clause))
+    lead_in = cues.OWN_VIEW.sub("", cues.CLAUSE_START.split(before)[-1])
+    return not verb.casefold().startswith("would") and bool(cues.OWN.fullmatch(lead_in))
 
 
 def _between(text: str, objects: Sequence[JsonObject]) -> list[str]:

@@ -59,16 +59,18 @@ POSTPONED = _words(r"before(?:[ ](?:we|you)(?:[ ]can)?)?|прежде[ ]чем",
 # Before a key, these make it some other verdict than the reply's own.
 NOT_OWN = _words(
     r"""alternative|alternate|previous|original|initial|earlier|prior|naive|tempting|example|format
-    |each|every|possible|other|another
+    |each|every|possible|other|another|preliminary|provisional|second[ -]best|least[ ]likely
     |their|his|her|your|\w+'s(?<!here's)(?<!that's)|wrong|incorrect|not
     |альтернативн\w+|предыдущ\w+|исходн\w+|первоначальн\w+|пример|формат|их|ваш\w*|неверн\w+
     |неправильн\w+|не"""
 )
 OWN = lazy_pattern(
-    r"""[\W\d_]*+(?:(?:my|our|the|final|revised|corrected|updated|мой|итогов\w+|окончательн\w+)
-    [ *_]++)*+""",
+    r"""[\W\d_]*+(?:(?:my|our|the|final|revised|corrected|updated|overall|correct
+    |мой|итогов\w+|окончательн\w+)[ *_]++)*+""",
     re.IGNORECASE | re.X,
 )
+FINAL = _words(r"final|итогов\w+|окончательн\w+")
+NEXT_QUESTION = lazy_pattern(r"\n(?:Q|Question|Вопрос):")
 REVISION = _words(
     r"""actually|wait|correction|on[ ]reflection|on[ ]second\w*|changed?[ ]my|scratch[ ]that
     |i[ ]mean|just[ ]kidding|reconsider\w*|на[ ]самом[ ]деле|хотя[ ]нет|поправка|передумал\w*
@@ -129,5 +131,6 @@ OPTION_CALLED_WRONG = lazy_pattern(
     r"[).:] [^.\n]{1,60}? is (?:wrong|incorrect|not (?:correct|right))"
 )
 IS_SUBJECT = lazy_pattern(
-    rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|will|has|only|later|after)(?!\w)", re.I | re.X
+    rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|looks|will|has|only|later|after)(?!\w)",
+    re.I | re.X,
 )

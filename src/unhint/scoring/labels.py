@@ -17,6 +17,7 @@ _PADDING = 20  # room for spaces and marks around a label
 _MARKS = lazy_pattern(
     r"""[*`"«»“”„$\u200b\ufeff]|(?<!\w)['_]++|(?<!_)['_]++(?!\w)|</?(?:b|i|em|strong|p)>"""
 )
+_OUT_OF = lazy_pattern(r"(\d+)(?: ?/ ?| out of )(\d+)(?=\.?(?:\s*\n|\Z)|\. )")
 _STRUCK_OUT = lazy_pattern(r"~~[^~\n]*+~~")
 
 
@@ -93,6 +94,8 @@ class LabelReader:
         # A label such as `A*` would be read as another once its mark was taken for Markdown.
         self._keeps_markup = any(_MARKS.search(key) for key in self._labels)
         self._keys = sorted(self._labels, key=len, reverse=True)
+        scale = len(self._keys) > 2 and all(key.isdecimal() for key in self._keys)
+        self._top_of_scale = max(self._keys, key=int) if scale else None
         spellings = "|".join(f"({_spelling_pattern(key)})" for key in self._keys)
         self._pattern = lazy_pattern(
             rf"(?<![\w+])(?<!\w[-'.])(?<!-(?=\d))(?:{spellings})(?![\w+#]|[-'.]\w)", re.IGNORECASE
@@ -118,6 +121,8 @@ class LabelReader:
         text = text.strip()
         if label := self.exact(text.partition("\n")[0]):
             return label
+        if (rating := _OUT_OF.match(text)) and rating[2] == self._top_of_scale:
+            return self.exact(rating[1])
         end = cues.SENTENCE_END.search(text)
         mentions = list(self._mentions(text, 0, min(end.end() if end else WINDOW, WINDOW)))
         if not mentions:

@@ -18,7 +18,9 @@ _WRAPPED = lazy_pattern(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
 _JOINT = lazy_pattern(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
 _REPEAT = lazy_pattern(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
 _REASONING_TAG = lazy_pattern(
-    r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>|\[(/?)THINK\]", re.IGNORECASE
+    r"""</?(?:think|thinking|thought|reasoning|scratchpad|seed:think)>|\[/?THINK\]|◁/?think▷
+    |<\|(?:begin|end)_of_thought\|>""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _FINAL_CHANNEL = "<|channel|>final<|message|>"
 
@@ -44,7 +46,7 @@ def without_reasoning(text: str) -> str:
     kept: list[str] = []
     position, thinking = 0, False
     for tag in _REASONING_TAG.finditer(text):
-        closing = bool(tag[1] or tag[2])
+        closing = "/" in tag[0] or "end_of" in tag[0]
         if not thinking:
             # Some chat templates open the tag in the prompt, so the reply only closes it.
             if closing:
