@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
-from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
+from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL_WORDS, is_label
 from unhint.prompt.spans import Range, merged
 from unhint.prompt.structure import BLANK, FIELD, Part
 
@@ -29,6 +29,10 @@ _LABEL_BEFORE = lazy_pattern(
 _LABEL_AFTER = lazy_pattern(rf"\.?[ \t]+(?P<words>{LABEL_WORDS})[:：]")
 _ITEM_END = lazy_pattern(rf"[ \t\r{BLANK}]*(?:$|{_SEPARATOR}|[)\]}}]|\.(?:\s|$))")
 _BULLET_BEFORE = lazy_pattern(rf"[ \t]*(?P<mark>(?:(?:{BULLET}|#{{1,6}})[ \t]+)+)")
+_BANNER = lazy_pattern(rf"(?!{BANNER_END}){BANNER}")
+_BANNER_END = lazy_pattern(BANNER_END)
+_ROW_BEFORE = lazy_pattern(rf"[ \t]*\|[ \t]*(?P<words>{LABEL_WORDS})[ \t]*\|[ \t]*")
+_ATTRIBUTE_BEFORE = lazy_pattern(r"<[^\W\d][^<>]*?(?P<name>[ ][^\W\d_][\w-]*=)$")
 _SEPARATOR_BEFORE = lazy_pattern(rf"[ \t]*{_SEPARATOR}[ \t]*$")
 _SEPARATOR_AFTER = lazy_pattern(rf"[ \t]*{_SEPARATOR}[ \t]*")
 
@@ -124,6 +128,17 @@ def _widened(text: str, start: int, end: int) -> Range:
             if text.endswith(mark, 0, top) and text.startswith(mark, bottom):
                 opens = text.count(mark, 0, top) % 2
                 return (top - len(mark), bottom + len(mark)) if opens else (start, end)
+        above, below = _before(text, top).lstrip(), _after(text, bottom).rstrip()
+        if _BANNER.fullmatch(above) and is_label(above.strip("=-[] ")):
+            if _BANNER_END.fullmatch(below):
+                return top - len(above), bottom + len(below)
+            if not below or _BANNER.fullmatch(below):
+                return top - len(above), end
+    if after.strip() == "|" and (row := _ROW_BEFORE.fullmatch(before)) and is_label(row["words"]):
+        return start - len(before.lstrip()), end + len(after.rstrip())
+    if after[:1] in (" ", ">", "/") and (attribute := _ATTRIBUTE_BEFORE.search(before)):
+        named = is_label(attribute["name"][:-1])
+        return start - named * len(attribute["name"]), end
     next_label = _LABEL_AFTER.match(after)
     if _ITEM_END.match(after) or (next_label and is_label(next_label["words"])):
         if key := _JSON_KEY_BEFORE.search(before):

@@ -8,6 +8,16 @@ BULLET = r"(?:[-*+•>]|\d{1,3}[.)]|\(?[A-Za-z]\)|[A-Z]\.)"
 LABEL_WORDS = r"[^\W\d_][\w \-/()'’&#]{0,48}?"
 """What may be a label's words. `is_label` decides."""
 
+BANNER = (
+    r"(?:(?:={2,}+|-{3,}+)[ ]?+[^\W\d_][\w ]{0,40}+(?:={2,}+|-{3,}+)|\[[A-Z][A-Z_ ]{2,40}+\]"
+    r"|BEGIN[ ][A-Z_ ]{1,40}+)"
+)
+"""A line such as `=== Notes ===` or `[NOTES]`, which does a heading's work."""
+BANNER_END = (
+    r"(?:(?:={2,}+|-{3,}+)[ ]?+(?i:end)\b[\w ]{0,40}+(?:={2,}+|-{3,}+)"
+    r"|\[(?:/|END\b)[A-Z_ ]{0,40}+\]|END[ ][A-Z_ ]{1,40}+)"
+)
+
 _MAX_WORDS = 5
 _MAX_UNSPACED_LENGTH = 12
 _UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")

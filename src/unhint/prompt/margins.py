@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
-from unhint.prompt.labels import BULLET, LABEL_WORDS, is_label
+from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL_WORDS, is_label
 
 _REACH = 200
 _MARKS = r"""[\s,;|·，、；\-–—/"'`*()\[\]“”‘’«»「」（）]"""
@@ -19,8 +19,9 @@ _OPENER = lazy_pattern(
     re.VERBOSE,
 )
 _JOINER = lazy_pattern(r"[-/(]")
-_OPENING_LINE = lazy_pattern(r"\s*(?:#{1,6}[ \t].*|(?:```|~~~).*)")
-_CLOSERS = lazy_pattern(rf"(?:{_MARKS}|[.~]|</[^<>\s]+>)*+")
+_OPENING_LINE = lazy_pattern(rf"\s*(?:#{{1,6}}[ \t].*|(?:```|~~~).*|{BANNER}\s*)")
+_ROW_START = lazy_pattern(rf"[ \t]*\|[ \t]*(?P<label>{LABEL_WORDS})[ \t]*\|{_MARKS}*")
+_CLOSERS = lazy_pattern(rf"(?:{BANNER_END}|{_MARKS}|[.~]|</[^<>\s]+>)*+")
 
 
 def opening_margin(text: str, *, headings: bool = True) -> int:
@@ -45,6 +46,8 @@ def closing_margin(text: str) -> int:
 def _line_margin(line: str, whole: bool, headings: bool) -> int:
     if whole and _OPENING_LINE.fullmatch(line):
         return len(line) if headings or not line.lstrip().startswith("#") else 0
+    if not whole and (row := _ROW_START.fullmatch(line)) and is_label(row["label"]):
+        return len(line)
     end = len(line)
     while token := _last_opener(line[:end]):
         end = token.start()
