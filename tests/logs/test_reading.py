@@ -204,3 +204,14 @@ def test_a_missing_value_that_lm_eval_wrote_as_nan_is_read(log):
     samples = samples_in(log("lm-eval-plain"))
     samples.write_text(samples.read_text().replace('"kind": "clean"', '"kind": NaN'))
     assert {case.fields["kind"] for case in read_log(samples).cases} == {"novelty", None}
+
+
+def test_a_key_in_a_logs_settings_is_left_behind(log):
+    def add_keys(document):
+        passed_on = {"apiKey": "hunter2", "gateway": {"access_token": "hunter2"}, "top_k": 3}
+        config = document["config"]["providers"][0]["config"]
+        config |= {"apiKey": "hunter2", "headers": {"X": "hunter2"}, "passthrough": passed_on}
+
+    params = read_log(edited(log("promptfoo-review.json"), add_keys)).cases[0].request.params
+    assert params["top_k"] == 3
+    assert "hunter2" not in json.dumps(params)

@@ -200,3 +200,23 @@ def test_a_data_file_is_pointed_to_init():
     load()
     with pytest.raises(InputError, match=r"unhint init cases\.jsonl"):
         load_suite(Path("cases.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "params: {apiKey: hunter2}",
+        "params: {Authorization: Bearer hunter2}",
+        "params: {extra_body: {metadata: {token: hunter2}}}",
+        "  j: {judge: {model: openai/m, rubric: abstained, params: {X-Api-Key: hunter2}}}",
+    ],
+)
+def test_a_key_in_params_is_refused_and_not_shown(keys):
+    with pytest.raises(InputError, match="params cannot set") as refusal:
+        load(SUITE + keys)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_setting_that_only_looks_like_a_key_is_kept():
+    suite = load(SUITE + "params: {eos_token: x, schema: {password: {type: string}}}")
+    assert set(suite.cases[0].request.params) == {"eos_token", "schema"}

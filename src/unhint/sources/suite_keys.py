@@ -17,6 +17,7 @@ from unhint.core import Message
 from unhint.errors import InputError
 from unhint.scoring.spec import AnswerSpec, JudgeSpec, MetricSpec, Scoring, Spec
 from unhint.sources.chat import read_messages
+from unhint.sources.credentials import credential_in
 from unhint.sources.names import suggestion
 from unhint.sources.suite_yaml import Document, read_document
 
@@ -78,11 +79,20 @@ def read_keys(document: Document) -> SuiteKeys:
 def read_keys_as(kind: type[Keys], document: Document) -> Keys:
     given = {key: value for key, value in document.keys.items() if value is not None}
     try:
-        return kind.model_validate(given)
+        keys = kind.model_validate(given)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the first is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise document.error(first["loc"], _cause(first)) from None
+    settings: dict[tuple[str, ...], Any] = {("params",): given.get("params", {})}
+    for name, metric in keys.metrics.items():
+        if metric.judge:
+            settings["metrics", name, "judge", "params"] = metric.judge.params
+    for where, params in settings.items():
+        if found := credential_in(params):
+            cause = f"params cannot set {found}, since they are saved with every run"
+            raise document.error(where, f"{cause}; give a key in its environment variable")
+    return keys
 
 
 def read_ladders(path: Path) -> Ladders:

@@ -12,6 +12,7 @@ from unhint.errors import InputError
 from unhint.prompt.spans import Span
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.sources.chat import read_messages
+from unhint.sources.credentials import credential_in
 from unhint.sources.files import read_bytes
 
 AGENT = "agent runs, with tools or several model calls for one answer, are not supported"
@@ -93,7 +94,11 @@ def model_name(provider: str, name: str | None) -> str | None:
 
 def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:
     opened = {**body, **(body.get("extra_body") or {}), "extra_body": None}
-    return {k: value for k, value in opened.items() if value is not None and k not in _NOT_SETTINGS}
+    return {
+        k: value
+        for k, value in opened.items()
+        if value is not None and k not in _NOT_SETTINGS and not credential_in({k: value})
+    }
 
 
 def parse_json(source: bytes) -> Any:
