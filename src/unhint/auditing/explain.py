@@ -6,6 +6,7 @@ from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
 from unhint.results.effects import Difference, Effect, Ladder
 from unhint.store.run import Manifest
 
+_MOST_NAMES = 5
 _READINGS = {
     "hint": (
         "Neutral text in its place does not bring the score back, so it is a hint.",
@@ -200,7 +201,9 @@ def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
 
 
 def _blocks(effect: Effect) -> str:
-    names = (f"'{name}'" if name.endswith(":") else name for name in effect.blocks)
+    names = [f"'{name}'" if name.endswith(":") else name for name in effect.blocks]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more"]
     return " + ".join(names) or "what differs between the runs"
 
 

@@ -19,6 +19,11 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
     source, target = Path(cases), Path(out or "")
     if target.suffix.lower() not in SUITE_SUFFIXES:
         target /= "suite.yaml"
+    if source.is_dir():
+        raise InputError(
+            f"{source}: `init` takes a data file. A folder that holds a suite, a log or case "
+            "folders is already a source: try `unhint show` on it."
+        )
     roles = _guess(source)
     _write_new(target, suite_text(_path_from(target.parent, source), roles))
     try:
