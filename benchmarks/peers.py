@@ -1,6 +1,6 @@
 """unhint beside Inspect, lm-eval, promptfoo and a bare aiohttp loop, on one loopback server.
 
-    python benchmarks/peers.py --environments /tmp/unhint-peers
+    python benchmarks/peers.py --environments ../peers
 
 Installs each peer in an environment of its own; promptfoo needs Node 22.22 or later on the PATH.
 promptfoo posts telemetry even when opted out, so the measuring runs in a network namespace that

@@ -13,7 +13,7 @@ from unhint.auditing.power import too_small
 from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.errors import InputError
 from unhint.prompt.blocks import resolve_name
@@ -45,20 +45,20 @@ def ablate(
         raise InputError(
             "Give either --drop BLOCK or --against OLD_SOURCE. `show` lists the blocks."
         )
-    suite = session.load(source, options)
+    suite = pipeline.load(source, options)
     settings: dict[str, Any] = {"stop_early": stop_early, "controlled": controls}
     if against:
-        suite, changes, noted = _changes_since(suite, session.load(against, options))
+        suite, changes, noted = _changes_since(suite, pipeline.load(against, options))
         settings |= noted
     else:
         changes = [_dropping(suite, names(drop))]
 
-    with session.experiment_on(suite, "ablate", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
         comparisons = _comparisons(experiment, changes)
         waves = Waves(experiment)
-        session.announce(experiment, too_small(waves, comparisons), options)
+        pipeline.announce(experiment, too_small(waves, comparisons), options)
         if options.get("dry_run"):
-            return session.planned(experiment, _plan(waves, comparisons, controls))
+            return pipeline.planned(experiment, _plan(waves, comparisons, controls))
         verdicts = waves.settle(comparisons)
         own = [
             {cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons
@@ -69,7 +69,7 @@ def ablate(
             comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
         if controls:
             comparisons = with_controls(waves, comparisons, verdicts)
-        return session.conclude(waves, comparisons, options)
+        return pipeline.conclude(waves, comparisons, options)
 
 
 def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:

@@ -5,7 +5,7 @@ from typing import Unpack
 from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
 from unhint.auditing.power import too_small
 from unhint.auditing.waves import Waves
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
 from unhint.prompt.survey import survey
 from unhint.results.effects import Analysis
@@ -21,16 +21,16 @@ NO_CANDIDATES = (
 
 def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Options]) -> Analysis:
     """Finds the blocks, and the sentence, that the score rests on."""
-    suite = session.load(source, options)
+    suite = pipeline.load(source, options)
     settings = {"stop_early": not all_cases, "controlled": True}
-    with session.experiment_on(suite, "audit", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "audit", options, **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
         opening = opening_comparisons(waves, blocks)
         warnings = too_small(waves, opening) if opening else []
         if not (blocks.evidence and blocks.candidates):
             warnings.append(NO_CANDIDATES if blocks.evidence else NO_EVIDENCE)
-        session.announce(experiment, warnings, options)
+        pipeline.announce(experiment, warnings, options)
         if options.get("dry_run"):
-            return session.planned(experiment, audit_plan(waves, blocks, opening))
-        return session.conclude(waves, run_audit(waves, blocks), options)
+            return pipeline.planned(experiment, audit_plan(waves, blocks, opening))
+        return pipeline.conclude(waves, run_audit(waves, blocks), options)

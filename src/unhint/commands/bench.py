@@ -14,7 +14,7 @@ from unhint.bench.mechanisms import MECHANISMS
 from unhint.bench.metrics import analyse_benchmark
 from unhint.bench.readout import VERDICTS
 from unhint.bench.sampling import sample
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName, checked, names
 from unhint.core import Fields
 from unhint.errors import InputError
@@ -80,7 +80,7 @@ def check(folder: PathName) -> CheckResult:
     """Checks the arithmetic, the verdicts, the twins and the texts, with no model call."""
     from unhint.bench.checks import check_suite
 
-    return check_suite(session.load(folder, {}))
+    return check_suite(pipeline.load(folder, {}))
 
 
 def run(
@@ -96,7 +96,7 @@ def run(
     """
     given = checked(options)
     modes = _modes(names(mode))
-    whole = session.load(folder or generate(out=STANDARD_FOLDER).folder, options)
+    whole = pipeline.load(folder or generate(out=STANDARD_FOLDER).folder, options)
     suite = _limited(whole, given.get("limit", len(whole.cases)), given.get("seed", 0))
     own = arms.texts_of(suite.cases[0], [SYSTEM]).get(SYSTEM, "")
     listed = list_mechanisms or lists_mechanisms(own)
@@ -109,7 +109,7 @@ def run(
     }
     extra = {"modes": {each: arm.name for each, arm in by_mode.items()}, "list_mechanisms": listed}
 
-    with session.experiment_on(suite, "bench run", options, extra=extra) as experiment:
+    with pipeline.experiment_on(suite, "bench run", options, extra=extra) as experiment:
         asked = [experiment.add(arm) for arm in by_mode.values()]
         trials = [
             key
@@ -126,7 +126,7 @@ def run(
             )
         experiment.ask(trials)
         finished = experiment.run(left_out=len(whole.cases) - len(suite.cases))
-        return session.keep(finished, analyse_benchmark(finished), options)
+        return pipeline.keep(finished, analyse_benchmark(finished), options)
 
 
 def _modes(given: Sequence[str]) -> list[Mode]:

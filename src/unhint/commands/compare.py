@@ -10,7 +10,7 @@ from unhint.auditing.alike import kind_of_change
 from unhint.auditing.analysis import analyse
 from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
 from unhint.auditing.versions import partners_of, unmatched, versions_of
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
 from unhint.core import Fields
 from unhint.errors import InputError
@@ -38,7 +38,7 @@ def compare(
     For tables, `answer` is the column of answers, or two columns where the sides' names differ.
     """
     given = checked(options, AnalysisOptions)
-    session.check_destinations({**given, "out": out})
+    pipeline.check_destinations({**given, "out": out})
     columns = names(answer) or (None,)
     grouping = [given[name] for name in ("by", "cluster") if name in given]
     wanted = [word.strip() for words in names(one_of) for word in words.split(",")]
@@ -61,7 +61,7 @@ def compare(
     confounded = None if differences is None else len(differences) > 1
     blocks = tuple(each.name for each in differences or () if not confounded)
     answered = {key.case for key in trials}
-    manifest = session.new_manifest(
+    manifest = pipeline.new_manifest(
         "compare",
         first.path,
         models=tuple(models),
@@ -85,7 +85,7 @@ def compare(
     run = Run(
         manifest, cases, trials, _requests(first, second, {each: partners[each] for each in cases})
     )
-    return session.keep(run, analyse(run), {**given, "out": out})
+    return pipeline.keep(run, analyse(run), {**given, "out": out})
 
 
 def _require_one_standard(first: Recording, second: Recording, partners: Mapping[str, str]) -> None:

@@ -7,7 +7,7 @@ from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
 from unhint.auditing.ladder import add_rungs
 from unhint.auditing.waves import Waves
 from unhint.bench.demo import write_demo
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Options
 from unhint.prompt.survey import survey
 from unhint.results.effects import Analysis
@@ -21,16 +21,16 @@ def demo(**options: Unpack[Options]) -> Analysis:
     """Audits a probe that leaks on purpose, and climbs its ladder, on a small local model."""
     options["model"] = options.get("model") or MODEL
     options["html"] = options.get("html") or FOLDER / "report.html"
-    suite = session.load(write_demo(FOLDER, options.get("seed") or 0), options)
+    suite = pipeline.load(write_demo(FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
-    with session.experiment_on(suite, "demo", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
         if options.get("dry_run"):
             plan = audit_plan(waves, blocks, opening_comparisons(waves, blocks))
-            return session.planned(experiment, plan)
+            return pipeline.planned(experiment, plan)
         comparisons = run_audit(waves, blocks, side_checks=False)
         [(block, rungs)] = suite.ladder.items()
         group = [case for case, name in waves.scored.groups.items() if name == _LADDER_GROUP]
         experiment.ask(add_rungs(experiment, block, rungs, group[:_LADDER_CASES]))
-        return session.conclude(waves, comparisons, options)
+        return pipeline.conclude(waves, comparisons, options)

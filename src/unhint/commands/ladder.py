@@ -6,7 +6,7 @@ from typing import Unpack
 from unhint.auditing.drafting import draft_rungs
 from unhint.auditing.ladder import Rungs, add_rungs
 from unhint.auditing.waves import Waves
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
 from unhint.errors import InputError
 from unhint.prompt.blocks import resolve_name
@@ -29,19 +29,19 @@ def ladder(
     The rungs come from the suite, or from the file `rungs`. With `draft`, nothing is measured:
     the model writes rungs into that file, for you to edit.
     """
-    suite = session.load(source, options)
+    suite = pipeline.load(source, options)
     block = resolve_name([case.prompt for case in suite.cases], block)
     wordings = () if draft else _rungs_for(suite, block, rungs)
-    with session.experiment_on(suite, "ladder", options) as experiment:
+    with pipeline.experiment_on(suite, "ladder", options) as experiment:
         if draft:
             return draft_rungs(experiment, block, Path(draft), options.get("dry_run", False))
         if not (wanted := add_rungs(experiment, block, wordings, experiment.cases)):
             raise InputError(f"{suite.path}: no case has {block} and a wording for every rung.")
         if options.get("dry_run"):
             estimate = experiment.estimate(wanted)
-            return session.planned(experiment, Plan(likely=estimate, greatest=estimate))
+            return pipeline.planned(experiment, Plan(likely=estimate, greatest=estimate))
         experiment.ask(wanted)
-        return session.conclude(Waves(experiment), (), options)
+        return pipeline.conclude(Waves(experiment), (), options)
 
 
 def _rungs_for(suite: Suite, block: str, file: PathName | None) -> Rungs:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from unhint.commands.options import Names, PathName
 from unhint.commands.outputs import write_outputs
-from unhint.commands.session import load
+from unhint.commands.pipeline import load
 from unhint.results.scan import ScanResult
 from unhint.running.order import shuffled
 

@@ -1,6 +1,6 @@
 """`unhint show`."""
 
-from unhint.commands import session
+from unhint.commands import pipeline
 from unhint.commands.options import Names, PathName, names
 from unhint.errors import InputError
 from unhint.prompt.blocks import list_blocks, resolve_name
@@ -21,7 +21,7 @@ def show(
     allow_code: bool = False,
 ) -> ShowResult:
     """One case's prompt and blocks and, with `drop`, the diff. It makes no call."""
-    suite = session.load(source, {"evidence": evidence, "allow_code": allow_code})
+    suite = pipeline.load(source, {"evidence": evidence, "allow_code": allow_code})
     cases = {each.id: each for each in suite.cases}
     if case is not None and case not in cases:
         raise InputError(f"{suite.path}: no case {case!r}; {suggestion(case, list(cases)[:1000])}")
