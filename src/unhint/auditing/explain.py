@@ -57,6 +57,12 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             reading, advice = _READINGS[effect.reading]
             if effect.reading is None and effect.role != "candidate":
                 reading, advice = _READINGS[effect.role]
+            placebo = effect.controls.placebo if effect.controls else None
+            if effect.reading == "hint" and placebo and (placebo.restores or 0) >= manifest.margin:
+                reading = (
+                    f"Neutral text in its place wins back {placebo.restores:.0%} of the drop; "
+                    "the rest is a hint."
+                )
             if effect.reading == "undecided" and manifest.stopped:
                 reading, advice = (
                     "The run stopped before its placebo.",
