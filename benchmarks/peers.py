@@ -144,8 +144,8 @@ def measure(root, server, calls, milliseconds, concurrency, rounds, and_cached=F
     fresh, cached = {}, {}
     for name, command in commands(root, url, concurrency).items():
         first, second = [], []
-        # Inspect takes a minute a run, and is never the one to beat.
-        for _ in range(1 if name == "Inspect" else rounds):
+        # The peers' runs are long enough to average out a busy moment by themselves.
+        for _ in range(1 if name in PEERS else rounds):
             with tempfile.TemporaryDirectory() as scratch:
                 prepare(Path(scratch), calls)
                 first.append(run(server, command, Path(scratch), url, calls))
@@ -167,7 +167,7 @@ def show(label, timings, figure="seconds", unit="s"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environments", type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of")
+    parser.add_argument("--rounds", type=int, default=5, help="short runs to take a median of")
     arguments = parser.parse_args()
     root, rounds = arguments.environments.resolve(), arguments.rounds
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -179,7 +179,7 @@ def main():
     print("|---" * 7 + "|")
     programs = {name: each[0] for name, each in commands(root, "", 1).items() if name != "aiohttp"}
     helps = {
-        name: median([timed([program, "--help"], root) for _ in range(rounds + 2)])
+        name: median([timed([program, "--help"], root) for _ in range(3)])
         for name, program in programs.items()
     }
     show("`--help`", helps)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 import httpx2
@@ -23,6 +23,19 @@ NO_KEY = "EMPTY"  # the SDKs insist on a key; servers that want none ignore it
 TIMEOUT = httpx2.Timeout(3600, connect=10)
 # The caller also keeps the limit on concurrency, so the pool must not hold calls back.
 LIMITS = httpx2.Limits(max_connections=0, keepalive_expiry=5)
+_LIMIT = aiohttp.ClientTimeout(sock_connect=TIMEOUT.connect)
+_PER_REQUEST = ("content-length", "accept-encoding")
+
+
+class _Route(NamedTuple):
+    """The SDK's own aiohttp session, with the URL and headers of a request that it built.
+
+    Building them again for every call, and passing through httpx, is most of a call's CPU time.
+    """
+
+    session: aiohttp.ClientSession
+    url: str
+    headers: dict[str, str]
 
 
 class Connection:
@@ -41,7 +54,7 @@ class Connection:
             headers["Authorization"] = f"Basic {server.login}"
         client = sdk.AsyncAnthropic if server.provider.api == "anthropic" else sdk.AsyncOpenAI
         self._http = sdk.DefaultAioHttpClient(follow_redirects=False, limits=LIMITS)
-        self._accepted: dict[str, httpx2.Request] = {}  # by path
+        self._routes: dict[str, _Route | None] = {}  # by path
         self._client = client(
             api_key=server.key or NO_KEY,
             base_url=server.url,
@@ -55,23 +68,27 @@ class Connection:
     async def post(self, path: str, body: Json | bytes, params: Collection[str] = ()) -> Json:
         content = body if isinstance(body, bytes) else encode(body)
         with self._as_failure(params):
-            if like := self._accepted.get(path):
-                # Working out the same URL and headers again is over half of a call's CPU time.
-                request = httpx2.Request(
-                    "POST",
-                    like.url,
-                    headers=like.headers,
-                    content=content,
-                    extensions=like.extensions,
-                )
-                response = await self._http.send(request)
-                if not response.is_success:
-                    raise self._rejected(response, params)
-            else:
-                # Raw bytes both ways: the SDK's typed models would cost more than the call.
-                response = await self._client.post(path, content=content, cast_to=httpx2.Response)
-                self._accepted[path] = _without_body(response.request)
+            if route := self._routes.get(path):
+                return decode(await self._post_again(route, content, params))
+            # Raw bytes both ways: the SDK's typed models would cost more than the call.
+            response = await self._client.post(path, content=content, cast_to=httpx2.Response)
+        self._routes[path] = _route_of(self._http, response.request)
         return decode(response.content)
+
+    async def _post_again(self, route: _Route, content: bytes, params: Collection[str]) -> bytes:
+        async with route.session.post(
+            route.url, data=content, headers=route.headers, allow_redirects=False, timeout=_LIMIT
+        ) as response:
+            body = await response.read()
+        if not 200 <= response.status < 300:
+            # The body is already decoded, which httpx would otherwise do again.
+            headers = [
+                pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"
+            ]
+            raise self._rejected(
+                httpx2.Response(response.status, headers=headers, content=body), params
+            )
+        return body
 
     async def upload(self, path: str, fields: Json, file: tuple[str, bytes]) -> Json:
         options = {"headers": {"Content-Type": "multipart/form-data"}}
@@ -138,12 +155,17 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _without_body(request: httpx2.Request) -> httpx2.Request:
-    bare = httpx2.Request(
-        "POST", request.url, headers=request.headers, extensions=request.extensions
-    )
-    del bare.headers["content-length"]
-    return bare
+def _route_of(http: Any, accepted: httpx2.Request) -> _Route | None:
+    """None behind a proxy, or if the SDK's transport has changed: the SDK then makes every call."""
+    try:
+        transport = http._transport_for_url(accepted.url)
+        session, proxy = transport.client, transport.proxy
+    except AttributeError:
+        return None
+    if proxy or not isinstance(session, aiohttp.ClientSession):
+        return None
+    headers = {name: value for name, value in accepted.headers.items() if name not in _PER_REQUEST}
+    return _Route(session, str(accepted.url), headers)
 
 
 def _broken_connection(error: BaseException) -> Failure:

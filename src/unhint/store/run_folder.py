@@ -1,5 +1,6 @@
 """A run's folder, which stands alone: it needs neither the suite nor the store of replies."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,7 +65,8 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
         [result.model_dump_json(indent=2).encode()],
         [run.manifest.model_dump_json(indent=2).encode()],
     )
-    drafts = [folder / f".{name}.part" for name in _FILES]
+    # Two commands may be writing the same run at once.
+    drafts = [folder / f".{name}.{os.getpid()}.part" for name in _FILES]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # An earlier run in this folder is replaced only once the new one is whole on disk.
