@@ -28,7 +28,7 @@ _READINGS = {
     ),
     "undecided": (
         "The placebo could not tell its content from its mere presence.",
-        "Add cases, or use --repeats.",
+        "More cases would tell a hint from mere presence.",
     ),
     None: ("", "If the task does not need it, it is a hint. Add --controls to confirm that."),
 }
