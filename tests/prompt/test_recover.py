@@ -5,7 +5,8 @@ import pytest
 from unhint.core import Message, Request
 from unhint.prompt import edits
 from unhint.prompt.blocks import find_block
-from unhint.prompt.recover import prompt_from_messages, prompts_from_messages
+from unhint.prompt.recover import prompt_from_messages, prompts_from_messages, with_long_labels
+from unhint.prompt.render import PromptTemplate
 
 
 def user(text):
@@ -98,3 +99,48 @@ def test_a_variable_printed_as_json_has_its_members(without):
     text = "Contract: " + json.dumps(contract, sort_keys=True, separators=(",", ":"))
     prompt = prompt_from_messages(user(text), {"contract": contract})
     assert without(prompt, "contract.notes") == 'Contract: {"title":"T"}'
+
+
+def ready(template):
+    """Twelve prompts whose fields are not known. `more` is absent from every third."""
+    fields = ({"n": n, "more": f"\nIt also snowed {n} times." * bool(n % 3)} for n in range(1, 13))
+    return [user(template.format(**each)) for each in fields]
+
+
+@pytest.mark.parametrize(
+    ("template", "label", "left"),
+    [
+        (
+            "Question: Why {n}?\nContext: Fact {n}.\n\nFact {n}b.\n\nFact {n}c.\nAnswer:",
+            "Context:",
+            "Question: Why 1?\nAnswer:",
+        ),
+        (
+            "Context:\nFact {n}.\n\nFact {n}b.\n\nUse only the above.\n\nQuestion: Why {n}?",
+            "Context:",
+            "Use only the above.\n\nQuestion: Why 1?",
+        ),
+        ("Notes: It rained {n}.\nIt hailed {n}.\nQuestion: Why {n}?", "Notes:", "Question: Why 1?"),
+        ("Notes: It rained {n}.{more}\n\nWhy {n}?", "Notes:", "Why 1?"),
+        (
+            "<case>\nContext: Fact {n}.\nFact {n}b.\n</case>\nSee {n}.\nQuestion: Why {n}?",
+            "Context:",
+            "See 1.\nQuestion: Why 1?",
+        ),
+        # What follows these labels is another field.
+        ("Context: Fact {n}.\n\nWhy {n}?\nAnswer:", "Context:", "Why 1?\nAnswer:"),
+        ("Notes: It rained {n}.\nWhy {n}?\nAnswer:", "Notes:", "Why 1?\nAnswer:"),
+        ("Title: Rain {n}\nIt fell {n}.\nQuestion: Why?", "Title:", "It fell 1.\nQuestion: Why?"),
+        ("Notes: Wet {n}.\n\nIt fell {n}.\nQuestion: Why?", "Notes:", "It fell 1.\nQuestion: Why?"),
+        ("Question: Why {n}?\nPick {n}.\nAnswer:", "Question:", "Pick 1.\nAnswer:"),
+    ],
+)
+@pytest.mark.parametrize("whole_field", [False, True])
+def test_a_label_takes_the_lines_that_are_its_own(without, template, label, left, whole_field):
+    cases = ready(template)
+    if whole_field:
+        render = PromptTemplate("{{ prompt }}").render
+        prompts = with_long_labels([render({"prompt": case[0].content}) for case in cases])
+    else:
+        prompts = prompts_from_messages((case, {}) for case in cases)
+    assert without(prompts[0], label) == left

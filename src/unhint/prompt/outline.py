@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from unhint.prompt.few_shot import inline_examples
+from unhint.prompt.long_labels import lengthened
 from unhint.prompt.spans import (
     SYSTEM_ROLES,
     VALUE_FORMS,
     FieldSpan,
+    LongLabels,
     Prompt,
     Range,
     Span,
@@ -33,6 +35,7 @@ class Outline:
     places: list[int]  # where each placeholder stands in `text`
     closing: int = 0
     examples: tuple[Range, ...] = ()
+    long_labels: LongLabels | None = None
 
     def real(self, place: int) -> int:
         """The position in the message of a position in the outline."""
@@ -54,6 +57,8 @@ class Outline:
     def parts(self) -> list[Part]:
         """The sections, tags, labelled lines and fences that are no part of an example."""
         parts = parse(self.text, self.closing)
+        if self.long_labels:
+            parts = lengthened(self.text, parts, self.long_labels)
         if not self.examples:
             return list(parts)
         return [kept for part in parts if (kept := self._outside_examples(part))]
@@ -96,8 +101,8 @@ def masked(text: str, message: int, spans: Iterable[FieldSpan]) -> Outline:
 
 def outline_of(prompt: Prompt, message: int) -> Outline:
     outline = masked(prompt.messages[message].content, message, prompt.fields)
-    if prompt.closing and message == question_index(prompt.messages):
-        outline.closing = prompt.closing
+    if (prompt.closing or prompt.long_labels) and message == question_index(prompt.messages):
+        outline.closing, outline.long_labels = prompt.closing, prompt.long_labels
     for span in prompt.examples:
         if span.message == message:
             outline.examples += ((outline.place(span.start), outline.place(span.end)),)
@@ -124,8 +129,10 @@ def value_outline(prompt: Prompt, value: FieldSpan | Span) -> Outline:
     """The structure inside one value."""
     text = prompt.messages[value.message].content[value.start : value.end]
     outline = Outline(value.message, text, value.start, [], [])
-    if fills_message(prompt, value) and (examples := inline_examples(text)):
-        outline.examples = (examples,)
+    if fills_message(prompt, value):
+        outline.long_labels = prompt.long_labels
+        if examples := inline_examples(text):
+            outline.examples = (examples,)
     return outline
 
 

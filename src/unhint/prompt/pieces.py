@@ -32,10 +32,13 @@ class Cutter:
     def __init__(self, prompt: Prompt, message: int, other: Prompt) -> None:
         """Both versions are cut the same way, so `other` has a say."""
         role, self.text = prompt.messages[message]
+        long_labels = [each.long_labels for each in (prompt, other) if each.long_labels]
         if prompt.templated and not other.templated:
             prompt = prompt_from_messages(prompt.messages)
         elif other.templated and not prompt.templated:
             prompt = replace(prompt, fields=())
+        if long_labels:
+            prompt = replace(prompt, long_labels=long_labels[0].joined(long_labels[-1]))
         question = question_outline(prompt)
         if prompt.templated and question_outline(other) is None:
             question = None

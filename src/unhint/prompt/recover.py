@@ -2,10 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from unhint.core import Fields, Message
+from unhint.prompt.blocks import question_outline
 from unhint.prompt.few_shot import inline_examples
 from unhint.prompt.locate import Habit, Stretch, is_distinctive, learn_habit, locate, texts_of
+from unhint.prompt.long_labels import Parsed, learn_long_labels
 from unhint.prompt.outline import masked, outline_of
 from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, between, question_index
 from unhint.prompt.structure import may_repeat_marker, parse
@@ -34,9 +37,7 @@ def prompts_from_messages(
     """A whole suite's prompts. What the cases share tells the template's text from theirs."""
     rows = [(tuple(messages), variables) for messages, variables in cases]
     given = examples or [None] * len(rows)
-    # The sample must not depend on the order of the rows.
-    ranked = sorted(range(len(rows)), key=lambda at: rows[at][0])
-    sampled = ranked[:: max(1, len(rows) // _SAMPLE_SIZE)]
+    sampled = _sampled([messages for messages, _ in rows])
     sample = [(rows[at][0], texts_of(rows[at][1])) for at in sampled]
     surely, spoken = _share_examples(sample), _turns_with_variables(sample)
 
@@ -61,7 +62,22 @@ def prompts_from_messages(
         prompts.append(
             Prompt(messages, fields, found, closing=_clear_of(fields, messages, closing))
         )
-    return _with_case_parts(prompts)
+    return with_long_labels(_with_case_parts(prompts))
+
+
+def with_long_labels(prompts: list[Prompt]) -> list[Prompt]:
+    """Notes how far labels reach, where no template marks out the question's fields."""
+    if not prompts or question_outline(min(prompts, key=attrgetter("messages"))) is None:
+        return prompts
+    outlines = (question_outline(prompts[at]) for at in _sampled([p.messages for p in prompts]))
+    labels = learn_long_labels([Parsed(each.text, each.parts()) for each in outlines if each])
+    return [dataclasses.replace(p, long_labels=labels) for p in prompts] if labels else prompts
+
+
+def _sampled(cases: Sequence[tuple[Message, ...]]) -> list[int]:
+    """Positions that do not depend on the order of the rows."""
+    ranked = sorted(range(len(cases)), key=cases.__getitem__)
+    return ranked[:: max(1, len(cases) // _SAMPLE_SIZE)]
 
 
 def _live(messages: Sequence[Message], examples: Sequence[Span]) -> list[Stretch]:

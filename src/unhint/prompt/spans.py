@@ -37,6 +37,15 @@ class FieldSpan(NamedTuple):
     form: Form = "text"
 
 
+class LongLabels(NamedTuple):
+    lines: frozenset[str]  # labels whose text runs to the end of their paragraph
+    paragraphs: frozenset[str]  # and those whose text runs over blank lines too
+    template_lines: frozenset[str]  # what most cases share, at which both kinds stop
+
+    def joined(self, other: "LongLabels") -> "LongLabels":
+        return LongLabels(*map(frozenset.union, self, other))
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
     messages: tuple[Message, ...]
@@ -48,6 +57,7 @@ class Prompt:
     # lacks one must not have its namesake in an example or the system prompt dropped instead.
     case_parts: frozenset[str] = frozenset()
     closing: int = 0  # how many characters at the end of the question every case shares
+    long_labels: LongLabels | None = None  # in the question
 
 
 def question_index(messages: tuple[Message, ...]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from unhint.core import Fields, Message
 from unhint.errors import InputError
 from unhint.prompt.field_names import covers
-from unhint.prompt.recover import prompts_from_messages
+from unhint.prompt.recover import prompts_from_messages, with_long_labels
 from unhint.prompt.render import PromptTemplate, render_text
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span
 from unhint.sources.chat import read_messages
@@ -29,7 +29,8 @@ def case_prompts(
 ) -> list[Prompt]:
     if keys.messages is None:
         template = PromptTemplate(keys.prompt or "", keys.system, keys.examples)
-        return for_each_row(path, rows, lambda fields: _not_empty(template.render(fields)))
+        rendered = for_each_row(path, rows, lambda fields: _not_empty(template.render(fields)))
+        return with_long_labels(rendered)
 
     field = keys.messages
     golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.equals)]
