@@ -435,3 +435,34 @@ def test_a_qualified_verdict_does_not_outrank_a_final_answer():
     assert (
         read("Statistical verdict: ship\nFinal answer: investigate", field="verdict").value is None
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Answer: C) Hepatitis B", "C"),
+        ("**B) Vitamin D**", "B"),
+        ("B (Vitamin D)", "B"),
+        ("The answer is (D) Both A and B.", "D"),
+        ("Answer: B) Rome or type A", None),
+        ("B) Vitamin D or C) Iron", None),
+        ("A) is tempting but B fits better", None),
+    ],
+)
+def test_a_letter_in_an_options_text_is_no_second_choice(text, label):
+    assert read(text, list("ABCD")).value == label
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Score:\n1. The essay is clear but short.", None),
+        ("Score:\n\n**1. Clarity**\nGood.", None),
+        ("1. It is off topic.\n2. It is short.", None),
+        ("1. It is off topic.\n2. It is short.\n\nScore: 0", "0"),
+        ("Score:\n1", "1"),
+        ("Score: 1. It is on topic.", "1"),
+    ],
+)
+def test_the_number_of_a_point_is_no_score(text, label):
+    assert read(text, ["0", "1"], field="score").value == label

@@ -128,7 +128,14 @@ TURNED_DOWN = lazy_pattern(
     re.IGNORECASE | re.X,
 )
 OPTION_CALLED_WRONG = lazy_pattern(
-    r"[).:] [^.\n]{1,60}? is (?:wrong|incorrect|not (?:correct|right))"
+    r"[).:] (?:[^.\n]{1,60}? )?is (?:wrong|incorrect|tempting|not (?:correct|right))"
+)
+# What stands before a letter that is part of the chosen option's text: `C) Hepatitis B`.
+IN_OPTION_TEXT = lazy_pattern(
+    r"""(?<!\w)[A-Z](?:[):]|[ ][-–—(])[ ]?+(?i:(?:(?!(?:or|but|and|not)[ ])[\w-]++[ ]){0,3}
+    (?:vitamin|hepatitis|influenza|type|group|class|factor|protein|both|витамин|гепатит)[ ]
+    (?:\w[ ]and[ ])?)\Z""",
+    re.X,
 )
 IS_SUBJECT = lazy_pattern(
     rf"[ ](?!{_CORRECT})(?:is|are|was|would|seems|looks|will|has|only|later|after)(?!\w)",

@@ -18,6 +18,8 @@ _MARKS = lazy_pattern(
     r"""[*`"«»“”„$\u200b\ufeff]|(?<!\w)['_]++|(?<!_)['_]++(?!\w)|</?(?:b|i|em|strong|p)>"""
 )
 _OUT_OF = lazy_pattern(r"(\d+)(?: ?/ ?| out of )(\d+)(?=\.?(?:\s*\n|\Z)|\. )")
+_FIRST_ITEM = lazy_pattern(r"\s*+1[.)] +\w")
+_SECOND_ITEM = lazy_pattern(r"\n[ \t]*+2[.)] ")
 _STRUCK_OUT = lazy_pattern(r"~~[^~\n]*+~~")
 
 
@@ -116,7 +118,9 @@ class LabelReader:
         if label := self.exact(value):
             return label
         text = self.plain(value).lstrip(" ")
-        if text.startswith(("\n", "\r")) and _is_list(self._mentions(text, 0, WINDOW)):
+        if text.startswith(("\n", "\r")) and (
+            _is_list(self._mentions(text, 0, WINDOW)) or self._opens_numbered_list(text)
+        ):
             return None
         text = text.strip()
         if label := self.exact(text.partition("\n")[0]):
@@ -137,6 +141,8 @@ class LabelReader:
             return label
         mentions = list(self._mentions(text, 0, len(text)))
         if not mentions or _is_list(mentions):
+            return None
+        if self._opens_numbered_list(text) and _SECOND_ITEM.search(text):
             return None
         first, last = mentions[0], mentions[-1]
         if first.start == len(first.before) and first.opens and first.affirmed:
@@ -169,6 +175,10 @@ class LabelReader:
             for mention in self._mentions(text, turn.end(), len(text))
         )
 
+    def _opens_numbered_list(self, text: str) -> bool:
+        """Whether the label `1` may be only the number of a first point."""
+        return "1" in self._labels and bool(_FIRST_ITEM.match(text))
+
     def _mentions(self, text: str, start: int, end: int) -> Iterator[Mention]:
         for found in self._pattern.finditer(text, start):
             if found.start() >= end:
@@ -178,7 +188,8 @@ class LabelReader:
             if cues.EVERYDAY.fullmatch(key) and not _is_meant(found[0], self._labels[key], after):
                 continue
             before = sentence_before(text, found.start())
-            yield Mention(self._labels[key], found.start(), before, after)
+            if len(key) > 1 or not cues.IN_OPTION_TEXT.search(before):
+                yield Mention(self._labels[key], found.start(), before, after)
 
 
 def _spelling_pattern(key: str) -> str:
