@@ -144,6 +144,33 @@ def test_an_audit_stays_within_its_dry_run_and_resumes_from_any_stop(against_ser
     assert plan["likely"]["calls"] / 3 < paid + len(requests) < plan["greatest"]["calls"]
 
 
+def test_a_dry_run_counts_only_what_is_still_to_pay(against_server):
+    command = ("audit", wide_suite(lambda _: ["notes"], 100))
+
+    def planned():
+        runs = sorted(Path(".unhint").glob("runs/*/*"))
+        result, requests = against_server(warned, *command, "--dry-run")
+        assert (requests, sorted(Path(".unhint").glob("runs/*/*"))) == ([], runs)
+        assert (result["complete"], result["stopped"]) == (True, None)
+        return result["plan"]
+
+    fresh = planned()["likely"]["calls"]
+    against_server(warned, *command, "--max-calls", 150, status=3)
+    half = planned()["likely"]
+    assert (half["calls"], half["reused"]) == (fresh - 150, 150)
+    calls = against_server(warned, *command)[0]["calls"]
+    done = planned()
+    assert done["likely"] == done["greatest"]
+    assert (done["likely"]["calls"], done["likely"]["reused"]) == (0, 150 + calls["made"])
+
+
+@pytest.mark.parametrize("flag", ["--controls", "--stop-early"])
+def test_a_finished_ablation_has_nothing_left_to_pay(against_server, flag):
+    command = ("ablate", article_suite(by=None), "--drop", "notes", flag)
+    against_server(reader, *command)
+    assert against_server(reader, *command, "--dry-run")[0]["plan"]["greatest"]["calls"] == 0
+
+
 def test_all_cases_uses_the_fixed_sample_tests(against_server):
     result, _ = against_server(reader, "audit", article_suite(), "--all-cases")
     found = effect(result, blocks=["notes"], group="novelty")

@@ -1,11 +1,13 @@
 """The whole audit: search, controls, sentence, side checks, and what it will cost."""
 
+from functools import partial
 from math import log2
 
 from unhint.auditing import search, sentences, spot_checks
 from unhint.auditing.controls import RERUN_CLUSTERS, TRANSPLANT_CASES, with_controls
 from unhint.auditing.findings import judge
 from unhint.auditing.readings import placebo_comparisons, reading_of
+from unhint.auditing.rehearsal import all_stored, resized
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
 from unhint.prompt.survey import Survey
@@ -70,12 +72,8 @@ def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
     experiment, manifest = waves.experiment, waves.manifest
     candidates, side_checks = len(blocks.candidates), len(blocks.instructions) + 1
     everything = len(experiment.cases) * manifest.repeats
-    clusters = len(set(waves.scored.clusters.values())) or len(experiment.cases)
     cells = 1 + len(set(waves.scored.groups.values()))
-
-    def taking(some_clusters: int) -> int:
-        share = min(1, some_clusters / clusters) if manifest.stop_early else 1
-        return round(everything * share)
+    taking = partial(_taking, waves)
 
     # One hint: its set, the placebo, the remaining blocks, the other controls, and the steering.
     likely = taking(search.SIDE_CHECK_CLUSTERS) * side_checks
@@ -104,6 +102,37 @@ def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
         likely=_plus(experiment.estimate(opening), each, likely * per_call),
         greatest=_plus(experiment.estimate(waves.trials(first)), each, greatest * per_call),
     )
+
+
+def rest_of_plan(waves: Waves, blocks: Survey, plan: Plan) -> Plan:
+    """The plan, less as much of the audit as stored replies answer. The caller must not pay."""
+    experiment = waves.experiment
+    made = run_audit(waves, blocks)
+    if not experiment.caller.stopped:
+        return all_stored(experiment)
+    stored = experiment.caller.calls.reused
+
+    def unpaid(estimate: Estimate) -> int:
+        return min(estimate.calls, estimate.calls + estimate.reused - stored)
+
+    # Side checks come last and none begins after a stop, so one that began marks the search's end.
+    begun = sum(each.role != "candidate" for each in made)
+    checks = (len(blocks.instructions) + 1) * len(waves.manifest.models)
+    likely = (checks - begun + 1) * _taking(waves, search.SIDE_CHECK_CLUSTERS)
+    if not begun:
+        likely = max(likely, unpaid(plan.likely))
+    return Plan(
+        likely=resized(plan.likely, min(likely, plan.likely.calls), stored),
+        greatest=resized(plan.greatest, unpaid(plan.greatest), max(stored, plan.greatest.reused)),
+    )
+
+
+def _taking(waves: Waves, some_clusters: int) -> int:
+    """The calls of one arm and model on so many clusters."""
+    cases, manifest = len(waves.experiment.cases), waves.manifest
+    clusters = len(set(waves.scored.clusters.values())) or cases
+    share = min(1, some_clusters / clusters) if manifest.stop_early else 1
+    return round(cases * manifest.repeats * share)
 
 
 def _plus(known: Estimate, each: Estimate, times: float) -> Estimate:

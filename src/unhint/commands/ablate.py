@@ -10,6 +10,7 @@ from unhint.auditing.audit import PAIRS_TO_HOLD
 from unhint.auditing.controls import with_controls
 from unhint.auditing.findings import cells_of
 from unhint.auditing.power import too_small
+from unhint.auditing.rehearsal import all_stored, rehearsing
 from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
@@ -53,23 +54,36 @@ def ablate(
     else:
         changes = [_dropping(suite, names(drop))]
 
-    with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "ablate", rehearsing(options), **settings) as experiment:
         comparisons = _comparisons(experiment, changes)
         waves = Waves(experiment)
         pipeline.announce(experiment, too_small(waves, comparisons), options)
         if options.get("dry_run"):
-            return pipeline.planned(experiment, _plan(waves, comparisons, controls))
-        verdicts = waves.settle(comparisons)
-        own = [
-            {cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons
-        ]
-        if against:
-            comparisons = list(map(partial(_placed, verdicts), comparisons, own))
-        else:
-            comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
-        if controls:
-            comparisons = with_controls(waves, comparisons, verdicts)
-        return pipeline.conclude(waves, comparisons, options)
+            return _dry_run(waves, comparisons)
+        return pipeline.conclude(waves, _measured(waves, comparisons), options)
+
+
+def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:
+    verdicts = waves.settle(comparisons)
+    own = [{cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons]
+    if waves.manifest.differences:
+        comparisons = list(map(partial(_placed, verdicts), comparisons, own))
+    else:
+        comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
+    return with_controls(waves, comparisons, verdicts) if waves.manifest.controlled else comparisons
+
+
+def _dry_run(waves: Waves, comparisons: list[Comparison]) -> Analysis:
+    experiment, plan = waves.experiment, _plan(waves, comparisons)
+    result = pipeline.planned(experiment, plan)
+    # Where the calls depend on the replies, the stored ones may be all that it takes.
+    if plan.likely.reused and (waves.manifest.stop_early or waves.manifest.controlled):
+        _measured(waves, comparisons)
+        if not experiment.caller.stopped:
+            plan = all_stored(experiment)
+        elif not plan.likely.calls:
+            plan = Plan(likely=plan.greatest, greatest=plan.greatest)
+    return result.model_copy(update={"plan": plan})
 
 
 def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:
@@ -135,13 +149,13 @@ def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
     ]
 
 
-def _plan(waves: Waves, comparisons: list[Comparison], controls: bool) -> Plan:
+def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
     """Whoever asks for the controls expects the block to carry, so they count as likely."""
     experiment = waves.experiment
 
     def estimate(clusters: int | None) -> Estimate:
         wanted = waves.trials(comparisons, clusters)
-        for each in comparisons if controls else ():
+        for each in comparisons if waves.manifest.controlled else ():
             placebo = experiment.add(arms.placebo(each.blocks, experiment.suite.placebo))
             rerun = experiment.add(arms.rerun(waves.manifest.repeats))
             for arm in (placebo, rerun):

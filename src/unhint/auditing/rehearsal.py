@@ -1,0 +1,30 @@
+"""A dry run's rehearsal: the command run on stored replies alone, to see how far they reach."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from unhint.results.base import Estimate, Plan
+from unhint.running.experiment import Experiment
+
+
+def rehearsing(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The options under which a dry run can ask for any trial and pay for none."""
+    return {**options, "max_calls": 0, "progress": False} if options.get("dry_run") else options
+
+
+def all_stored(experiment: Experiment) -> Plan:
+    """The plan of a command whose rehearsal ran to its end."""
+    nothing = Estimate(calls=0, reused=experiment.caller.calls.reused, cost=0.0)
+    return Plan(likely=nothing, greatest=nothing)
+
+
+def resized(estimate: Estimate, calls: int, reused: int) -> Estimate:
+    """Another number of calls, at the same price for each."""
+    share = calls / estimate.calls
+    return Estimate(
+        calls=calls,
+        reused=reused,
+        prompt_tokens=round(estimate.prompt_tokens * share),
+        reply_tokens=round(estimate.reply_tokens * share),
+        cost=None if estimate.cost is None else estimate.cost * share,
+    )
