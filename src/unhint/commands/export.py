@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from unhint.auditing.analysis import analyse
@@ -114,27 +115,9 @@ def _rests_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> boo
 
 def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repair]:
     manifest = scored.run.manifest
-
-    def passes(model: str, metric: str, arm: str, cases: Collection[str]) -> list[bool]:
-        """On the order's complete prefix: later cases were picked for their group or answer."""
-        found: list[bool] = []
-        for cluster in scored.clusters_under(metric).get(None, []):
-            for case in (case for case in cluster if case in cases):
-                own = BASELINE if case in scored.lacking[arm] else arm
-                scores = [scored.score(model, own, case, each) for each in range(manifest.repeats)]
-                if None in scores and case not in scored.lacking[arm] and manifest.stop_early:
-                    return found
-                found += [
-                    bool(each.passed[metric])
-                    for each in scores
-                    if each and each.passed[metric] is not None
-                ]
-        return found
-
     for model in manifest.models:
         for metric in manifest.scoring.metrics:
-            before = passes(model, metric, BASELINE, scored.run.cases)
-            after = passes(model, metric, arm, kept)
+            before, after = _passes(scored, model, metric, arm, kept)
             yield Repair(
                 model=model,
                 metric=metric,
@@ -143,6 +126,28 @@ def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repa
                 answered_before=len(before),
                 answered_after=len(after),
             )
+
+
+def _passes(
+    scored: ScoredRun, model: str, metric: str, arm: str, kept: Collection[str]
+) -> tuple[list[bool], list[bool]]:
+    """Before and after, on the prefix that both arms ran: later cases were picked for a reason."""
+    manifest = scored.run.manifest
+    before: list[bool] = []
+    after: list[bool] = []
+    for case in chain.from_iterable(scored.clusters_under(metric).get(None, [])):
+        edited = case not in scored.lacking[arm]
+        old, new = (
+            [scored.score(model, own, case, repeat) for repeat in range(manifest.repeats)]
+            for own in (BASELINE, arm if edited else BASELINE)
+        )
+        sides = [(before, old), (after, new if case in kept else [])]
+        if manifest.stop_early and edited and any(None in scores for _, scores in sides):
+            break
+        for passes, scores in sides:
+            grades = (score.passed[metric] for score in scores if score)
+            passes += (grade for grade in grades if grade is not None)
+    return before, after
 
 
 def _warnings(
