@@ -59,11 +59,12 @@ class Recording:
         return [Case(each, self.cases[each], prompts[each], self.requests[each]) for each in ids]
 
 
-def read_recording(path: Path, columns: Columns) -> Recording:
+def read_recording(path: Path, columns: Columns, beside: Recording | None = None) -> Recording:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if is_run(path):
-        if not (recording := _from_run(path, read_run(path))).trials:
+        recording = _from_run(path, read_run(path, beside.cases if beside else None))
+        if not recording.trials:
             raise InputError(f"{path}: this run has no replies to its unedited prompts")
         return recording
     if is_log(path):

@@ -43,7 +43,7 @@ def compare(
     grouping = [given[name] for name in ("by", "cluster") if name in given]
     wanted = [word.strip() for words in names(one_of) for word in words.split(",")]
     first = read_recording(Path(with_), Columns(id, columns[0], gold, wanted, grouping))
-    second = read_recording(Path(without), Columns(id, columns[-1], gold, wanted, ()))
+    second = read_recording(Path(without), Columns(id, columns[-1], gold, wanted, ()), first)
 
     partners = partners_of(first.cases, second.cases)
     if not partners:

@@ -1,15 +1,16 @@
 """A run's folder, which stands alone: it needs neither the suite nor the store of replies."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import orjson
 from pydantic import ValidationError
 
-from unhint.core import Message, Reply, Request
+from unhint.core import Fields, Message, Reply, Request
 from unhint.errors import InputError, UnhintError
 from unhint.results.base import FORMAT, Result
 from unhint.scoring.spec import Grade
@@ -84,14 +85,15 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
         ) from None
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path, held: Mapping[str, Fields] | None = None) -> Run:
+    """`held` are another run's cases: text that is the same in both is kept in memory once."""
     if not is_run(folder):
         raise InputError(
             f"{folder}: not a run. Give the folder that a command printed after 'Run'."
         )
     return Run(
         manifest=_read_manifest(folder),
-        cases=dict(_Lines(folder / "cases.jsonl", lambda row: (row["id"], row["fields"]))),
+        cases=dict(_Lines(folder / "cases.jsonl", partial(_case, held or {}))),
         trials=dict(_Lines(folder / "replies.jsonl", _trial)),
         requests=_Lines(folder / "requests.jsonl", _sent),
         proof=_Lines(folder / "proof.jsonl", dict),
@@ -124,19 +126,32 @@ def _read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path}: damaged: {error}") from None
 
 
+def _case(held: Mapping[str, Fields], row: Any) -> tuple[str, Fields]:
+    fields = row["fields"]
+    for name, value in held.get(row["id"], {}).items():
+        if isinstance(value, str) and fields.get(name) == value:
+            fields[name] = value
+    return row["id"], fields
+
+
 def _trial(row: Any) -> tuple[TrialKey, Trial]:
     grades = {metric: Grade(**grade) for metric, grade in row["grades"].items()}
-    key = TrialKey(row["model"], row["arm"], row["case"], row["repeat"])
-    return key, Trial(Reply(**row["reply"]), grades, row["prompt_length"])
+    key = TrialKey(_once(row["model"]), _once(row["arm"]), row["case"], row["repeat"])
+    reply = row["reply"] | {name: _once(row["reply"][name]) for name in ("stop", "detail")}
+    return key, Trial(Reply(**reply), grades, row["prompt_length"])
 
 
 def _sent(row: Any) -> Sent:
-    request = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in row["request"].items()
-    }
-    request["messages"] = tuple(Message(**message) for message in request["messages"])
-    return Sent(row["arm"], row["case"], Request(**request))  # type: ignore[arg-type]
+    request = row["request"]
+    turns = tuple(Message(_once(turn["role"]), turn["content"]) for turn in request["messages"])
+    lists = {name: _once(tuple(request[name])) for name in ("labels", "choices")}
+    return Sent(row["arm"], row["case"], Request(**request | lists | {"messages": turns}))
+
+
+@lru_cache(maxsize=256)
+def _once(value: Any) -> Any:
+    """One copy of a value that most lines repeat."""
+    return value
 
 
 @dataclass(frozen=True)
