@@ -1,10 +1,12 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from unhint.core import Message, Request
 from unhint.prompt import edits
-from unhint.prompt.blocks import find_block
+from unhint.prompt.blocks import find_block, list_blocks
 from unhint.prompt.recover import prompt_from_messages, prompts_from_messages, with_long_labels
 from unhint.prompt.render import PromptTemplate
 
@@ -144,3 +146,19 @@ def test_a_label_takes_the_lines_that_are_its_own(without, template, label, left
     else:
         prompts = prompts_from_messages((case, {}) for case in cases)
     assert without(prompts[0], label) == left
+
+
+LINES = (
+    *("Context: Fact {n}.", "Notes: Wet {n}.{more}", "- Notes: Wet {n}.", "It is {n}."),
+    *("", "Be brief.", "## Part", "<a>", "</a>", "See <b>{n}</b>.", "```", "  In {n}.\r"),
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(LINES), max_size=9))
+def test_a_long_label_never_takes_the_question_or_the_templates_text(without, lines):
+    template = "\n".join([*lines, "Say why.", "Question: Why {n}?"])
+    prompt = prompts_from_messages((case, {}) for case in ready(template))[0]
+    for block in list_blocks(prompt):
+        if block.name in ("Context:", "Notes:"):
+            assert without(prompt, block.name).endswith("Say why.\nQuestion: Why 1?")
