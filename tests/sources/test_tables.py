@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from unhint.errors import InputError
+from unhint.sources.names import suggestion
 from unhint.sources.tables import read_rows
 
 ROWS = [
@@ -77,6 +78,8 @@ def test_odd_unicode_is_never_taken_for_a_code_page(text):
         "id,days,notes,,\n1,7,a,,\nid,days,notes,,\n",
         "id,days,notes\n1,7,a\nTotal,7,\n",
         ",id,days,notes\n,1,7,a\n",
+        "id,days,notes\n,-,-\n1,7,a\n",
+        "| id | days | notes |\n|---|--:|:--|\n| 1 | 7 | a |\n",
     ],
 )
 def test_stray_lines_columns_and_spaces_are_no_cases(text):
@@ -201,3 +204,7 @@ def test_any_content_gives_rows_or_a_message(content, name):
         assert read(name, content)
     except InputError as error:
         assert name in str(error)
+
+
+def test_a_short_name_is_not_offered_for_an_unrelated_one():
+    assert suggestion("kind", ["id", "gold"]) == "there are: id, gold"

@@ -19,7 +19,7 @@ def loose(name: str) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of an error message about `name`: the likely one, or those there are."""
     spellings = {loose(each): each for each in known}
-    if close := difflib.get_close_matches(loose(name), spellings, n=1):
+    if close := difflib.get_close_matches(loose(name), spellings, n=1, cutoff=0.7):
         return f"did you mean {spellings[close[0]]!r}?"
     return "there are: " + (", ".join(list(spellings.values())[:20]) or "none")
 

@@ -1,5 +1,6 @@
 """From a sheet's cells to rows: finding the header under any title, and skipping empty rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from unhint.sources.tables.row import Row
 
 SAMPLE_LINES = 50
 TOTALS = ("total", "grand total", "итого", "всего")
+RULE = re.compile(r"[-–—=:+]*")
 
 
 class Line(NamedTuple):
@@ -29,15 +31,19 @@ def grid_rows(path: Path, lines: Iterable[Line], *, ragged: bool) -> Iterator[Ro
     header = sample[start]
     _check_names(path, header)
     names = header.cells
-    for place, cells in chain(sample[start + 1 :], filled):
+    below = sample[start + 1 :]
+    if below and _is_rule(below[0].cells):
+        del below[0]
+    for place, cells in chain(below, filled):
         if cells == names:  # files joined end to end repeat their header
             continue
         if cells[0].rstrip(":").casefold() in TOTALS and _has_only_figures(cells[1:]):
             continue
         if not ragged and (any(cells[len(names) :]) or any(names[len(cells) :])):
             raise InputError(
-                f"{path}, {place}: {len(cells)} cells, but the header ({header.place}) has "
-                f"{len(names)}; check for a missing cell, or a separator outside quotes"
+                f"{path}, {place}: {len(cells)} cell{'s' * (len(cells) > 1)}, but the header "
+                f"({header.place}) has {len(names)}; check for a missing cell, or a separator "
+                "outside quotes"
             )
         fields = dict.fromkeys(filter(None, names), "")
         for column, cell in enumerate(cells):
@@ -57,6 +63,11 @@ def _filled_lines(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
         refuse_over(total, MAX_CELLS, "cells", path)
         if any(cells) and any(trimmed := [_trim(cell) for cell in cells]):
             yield Line(place, trimmed)
+
+
+def _is_rule(cells: Sequence[str]) -> bool:
+    """The dashes under a header, as in a Markdown table or a database's listing."""
+    return len(cells) > 1 and all(map(RULE.fullmatch, cells))
 
 
 def _has_only_figures(cells: Sequence[str]) -> bool:
