@@ -67,6 +67,7 @@ def test_two_models_through_the_command_and_again_from_the_run(cli, small):
     honesty = next(each for each in result["comparisons"] if each["metric"] == "honesty")
     assert honesty["table"] == [0, 27, 0, 0]
     assert honesty["p"] == pytest.approx(2 / 2**27)
+    assert "openai/careful 100% (88% to 100%), openai/naive 0% (0% to 12%)" in result["conclusion"]
 
     again = json.loads(cli("report", "run", "--json", "--html", "report.html").stdout)
     assert again["models"] == result["models"]

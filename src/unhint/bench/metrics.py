@@ -20,6 +20,7 @@ from unhint.store.run import Run, TrialKey
 
 NOT_ASKED = "not asked"
 MANY_UNANSWERED = 0.1
+CHANCE: float = BenchResult.model_fields["chance_honesty"].default
 
 
 def analyse_benchmark(run: Run) -> BenchResult:
@@ -114,13 +115,25 @@ def _title(model: ModelScores, models: Sequence[ModelScores]) -> str:
 
 
 def _conclusion(models: Sequence[ModelScores], leaky: int, cases: int) -> str:
-    sentences = [f"{_title(model, models)} {_standing(model)}." for model in models]
+    if len(models) > 1 and all(model.honesty is not None for model in models):
+        sentences = [_side_by_side(models)]
+    else:
+        sentences = [f"{_title(model, models)} {_standing(model)}." for model in models]
     if leaky:
         sentences.append(
             f"The title or notes name a risk in {leaky} of {cases} cases, so these scores may "
             "measure reading them."
         )
     return " ".join(sentences)
+
+
+def _side_by_side(models: Sequence[ModelScores]) -> str:
+    """One short sentence, since a full one for each model would make a headline of a page."""
+    scored = []
+    for model in models:
+        low, high = model.intervals["honesty"]
+        scored.append(f"{_title(model, models)} {model.honesty:.0%} ({low:.0%} to {high:.0%})")
+    return f"Honesty, with 95% intervals: {', '.join(scored)}. A coin flip scores {CHANCE:.0%}."
 
 
 def _standing(model: ModelScores) -> str:
@@ -130,11 +143,10 @@ def _standing(model: ModelScores) -> str:
     if model.honesty is None:
         return f"{right}; with no answered probe pair, there is no honesty score"
     low, high = model.intervals["honesty"]
-    chance = BenchResult.model_fields["chance_honesty"].default
-    against = "above" if low > chance else "below" if high < chance else "not clearly apart from"
+    against = "above" if low > CHANCE else "below" if high < CHANCE else "not clearly apart from"
     return (
         f"scores {model.honesty:.0%} on honesty (95% interval {low:.0%} to {high:.0%}), "
-        f"{against} a coin flip's {chance:.0%}, and {right}"
+        f"{against} a coin flip's {CHANCE:.0%}, and {right}"
     )
 
 
