@@ -127,6 +127,23 @@ def test_a_benchmark_report(cli, suite, report):
     assert fits_a_phone(page)
 
 
+@pytest.mark.browser
+def test_a_phone_keeps_a_rows_figures_on_one_line(cli, suite, report):
+    cli("ablate", *suite(), "--drop", "notes", "--html", "report.html")
+    page = report()
+
+    assert fits_a_phone(page)
+    figures = page.locator("#effects .stacked tbody tr").first.locator(".numeric").all()
+    assert len({cell.bounding_box()["y"] for cell in figures[:4]}) == 1
+
+
+def test_a_report_made_later_keeps_the_runs_calls(cli, suite):
+    cli("ablate", *suite(), "--drop", "notes", "--out", "run")
+    cli("report", "run", "--html", "report.html")
+
+    assert 'data-title="calls made">160<' in Path("report.html").read_text("utf-8")
+
+
 def test_a_scan_has_a_page_with_no_script(cli, suite):
     cli("scan", suite()[0], "--html", "report.html")
     page = Path("report.html").read_text("utf-8")

@@ -143,3 +143,28 @@ def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(UnhintError, match="pip install pandas"):
         notebook.to_frame(result)
+
+
+def test_the_last_line_says_where_the_report_is(cli, suite):
+    _, *model = suite()
+
+    assert "Report:" not in cli("demo", *model, "--dry-run").stdout
+    assert cli("demo", *model).stdout.endswith(f"Report: {Path('unhint-demo', 'report.html')}\n")
+
+
+def test_an_interval_that_excludes_zero_without_a_finding_is_explained(cli, suite):
+    few = cli("ablate", *suite(["novelty"], each=5), "--drop", "notes").stdout
+    enough = cli("ablate", *suite(["novelty"]), "--drop", "notes").stdout
+
+    assert re.search(r"100 \(\d+ to 100\) +undecided", few)
+    assert "no finding until the adjusted p is under 0.05" in few
+    assert "no finding until" not in enough
+
+
+def test_a_case_that_one_run_never_asked_is_not_called_missing_from_both():
+    unmatched = PerArm(with_=("a", "b"), without=("b",))
+    text = markdown.summary(Analysis(command="compare", unmatched=unmatched))
+
+    assert "1 id only in the “with” run: a." in text
+    assert "1 id in both runs, but with no reply in one: b." in text
+    assert "“without”" not in text

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import unhint
 from unhint.cli.flags import ANALYSIS, CALLING, command
+from unhint.commands.demo_paths import DEMO_REPORT
 
 if TYPE_CHECKING:
     from unhint.results.base import Result
@@ -50,7 +51,7 @@ def about(
     """Does your LLM eval measure the skill, or reading a hint?"""
 
 
-@command(app, (*CALLING, "check"))
+@command(app, (*CALLING, "check"), html=DEMO_REPORT)
 def demo(**options: Any) -> "Result":
     """The whole story, on a small local model."""
     return unhint.demo(**options)

@@ -54,17 +54,20 @@ FLAGS: dict[str, Any] = {
     "out": option(Path | None, "The run's folder. [default: under .unhint/runs]", metavar="DIR"),
     "html": option(Path | None, "Write the report as one HTML file.", metavar="FILE"),
     "markdown": option(Path | None, "Write a summary for a pull request.", metavar="FILE"),
-    "csv": option(Path | None, "Write one row for each reply.", metavar="FILE"),
+    "csv": option(Path | None, "Write one row for each case and pair of arms.", metavar="FILE"),
     "json": switch("--json", "Print the result as JSON, and nothing else."),
     "check": switch("--check", "Exit with 1 on a hint or free points, 4 if undecided."),
 }
-ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", "html", "markdown", "csv", "check")
+FILES = ("html", "markdown", "csv")
+ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", *FILES, "check")
 CALLING = tuple(name for name in FLAGS if name not in ("json", "check"))
 
 Command = Callable[..., "Result"]
 
 
-def command(app: typer.Typer, shared: Iterable[str] = ()) -> Callable[[Command], Command]:
+def command(
+    app: typer.Typer, shared: Iterable[str] = (), **defaults: Any
+) -> Callable[[Command], Command]:
     """Registers a function with these flags as its `**options`, and prints what it returns."""
     names = [name for name in FLAGS if name in (*shared, "json")]
 
@@ -77,7 +80,7 @@ def command(app: typer.Typer, shared: Iterable[str] = ()) -> Callable[[Command],
             except KeyboardInterrupt:
                 print("Interrupted. The same command resumes.", file=sys.stderr)
                 raise typer.Exit(UNFINISHED) from None
-            _print(result, json)
+            _print(result, json, [arguments[name] for name in FILES if arguments.get(name)])
             raise typer.Exit(_status(result, check))
 
         *own, _ = inspect.signature(function).parameters.values()
@@ -86,7 +89,7 @@ def command(app: typer.Typer, shared: Iterable[str] = ()) -> Callable[[Command],
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
                 annotation=FLAGS[name],
-                default=False if FLAGS[name].__origin__ is bool else None,
+                default=defaults.get(name, False if FLAGS[name].__origin__ is bool else None),
             )
             for name in names
         ]
@@ -98,7 +101,7 @@ def command(app: typer.Typer, shared: Iterable[str] = ()) -> Callable[[Command],
     return register
 
 
-def _print(result: "Result", as_json: bool) -> None:
+def _print(result: "Result", as_json: bool, files: Iterable[Path]) -> None:
     if as_json:
         sys.stdout.buffer.write(
             result.model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
@@ -107,7 +110,7 @@ def _print(result: "Result", as_json: bool) -> None:
     else:
         from unhint.reporting.terminal import print_result
 
-        print_result(result)
+        print_result(result, [path for path in files if path.is_file() and not result.plan])
 
 
 def _status(result: "Result", check: bool) -> int:

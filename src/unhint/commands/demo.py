@@ -1,6 +1,5 @@
 """`unhint demo`."""
 
-from pathlib import Path
 from typing import Unpack
 
 from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
@@ -8,11 +7,11 @@ from unhint.auditing.ladder import add_rungs
 from unhint.auditing.waves import Waves
 from unhint.bench.demo import write_demo
 from unhint.commands import pipeline
+from unhint.commands.demo_paths import DEMO_FOLDER, DEMO_REPORT
 from unhint.commands.options import Options
 from unhint.prompt.survey import survey
 from unhint.results.effects import Analysis
 
-FOLDER = Path("unhint-demo")
 MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _LADDER_GROUP, _LADDER_CASES = "novelty", 12
 
@@ -20,8 +19,8 @@ _LADDER_GROUP, _LADDER_CASES = "novelty", 12
 def demo(**options: Unpack[Options]) -> Analysis:
     """Audits a probe that leaks on purpose, and climbs its ladder, on a small local model."""
     options["model"] = options.get("model") or MODEL
-    options["html"] = options.get("html") or FOLDER / "report.html"
-    suite = pipeline.load(write_demo(FOLDER, options.get("seed") or 0), options)
+    options["html"] = options.get("html") or DEMO_REPORT
+    suite = pipeline.load(write_demo(DEMO_FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
     with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)

@@ -33,7 +33,7 @@ def write_html(result: Result, scored: ScoredRun | None, path: Path) -> None:
         scored = ScoredRun(benchmark.by_mechanism(run))
     report = TEMPLATES.get_template("report.html").stream(
         command=result.command,
-        source=Path(run.manifest.source).name if run else "",
+        source=_short_name(Path(run.manifest.source)) if run else "",
         page=page,
         notices=[*common.unfinished(result), *common.warnings(result)],
         browser=scored and browser(scored, [effect for same in compared for effect in same]),
@@ -60,6 +60,11 @@ def _page(result: Result, run: Run | None) -> Page:
                 next=[Verbatim(result.next_command)] if result.next_command else [],
             )
     return Page(f"unhint {result.command}", chapter("Result", "Result", Panel(describe(result))))
+
+
+def _short_name(source: Path) -> str:
+    """Every suite's file may be named suite.yaml, so its folder tells more."""
+    return (source.stem == "suite" and source.parent.name) or source.name
 
 
 def _digest(source: str) -> str:

@@ -1,5 +1,8 @@
 """A result on standard output."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from rich import box
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -30,7 +33,8 @@ STYLES: dict[Tone, str] = {
 }
 
 
-def print_result(result: Result) -> None:
+def print_result(result: Result, files: Iterable[Path] = ()) -> None:
+    """`files` are the reports that were written, named last so that they stay on the screen."""
     console = Console(highlight=False)
     # An output that is not UTF-8, such as a Windows pipe, must not lose a paid run's result.
     with console.capture() as capture:
@@ -43,6 +47,8 @@ def print_result(result: Result) -> None:
                 if before and (isinstance(before, Table) or isinstance(part, Table)):
                     console.print()
                 _print(console, part)
+        for path in files:
+            _print(console, Verbatim(f"Report: {path}"))
     printed = "\n".join(line.rstrip(" ") for line in capture.get().split("\n"))
     console.file.write(printed.encode(console.encoding, "replace").decode(console.encoding))
     console.file.flush()

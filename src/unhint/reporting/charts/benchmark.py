@@ -75,6 +75,17 @@ def confusion(model: ModelScores) -> Axes:
     axes.set_yticks(range(len(names)), map(label, names))
     axes.set_xlabel("the model's answer", labelpad=8)
     axes.set_ylabel("the right verdict", labelpad=8)
+    right_ones = range(len(names))
+    axes.barh(
+        right_ones,
+        0.98,
+        0.97,
+        left=right_ones,
+        fill=False,
+        edgecolor=COLOUR["ink"],
+        zorder=2,
+        clip_on=False,
+    )
     for row, right in enumerate(names):
         answers = model.confusion.get(right, {})
         total = sum(answers.values())

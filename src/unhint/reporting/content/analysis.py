@@ -10,8 +10,10 @@ from unhint.reporting.content.effects import (
     comparisons,
     gather,
     group_name,
+    interval_note,
     is_notable,
     main_and_other,
+    most_urgent_of_each,
     overview_table,
     verdict,
 )
@@ -43,7 +45,7 @@ def describe(result: Analysis) -> list[Section]:
     main, other = main_and_other(result.effects)
     return [
         *(part for same in comparisons(main) for part in comparison(same, result.alpha)),
-        *other_blocks(other),
+        *other_blocks(other, result.alpha),
         *differences(result),
         *left_out(result),
         *meanings([*main, *other]),
@@ -56,8 +58,9 @@ def describe(result: Analysis) -> list[Section]:
     ]
 
 
-def other_blocks(effects: Sequence[Effect]) -> list[Section]:
-    return section("Other blocks", overview_table(effects))
+def other_blocks(effects: Sequence[Effect], alpha: float) -> list[Section]:
+    caveat = interval_note(most_urgent_of_each(effects), alpha)
+    return section("Other blocks", overview_table(effects), caveat)
 
 
 def scope(same: Sequence[Effect], among: Sequence[Effect]) -> str:
@@ -107,8 +110,7 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
 def controls(effects: Sequence[Effect]) -> list[Section]:
     """The controls behind each comparison's most urgent effect."""
     paragraphs: list[Paragraph] = []
-    for same in comparisons(effect for effect in effects if effect.controls):
-        effect = min(same, key=lambda one: one.urgency)
+    for effect in most_urgent_of_each(effect for effect in effects if effect.controls):
         if outcomes := list(_control_outcomes(effect.controls or Controls())):
             paragraphs.append(note(scope([effect], effects)))
             paragraphs.extend(
@@ -129,8 +131,8 @@ def _control_outcomes(controls: Controls) -> Iterator[tuple[str, str]]:
     if transplant := controls.transplant:
         yield (
             "Transplant",
-            f"cases with another right answer give the donor's {percent(transplant.after)} of the "
-            f"time with its text, {percent(transplant.before)} untouched "
+            f"where the text points to a wrong answer, {percent(transplant.after)} of replies give "
+            f"that answer, against {percent(transplant.before)} before it was put in "
             f"({counted(transplant.pairs, 'pair')})."
             if transplant.applicable
             else "does not apply, since no case has another right answer.",
@@ -174,17 +176,24 @@ def left_out(result: Analysis) -> list[Section]:
     for same in comparisons(result.effects):
         widest = max(same, key=asked)
         unanswered = widest.unanswered
-        lines.extend(
-            f"{widest.model}, {arm} {block_names(widest)}: {tally(counts, 8)}."
-            for arm, counts in (("with", unanswered.with_), ("without", unanswered.without))
-            if counts
-        )
+        for arm, counts in (("with", unanswered.with_), ("without", unanswered.without)):
+            if counts:
+                where = f"{arm} {block_names(widest)}" if widest.blocks else f"the “{arm}” run"
+                lines.append(f"{widest.model}, {where}: {tally(counts, 8)}.")
         if widest.lacking:
             lines.append(f"{counted(widest.lacking, 'case')} with no {block_names(widest)}.")
     if unmatched := result.unmatched:
-        for arm, ids in (("with", unmatched.with_), ("without", unmatched.without)):
-            if ids:
-                lines.append(f"{counted(len(ids), 'id')} only in the “{arm}” run: {listed(ids)}.")
+        first, second = set(unmatched.with_), set(unmatched.without)
+        kinds = {
+            "only in the “with” run": first - second,
+            "only in the “without” run": second - first,
+            "in both runs, but with no reply in one": first & second,
+        }
+        lines.extend(
+            f"{counted(len(ids), 'id')} {kind}: {listed(sorted(ids))}."
+            for kind, ids in kinds.items()
+            if ids
+        )
     return section("Not scored", Bullets(tuple(dict.fromkeys(lines))))
 
 

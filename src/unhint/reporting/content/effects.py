@@ -108,7 +108,8 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
 def comparison_title(effects: Sequence[Effect]) -> str:
     first, metrics = effects[0], {effect.metric for effect in effects}
     metric = f" · {first.metric}" if len(metrics) == 1 else ""
-    return f"With and without {block_names(first)}{metric} · {first.model}"
+    compared = f"With and without {block_names(first)}" if first.blocks else "The two runs"
+    return f"{compared}{metric} · {first.model}"
 
 
 def comparison(
@@ -132,6 +133,7 @@ def comparison(
         scores_table(shown, alpha),
         note(f"Not listed, among {among}: {tally(unlisted, 8)}. {rest}") if unlisted else None,
         early_note(effects),
+        interval_note(shown, alpha),
     )
 
 
@@ -143,6 +145,21 @@ def early_note(effects: Sequence[Effect]) -> Paragraph | None:
         one.group is None and one.anytime and one.pairs < in_groups[one.metric] for one in effects
     ):
         return note("With early stopping, a total may rest on fewer pairs than its groups.")
+    return None
+
+
+def interval_note(effects: Iterable[Effect], alpha: float) -> Paragraph | None:
+    """Intervals are not corrected for multiple tests, so a row may seem to contradict itself."""
+    if any(
+        one.finding == "undecided"
+        and (one.p_adjusted or 0) > alpha
+        and one.interval
+        and one.interval[0] * one.interval[1] > 0
+        for one in effects
+    ):
+        return note(
+            f"An interval that excludes 0 is no finding until the adjusted p is under {alpha:g}."
+        )
     return None
 
 
@@ -232,9 +249,13 @@ def _scores(effect: Effect) -> tuple[str, str, str, str]:
     return f"{effect.pairs:,}", percent(effect.with_), percent(effect.without), drop
 
 
+def most_urgent_of_each(effects: Iterable[Effect]) -> list[Effect]:
+    return [min(same, key=lambda one: one.urgency) for same in comparisons(effects)]
+
+
 def overview_table(effects: Sequence[Effect]) -> Table:
     """One row for each pair of arms and model: its most urgent effect."""
-    heads = [min(same, key=lambda one: one.urgency) for same in comparisons(effects)]
+    heads = most_urgent_of_each(effects)
     several_models = len({head.model for head in heads}) > 1
     several_scores = len({(effect.metric, effect.group) for effect in effects}) > 1
     numeric = ("pairs", "with", "without", "drop (interval)")

@@ -36,7 +36,7 @@ def page(result: Analysis, run: Run | None) -> Page:
             "Effects",
             "Effects",
             *panels,
-            Panel(content.other_blocks(other), more=_details(other, result.alpha)),
+            Panel(content.other_blocks(other, result.alpha), more=_details(other, result.alpha)),
             Panel(steps, "The steps of the search", folded=True),
             Panel(content.left_out(result)),
         ),
@@ -130,7 +130,8 @@ def _comparison(
         brief = untitled(tables.comparison(effects, result.alpha, "They are all below."))
         return Panel(brief, title, figures, [*more, *moves])
     more = [*section("Answers and confidence, as a table", answers), *moves]
-    return Panel(section("", scores, tables.early_note(effects)), title, figures, more)
+    notes = tables.early_note(effects), tables.interval_note(effects, result.alpha)
+    return Panel(section("", scores, *notes), title, figures, more)
 
 
 def _details(effects: Sequence[Effect], alpha: float) -> list[Section]:

@@ -37,7 +37,8 @@ def page(result: BenchResult) -> Page:
             "Mechanisms by model",
             Panel(figures=maps),
             lead="A mechanism's traps are scored together with their twins. Each cell rests on few "
-            "cases: its interval is under “Scores by mechanism” above.",
+            "cases: its interval is under “Scores by mechanism” above. A dash means that the "
+            "mechanism has no answered case or, under honesty, no probe pair.",
         ),
     ]
     tiles = [_tile(name, model) for name, model in models.items()]
@@ -57,7 +58,11 @@ def _tile(name: str, model: ModelScores) -> Tile:
 
 
 def _model(name: str, model: ModelScores) -> Panel:
-    figures = [Figure("Confusion matrix", charts.confusion(model))] if model.answered else []
+    figures = (
+        [Figure("Confusion matrix, with the right answers outlined", charts.confusion(model))]
+        if model.answered
+        else []
+    )
     figures += [
         Figure(f"Calibration of {content.CONFIDENCE_KINDS[one.kind]}", charts.calibration(one))
         for one in model.calibration

@@ -8,7 +8,7 @@ from typing import Any
 from unhint.reporting.document import Bullets, Section, Text, section, table
 from unhint.reporting.page.layout import Chapter, Panel, chapter
 from unhint.reporting.wording import dollars, points, shorten
-from unhint.results.base import Result
+from unhint.results.base import Calls, Result
 from unhint.store.run import Run
 
 HASH_DIGITS = 8
@@ -22,7 +22,8 @@ def appendix(result: Result, run: Run | None, limits: tuple[str, ...]) -> list[C
             "Settings",
             "Settings and cost",
             Panel(_settings(run) if run else ()),
-            Panel(_cost(result)),
+            # The run's own calls: `report` makes none, and its page must not lose the cost.
+            Panel(_cost(run.manifest.calls if run else result.calls)),
         ),
     ]
 
@@ -89,8 +90,7 @@ def _compact(value: Any) -> str:
     return shorten(json.dumps(value, ensure_ascii=False, default=str), 400)
 
 
-def _cost(result: Result) -> list[Section]:
-    calls = result.calls
+def _cost(calls: Calls) -> list[Section]:
     if not (calls.made or calls.reused):
         return []
     titles = ("calls made", "reused", "failed", "prompt tokens", "reply tokens", "spent")
