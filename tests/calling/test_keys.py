@@ -99,6 +99,19 @@ def test_credentials_in_the_url_are_sent_and_never_shown(model):
     assert not any(secret in shown for secret in (login, "word-1234", "query-token"))
 
 
+@pytest.mark.parametrize("model", BOTH_APIS)
+@pytest.mark.parametrize("token", ["a/b+private==", "a%2Fb%2Bprivate%3d"])
+def test_a_token_is_hidden_in_a_url_that_was_escaped_anew(model, token):
+    # aiohttp quotes the URL when it cannot parse a response.
+    garbled = Response("ok", headers={"Not a header": "1"})
+    with Loopback(lambda seen: garbled) as server:
+        url = f"{server.openai_url}?code={token}"
+        with Caller(CallSettings(url)) as caller:
+            shown = f"{caller.ask(wave(1, model))} {caller.first_failure}"
+    assert "code=[secret]" in shown
+    assert "private" not in shown
+
+
 def test_a_stand_in_key_does_not_change_a_reply(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "ship")
     with Loopback(lambda seen: "no_ship") as server:

@@ -1,6 +1,7 @@
 """Keeps keys and passwords out of everything that is shown or stored."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -27,25 +28,43 @@ class Secrets:
 
     def message(self, text: str) -> str:
         """One short printable line. It is cut last, so that no half of a key is left."""
-        line = " ".join(self._hide(text, SHORTEST_IN_MESSAGE).split())
+        for value in self._values:
+            if len(value) >= SHORTEST_IN_MESSAGE:
+                text = re.sub("".join(map(_spellings, value)), HIDDEN, text)
+        line = " ".join(_storable(text).split())
         if len(line) > MESSAGE_LENGTH:
             line = line[:MESSAGE_LENGTH] + "…"
         return "".join(filter(str.isprintable, line))
 
     def reply(self, reply: Reply) -> Reply:
-        text = reply.text and self._hide(reply.text, SHORTEST_IN_REPLY)
-        reasoning = reply.reasoning and self._hide(reply.reasoning, SHORTEST_IN_REPLY)
+        text = reply.text and self._hide(reply.text)
+        reasoning = reply.reasoning and self._hide(reply.reasoning)
         detail = reply.detail
         if detail:
             failed = reply.stop == "failed"
-            detail = self.message(detail) if failed else self._hide(detail, SHORTEST_IN_REPLY)
+            detail = self.message(detail) if failed else self._hide(detail)
         if (text, reasoning, detail) == (reply.text, reply.reasoning, reply.detail):
             return reply
         return replace(reply, text=text, reasoning=reasoning, detail=detail)
 
-    def _hide(self, text: str, shortest: int) -> str:
+    def _hide(self, text: str) -> str:
         for value in self._values:
-            if len(value) >= shortest:
+            if len(value) >= SHORTEST_IN_REPLY:
                 text = text.replace(value, HIDDEN)
-        # A reply cut inside an emoji ends in half a surrogate pair, which no file can hold.
-        return text if text.isascii() else text.encode(errors="replace").decode()
+        return _storable(text)
+
+
+def _spellings(character: str) -> str:
+    """An error may quote the URL, and each library on its way escapes other characters of it."""
+    if character.isascii() and character.isalnum():
+        return character
+    forms = []
+    for each in " +" if character in " +" else character:
+        escaped = "".join(f"%(?:25)?{byte:02x}" for byte in each.encode(errors="replace"))
+        forms += [f"(?i:{escaped})", re.escape(each)]
+    return f"(?:{'|'.join(forms)})"
+
+
+def _storable(text: str) -> str:
+    # A reply cut inside an emoji ends in half a surrogate pair, which no file can hold.
+    return text if text.isascii() else text.encode(errors="replace").decode()
