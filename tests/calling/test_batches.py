@@ -3,6 +3,7 @@
 import os
 import signal
 
+import httpx2
 import pytest
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
 from loopback import Batch, Loopback, Response, Seen, error
@@ -165,3 +166,17 @@ def test_a_batch_that_fails_validation_gives_the_providers_message():
 def test_a_server_with_no_batch_api_is_refused():
     with Loopback() as server, pytest.raises(InputError, match="no batch API"):
         ask(server, wave(3, "vllm/m"), batch=True)
+
+
+@pytest.mark.parametrize("model", BOTH_APIS)
+def test_a_later_submission_that_hangs_is_given_up_on_and_found(model, monkeypatch):
+    monkeypatch.setattr("unhint.models.connection.TIMEOUT", httpx2.Timeout(1))
+    # The second batch is for the calls that the first left expired.
+    expire = first_batch(status="expired", answers=1)
+
+    def on_batch(batch):
+        return Response(fault="hang") if batch.id == "batch_1" else expire(batch)
+
+    with Loopback(echo, on_batch) as server:
+        assert texts(ask(server, wave(3, model), batch=True)[0]) == questions(3)
+    assert sizes(server) == [3, 2]

@@ -59,7 +59,7 @@ class BatchApi(ABC):
         """None for a request that the batch never got to. Raises its `Failure` if it failed."""
 
     async def create(self, body: bytes) -> RemoteBatch:
-        return self._read(await self._connection.post(self._path, body))
+        return self._read(await self._connection.submit(self._path, body))
 
     async def status(self, batch_id: str) -> RemoteBatch:
         return self._read(decode(await self._connection.get(f"{self._path}/{_part(batch_id)}")))

@@ -65,8 +65,9 @@ class Connection:
             http_client=self._http,
         )
 
-    async def post(self, path: str, body: Json | bytes, params: Collection[str] = ()) -> Json:
-        content = body if isinstance(body, bytes) else encode(body)
+    async def post(self, path: str, body: Json, params: Collection[str] = ()) -> Json:
+        """One call to a model. It waits as long as its caller lets it."""
+        content = encode(body)
         with self._as_failure(params):
             if route := self._routes.get(path):
                 return decode(await self._post_again(route, content, params))
@@ -89,6 +90,12 @@ class Connection:
                 httpx2.Response(response.status, headers=headers, content=body), params
             )
         return body
+
+    async def submit(self, path: str, content: bytes) -> Json:
+        """Always through the SDK, since only its timeout watches over a batch."""
+        with self._as_failure():
+            response = await self._client.post(path, content=content, cast_to=httpx2.Response)
+        return decode(response.content)
 
     async def upload(self, path: str, fields: Json, file: tuple[str, bytes]) -> Json:
         options = {"headers": {"Content-Type": "multipart/form-data"}}
