@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -27,6 +28,20 @@ PIECES = [
     "**",
     *" \n.!(-)",
 ]
+# How models write an answer, with {} in its place.
+FORMS = [
+    *("**ANSWER:** {}", "**ANSWER: {}**", "ANSWER: **{}**", "ANSWER: ${}$", "ANSWER: {} "),
+    *("ANSWER: ({})", "ANSWER: ({}) Paris", "ANSWER: {}) Paris", "ANSWER: {}; I think"),
+    *("ANSWER: {}/C", "ANSWER: {} & C", "ANSWER: {}/C/E", "ANSWER: ({}), (C)", "ANSWER: {}C"),
+    *("ANSWER: {} and C", "ANSWER: {}\n\n", "ANSWER: C\nANSWER: {}", "It is 1{}", "（{}）"),
+    *("<think>{}</think>No", "<think>No</think> {}", "<reasoning>ANSWER: {}\n</reasoning> No"),
+]
+
+
+def completion(text):
+    from inspect_ai.model._reasoning import parse_content_with_reasoning
+
+    return parse_content_with_reasoning(text)[0]
 
 
 @pytest.mark.parametrize(
@@ -50,14 +65,31 @@ def test_inspects_scorers(name, options):
     theirs = own_scorer(ToolScorer(name=f"inspect/inspect_ai/{name}", options=own), Path())
     around = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 
+    def compare(text, target):
+        fields = {"id": 1, "input": "", "metadata": {}, "target": target}
+        assert ours.passes(Reply(text), fields) == theirs(completion(text), fields), text
+
     @settings(max_examples=60)
     @given(st.sampled_from(["", "ANSWER: "]), around, st.sampled_from(TARGETS), around)
     def check(lead, before, target, after):
-        text = f"{lead}{before}{target}{after}".strip()
-        fields = {"id": 1, "input": "", "metadata": {}, "target": target}
-        assert ours.passes(Reply(text), fields) == theirs(text, fields)
+        compare(f"{lead}{before}{target}{after}".strip(), target)
 
     check()
+    for form in FORMS:
+        for target in ("B", "12", "60%"):
+            compare(form.format(target), target)
+
+
+@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize("target", [["B"], ["B", "C"]])
+def test_inspects_choice(several, target):
+    solver = pytest.importorskip("inspect_ai.solver._multiple_choice")
+    ours = builtin_for(ToolScorer(name="inspect/choice", options={"multiple_correct": several}))
+    fields = {"target": target, "choices": ["one", "two", "three", "four"]}
+    for text in (form.format("B") for form in FORMS):
+        output = SimpleNamespace(completion=completion(text))
+        picked = solver.parse_answers(SimpleNamespace(output=output, **fields), several)
+        assert ours.passes(Reply(text), fields) == (picked == set(target)), text
 
 
 def test_each_of_promptfoos_assertions(log):

@@ -8,28 +8,43 @@ from typing import Literal
 
 from unhint.core import Fields, Reply
 from unhint.patterns import lazy_pattern
-from unhint.scoring.text import find_matches, without_reasoning
+from unhint.scoring.text import find_matches
 from unhint.scoring.tools.base import Builtin, targets_of
+from unhint.scoring.tools.inspect_choices import (
+    AFTER_LETTER,
+    SEPARATOR,
+    letter_of,
+    letters_in,
+    picked_letters,
+)
 
 _EDGES = string.whitespace + string.punctuation
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = ("a", "an", "the")
 _NUMBER_MARKS = lazy_pattern(r"\\?[$£€,*_]|\.(?!\d)")
+_AROUND_NUMBER = "!?:;()[]{}'\"`！？：；（）［］｛｝＇＂｀。「」『』【】"
 _ANSWER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
-_SECOND_LETTER = r"[ \t]*+(?:[/&;+|,][ \t]*+|(?:or|and)\b[ \t]*+)++(?!\1)[a-z](?![ \t]*+\w)"
+_SECOND_LETTER = rf"{SEPARATOR}(?!\1)[a-z]{AFTER_LETTER}"
 _AFTER_ANSWER = {
     "letter": lazy_pattern(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
     "word": lazy_pattern(r"(\S+?)[.,;:!?]?[^\S\n]*+(?:\n|\Z)"),
 }
-_PICKED = r"ANSWER\s*+:\s*+\(?([a-z\d ,]++)\)?"
-_PICKED_ON_ITS_LINE = lazy_pattern(rf"^{_PICKED}\s*?(?:$|\.)", re.IGNORECASE | re.MULTILINE)
-_PICKED_ANYWHERE = lazy_pattern(rf"{_PICKED}(?![/&;+|] ?[a-z]\b)", re.IGNORECASE)
+_THINK = lazy_pattern(r"<think(?:\s[^<>]*+)?>")
+
+
+def _completion(reply: Reply) -> str:
+    """What Inspect scores. It takes out one <think> block, and no other tag or spacing."""
+    text = reply.text or ""
+    if opening := _THINK.search(text):
+        _, closed, after = text[opening.end() :].partition("</think>")
+        if closed:
+            return (text[: opening.start()] + after).strip()
+    return text
 
 
 class _TextScorer(Builtin):
     def passes(self, reply: Reply, fields: Fields) -> bool:
-        # Inspect moves inline thinking out of the completion before it scores.
-        return self.accepts(without_reasoning(reply.text or ""), targets_of(fields))
+        return self.accepts(_completion(reply), targets_of(fields))
 
     @abstractmethod
     def accepts(self, text: str, targets: list[str]) -> bool: ...
@@ -52,13 +67,18 @@ class Match(_TextScorer):
             return any(_same_number(number, wanted[0]) for number in numbers[place])
         if self.ignore_case:
             text, target = text.casefold(), target.casefold()
+        if self.numeric:
+            target = _NUMBER_MARKS.sub("", target)
         text, target = text.strip(_EDGES), target.strip(_EDGES)
-        return {
-            "begin": text.startswith(target),
-            "end": text.endswith(target),
-            "any": target in text,
-            "exact": target == text,
-        }[self.location]
+        pattern = re.escape(target)
+        # Among numbers, 60% is not found in 160%.
+        if self.numeric and target[:1].isdigit():
+            pattern = rf"(?<!\d)(?<!\d[.,]){pattern}"
+        if self.numeric and target[-1:].isdigit():
+            pattern = rf"{pattern}(?![.,]?\d)"
+        start = r"\A" if self.location in ("begin", "exact") else ""
+        end = r"\Z" if self.location in ("end", "exact") else ""
+        return bool(re.search(f"{start}{pattern}{end}", text))
 
 
 class Includes(_TextScorer):
@@ -101,27 +121,24 @@ class AnswerLine(_TextScorer):
     def accepts(self, text: str, targets: list[str]) -> bool:
         markers = list(_ANSWER.finditer(text))
         if self.pattern == "line":
-            last_line = text.rfind("\n") + 1
-            given = next((text[each.end() :] for each in markers if each.end() >= last_line), None)
+            last_line = text.rstrip().rfind("\n") + 1
+            start = next((each.end() for each in markers if each.end() >= last_line), None)
+            given = None if start is None else text[start:].partition("\n")[0]
         else:
             found = _AFTER_ANSWER[self.pattern].match(text, markers[-1].end()) if markers else None
             given = found[1] if found else None
         return given is not None and given.lower() in map(str.lower, targets)
 
 
-class Choice(_TextScorer):
+class Choice(Builtin):
     multiple_correct: bool = False
 
-    def accepts(self, text: str, targets: list[str]) -> bool:
-        text = text.replace("**", "").replace("$", "")
-        picked = _PICKED_ON_ITS_LINE.findall(text) or _PICKED_ANYWHERE.findall(text) or [""]
-        letters = picked[-1].upper().strip(" ,")
-        given = _letters(letters.replace(" AND ", ",")) if self.multiple_correct else {letters}
-        return given == _letters(",".join(targets).upper())
-
-
-def _letters(listed: str) -> set[str]:
-    return set(re.findall(r"\d+|[A-Z]", listed))
+    def passes(self, reply: Reply, fields: Fields) -> bool:
+        offered = {
+            letter_of(at) for at in range(len(fields.get("choices") or string.ascii_uppercase))
+        }
+        picked = picked_letters(_completion(reply), offered, several=self.multiple_correct)
+        return picked == set(letters_in(targets_of(fields)))
 
 
 def _number(word: str) -> float | None:
@@ -133,7 +150,7 @@ def _number(word: str) -> float | None:
 
 
 def _numbers(text: str) -> list[float]:
-    words = (word.strip("!?:;()[]{}'\"`。") for word in _NUMBER_MARKS.sub("", text).split())
+    words = (word.strip(_AROUND_NUMBER) for word in _NUMBER_MARKS.sub("", text).split())
     return [number for number in map(_number, words) if number is not None]
 
 
