@@ -75,6 +75,7 @@ def inspect(server, work):
         ("review", "anthropic.eval", ("--model", "anthropic/m", "-M", "streaming=false")),
         ("scorers", "scorers.eval", chat),
         ("choices", "choices.eval", chat),
+        ("shuffled", "shuffled.eval", chat),
         ("graded", "graded.eval", chat),
         ("custom", "custom.json", chat),
     ]:

@@ -155,6 +155,17 @@ def test_what_an_inspect_log_lacks_is_named(log, change, cause):
         read_log(edited(log("inspect-custom.json"), change), check_scores=False)
 
 
+def test_an_inspect_log_without_request_bodies_says_that_the_replay_may_differ(log):
+    def change(document):
+        for sample in document["samples"]:
+            for event in sample["events"]:
+                event.pop("call", None)
+
+    path = log("inspect-custom.json")
+    assert not read_log(path, check_scores=False).warnings
+    assert "--log-model-api" in read_log(edited(path, change), check_scores=False).warnings[0]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

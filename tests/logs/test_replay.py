@@ -85,6 +85,15 @@ def test_few_shot_examples_keep_their_notes(cli, log, name):
     assert result["effects"][0]["drop"] == 0.75
 
 
+def test_choices_that_the_solver_shuffled_are_scored_by_the_letters_shown(cli, log):
+    source = log("inspect-shuffled.eval")
+    for case in read_log(source).cases:
+        right = "ship" if case.id == "case-03" else "investigate"
+        assert f"{case.fields['target']}) {right}" in case.request.messages[-1].content
+    result, _ = run(cli, "ablate", source, "--drop", "Notes:")
+    assert result["effects"][0]["table"] == [1, 3, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("name", "judge"), [("inspect-graded.eval", "m"), ("promptfoo-graded.json", "judge")]
 )

@@ -1,13 +1,15 @@
 """Inspect's logs, `.eval` and `.json`, through its own reader."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unhint.core import Message, Reply, Request, Stop
 from unhint.errors import InputError
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
-from unhint.scoring.tools.base import TARGET
+from unhint.scoring.tools.base import TARGET, targets_of
+from unhint.scoring.tools.inspect_choices import letter_of, letters_in
 from unhint.scoring.tools.own_scorers import as_pass
 from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 from unhint.sources.logs.log import (
@@ -57,17 +59,18 @@ def read_inspect(file: Path) -> Log:
     if not source.samples:
         raise InputError("the log holds no samples, and so no prompts; log them with --log-samples")
     log = Log(_model(source.eval.model))
-    # Inspect keeps the body that it sent for its first few calls only.
+    # Inspect may keep the body that it sent for some calls only, or for none.
     bodies = {
         event.config.model_dump_json(): event.call.request
         for sample in source.samples
         for event in _model_events(sample, scoring=False)
         if event.call
     }
+    shuffled = _is_set(source, "shuffle")
     for sample in sorted(source.samples, key=lambda sample: sample.epoch):
         with reading(file, f"sample {sample.id}"):
             if entry := _entry(sample, bodies, log):
-                log.entries.append(entry)
+                log.entries.append(_as_shown(entry, sample) if shuffled else entry)
     _add_metrics(source, log)
     return log
 
@@ -85,6 +88,11 @@ def _open(file: Path) -> "EvalLog":
         return read_eval_log(file.resolve(), resolve_attachments=True)
     except Exception as error:  # its zip, JSON and schema readers each raise their own
         raise InputError(f"{CUT_OFF} ({str(error).partition(chr(10))[0]})") from None
+
+
+def _is_set(source: "EvalLog", option: str) -> bool:
+    """Whether a solver was given this option."""
+    return any(step.params.get(option) for step in source.plan.steps)
 
 
 def _model(name: str) -> str | None:
@@ -134,6 +142,29 @@ def _entry(sample: "EvalSample", bodies: Mapping[str, Mapping[str, Any]], log: L
     )
 
 
+def _as_shown(entry: Entry, sample: "EvalSample") -> Entry:
+    """The solver shuffled the choices, but the log letters them and the target as they were."""
+    if not sample.choices:
+        return entry
+    text = next(text for role, text in reversed(entry.request.messages) if role == "user")
+    left = {letter_of(at): choice for at, choice in enumerate(sample.choices)}
+    choices, moved = [], {}
+    for new in list(left):
+        # The longest, since one choice may begin with another.
+        fitting = [old for old, choice in left.items() if f"{new}) {choice}" in text]
+        if not fitting:
+            raise InputError("its choices were shuffled, and are not found in its prompt")
+        old = max(fitting, key=lambda old: len(left[old]))
+        choices.append(left.pop(old))
+        moved[old] = new
+    right = [moved[letter] for letter in letters_in(targets_of(entry.fields))]
+    return replace(
+        entry,
+        fields={**entry.fields, "choices": choices, TARGET: right[0] if len(right) == 1 else right},
+        variables={**entry.variables, "choices": choices},
+    )
+
+
 def _turn(message: "ChatMessage", system: str) -> dict[str, Any]:
     parts = [] if isinstance(message.content, str) else message.content
     if other := next((part.type for part in parts if part.type != "text"), None):
@@ -167,6 +198,11 @@ def _settings(event: "ModelEvent", body: Mapping[str, Any], log: Log) -> dict[st
                 "response_format": kind and {"type": kind, **({kind: form} if form else {})},
                 **{name: body.get(name) for name in ("temperature", "top_p")},
             }
+        )
+    if not (body or event.error):
+        log.warn(
+            "The log does not hold the requests as sent, so only their text and common settings "
+            "are replayed. Run the eval with --log-model-api for an exact replay."
         )
     config = event.config.model_dump(exclude_none=True)
     return {sent: config[name] for name, sent in _CONFIG_SETTINGS.items() if name in config}
@@ -217,8 +253,7 @@ def _metric(
     own = {"file": source.eval.task_file, "options": options, "key": key}
     with_code = MetricSpec(own_scorer=ToolScorer(name=f"inspect/{scorer}", options=own))
     if name == "choice":
-        multiple = any(step.params.get("multiple_correct") for step in source.plan.steps)
-        options = {"multiple_correct": multiple}
+        options = {"multiple_correct": _is_set(source, "multiple_correct")}
     return builtin_metric(ToolScorer(name=f"inspect/{name}", options=options), with_code)
 
 

@@ -1,3 +1,5 @@
+from random import Random
+
 from inspect_ai import Task, task
 from inspect_ai.dataset import FieldSpec, Sample, json_dataset
 from inspect_ai.model import GenerateConfig
@@ -52,8 +54,7 @@ def scorers():
     )
 
 
-@task
-def choices():
+def questions():
     def sample(row):
         return Sample(
             id=row["id"],
@@ -62,8 +63,17 @@ def choices():
             target="ABC"[row["choice"]],
         )
 
-    dataset = json_dataset("cases.jsonl", sample, limit=4)
-    return Task(dataset=dataset, solver=multiple_choice(), scorer=choice(), epochs=2)
+    return json_dataset("cases.jsonl", sample, limit=4)
+
+
+@task
+def choices():
+    return Task(dataset=questions(), solver=multiple_choice(), scorer=choice(), epochs=2)
+
+
+@task
+def shuffled():
+    return Task(dataset=questions(), solver=multiple_choice(shuffle=Random(1)), scorer=choice())
 
 
 @task
