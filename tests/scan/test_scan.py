@@ -158,3 +158,11 @@ def test_the_original_benchmark(public_data):
     assert all(fields[name].suspect for name in ("contract.title", "contract.notes"))
     assert fields["contract.title"].accuracy > 0.95
     assert not fields["noise"].suspect
+
+
+def test_a_weak_leak_is_not_said_to_give_the_answer_away():
+    def faint(rng, n):
+        return "beware" if n % 2 and n % 5 < 2 else "fine"
+
+    assert scan(write(400, notes=faint)).conclusion.startswith("notes helps to predict")
+    assert scan(write(notes=hint)).conclusion.startswith("notes gives away")

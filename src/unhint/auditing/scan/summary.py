@@ -14,6 +14,7 @@ from unhint.sources.suite import Suite
 
 FEW_CLUSTERS = 20
 SUSPECTS_NAMED = 3
+NEARLY_ALWAYS = 0.9
 
 
 def scan_suite(suite: Suite, seed: int) -> ScanResult:
@@ -31,7 +32,7 @@ def scan_suite(suite: Suite, seed: int) -> ScanResult:
     ]
     target = choose_target(suite, rights)
     sample, fields = _scan_blocks(suite, target, declared, seed) if target else (None, ())
-    suspects = [field.name for field in fields if field.suspect]
+    suspects = [field for field in fields if field.suspect]
     source = shlex.quote(str(suite.path))
     return ScanResult(
         source=str(suite.path),
@@ -46,7 +47,7 @@ def scan_suite(suite: Suite, seed: int) -> ScanResult:
         conflicts=len(conflicts),
         abstaining_wrong=wrong,
         conclusion=_conclusion(target, suspects, bool(suite.evidence)),
-        next_command=f"unhint ablate {source} --drop {shlex.quote(suspects[0])} -m MODEL"
+        next_command=f"unhint ablate {source} --drop {shlex.quote(suspects[0].name)} -m MODEL"
         if len(suspects) == 1
         else f"unhint audit {source} -m MODEL",
         warnings=(*suite.warnings, *(_cautions(target, sample) if target and sample else ())),
@@ -84,7 +85,7 @@ def _cautions(target: Target, sample: Sample) -> list[str]:
     return cautions
 
 
-def _conclusion(target: Target | None, suspects: Sequence[str], has_evidence: bool) -> str:
+def _conclusion(target: Target | None, suspects: Sequence[FieldScan], has_evidence: bool) -> str:
     if target is None or not target.varies:
         return (
             "No gold answer or group differs between the cases, so there is nothing to predict. "
@@ -96,15 +97,12 @@ def _conclusion(target: Target | None, suspects: Sequence[str], has_evidence: bo
             f"{target.description} by its words alone. A model may still read a subtler hint: "
             "only an ablation shows that."
         )
-    named = ", ".join(suspects[:SUSPECTS_NAMED])
+    named = ", ".join(field.name for field in suspects[:SUSPECTS_NAMED])
     if len(suspects) > SUSPECTS_NAMED:
         named += f" and {len(suspects) - SUSPECTS_NAMED} more"
-    verb = "gives" if len(suspects) == 1 else "each give"
-    return (
-        f"{named} {verb} away {target.description}. Only an ablation shows that a model uses it."
-        + (
-            ""
-            if has_evidence
-            else " Name what the eval is meant to be answered from with --evidence."
-        )
+    verb = "gives away" if len(suspects) == 1 else "each give away"
+    if min(max(field.accuracy, field.names_answer) for field in suspects) < NEARLY_ALWAYS:
+        verb = "helps to predict" if len(suspects) == 1 else "each help to predict"
+    return f"{named} {verb} {target.description}. Only an ablation shows that a model uses it." + (
+        "" if has_evidence else " Name what the eval is meant to be answered from with --evidence."
     )
