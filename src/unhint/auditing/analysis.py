@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from math import ceil
+from math import ceil, log
 from statistics import fmean
 
-from unhint.auditing import explain
+from unhint.auditing import conclusions, explain, phrases
 from unhint.auditing.findings import Verdict, cells_of, judge
 from unhint.auditing.ladder import ladders_of
 from unhint.auditing.readings import controls_of, placebo_comparisons, reading_of
 from unhint.auditing.samples import Cell, Pair
 from unhint.auditing.scores import Scored, ScoredRun
 from unhint.results.effects import OTHERS, Analysis, Effect, Move, PerArm
-from unhint.store.run import Comparison, Run
+from unhint.store.run import Comparison, Manifest, Run
 
 _MOST_ANSWERS = 20  # free-text answers are all different, and the run has each in full
 
@@ -26,7 +26,7 @@ def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
     ladders = ladders_of(scored)
     return Analysis(
         **run.manifest.outcome(),
-        conclusion=explain.conclusion(manifest, findings, ladders),
+        conclusion=conclusions.conclusion(manifest, findings, ladders),
         effects=tuple(findings),
         steps=tuple(effect for effect in effects if effect.purpose == "search"),
         ladders=ladders,
@@ -34,7 +34,7 @@ def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
         confounded=manifest.confounded,
         next_command=manifest.next_command,
         unmatched=manifest.unmatched,
-        limits=explain.limits(manifest, findings),
+        limits=conclusions.limits(manifest, findings),
         alpha=manifest.alpha,
         margin=manifest.margin,
     )
@@ -101,13 +101,15 @@ def _effect(
         flips=counted.flips if measured else None,
         clusters=counted.cluster_count if sample.largest > 1 else None,
         lacking=sample.lacking,
-        more_cases=_more_cases(verdict, manifest.margin, manifest.repeats),
+        more_cases=_more_cases(verdict, manifest),
         anytime=sample.anytime,
         arms=PerArm(with_=cell.with_arm, without=cell.without_arm),
         purpose=comparison.purpose,
         controls=controls_of(scored, comparison, cell, verdict, placebo),
         sentences=sentences,
     )
+    if phrases.is_only_in_other(manifest, effect):
+        effect = effect.model_copy(update={"reading": None})  # it has no text here to be read
     meaning, advice = explain.finding(manifest, effect, verdict)
     return effect.model_copy(update={"meaning": meaning, "advice": advice})
 
@@ -142,16 +144,20 @@ def _confidence(side: Sequence[Scored | None], stated: bool) -> float | None:
     return fmean(known) if known else None
 
 
-def _more_cases(verdict: Verdict, margin: float, repeats: int) -> int | None:
+def _more_cases(verdict: Verdict, manifest: Manifest) -> int | None:
     """If the drop stays as seen: until the interval clears zero, or fits inside the margin."""
-    counted = verdict.tally
+    counted, margin, alpha = verdict.tally, manifest.margin, manifest.alpha
     if verdict.doubt != "few_cases" or not counted.pairs:
         return None
     low, high = counted.interval
     size = abs(counted.drop)
     inward, outward = (counted.drop - low, high - counted.drop)[:: 1 if counted.drop >= 0 else -1]
-    # Correction for several tests asks for about half as many cases again.
-    to_move = 1.5 * (inward / size) ** 2 if size else float("inf")
+    # The log of a p-value grows in step with the cases, and must reach the corrected level.
+    needed = log(2 * verdict.correction / alpha)
+    if counted.p <= alpha:
+        to_move = needed / log(2 / counted.p)
+    else:
+        to_move = needed / log(2 / alpha) * (inward / size) ** 2 if size else float("inf")
     to_hold = (outward / (margin - size)) ** 2 if size < margin else float("inf")
-    more = max(5.0, (min(to_move, to_hold) - 1) * counted.pairs / repeats)
+    more = max(5.0, (min(to_move, to_hold) - 1) * counted.pairs / manifest.repeats)
     return ceil(float(f"{more:.2g}"))

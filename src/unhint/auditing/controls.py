@@ -1,9 +1,10 @@
 """Running the placebo, the transplant and the rerun."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
+from math import ceil
 
-from unhint.auditing.findings import Verdict, cells_of
+from unhint.auditing.findings import cells_of
 from unhint.auditing.readings import placebo_comparisons, placebo_reading
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Verdicts, Waves
@@ -26,11 +27,11 @@ def with_controls(
         own = {cell: verdicts[cell] for cell in cells}
         comparison = with_rerun(waves, comparison, own)
         carrying = [cell for cell in own if own[cell].finding == "carries"]
-        if carrying and comparison.role == "candidate":
+        if carrying and comparison.role == "candidate" and _has_text(waves, comparison):
             placebo = arms.placebo(comparison.blocks, waves.experiment.suite.placebo)
             controls = {
                 "placebo": waves.experiment.add(placebo),
-                "transplant": _transplant(waves, comparison, own[carrying[0]]),
+                "transplant": _transplant(waves, comparison, own, carrying),
             }
             comparison = _naming(comparison, controls)
         controlled.append(comparison)
@@ -50,9 +51,29 @@ def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comp
     if not flipped or experiment.is_deterministic(comparison.model):
         return comparison
     arm = experiment.add(arms.rerun(waves.manifest.repeats))
-    cells = (cell._replace(without_arm=arm) for cell in flipped)
-    experiment.ask(waves.trials_in(cells, RERUN_CLUSTERS if waves.manifest.stop_early else None))
+    experiment.ask(
+        key
+        for cell in flipped
+        for key in waves.trials_in(
+            [cell._replace(without_arm=arm)], _to_rerun(waves, verdicts, cell)
+        )
+    )
     return _naming(comparison, {"rerun": arm})
+
+
+def _to_rerun(waves: Waves, verdicts: Verdicts, cell: Cell) -> int | None:
+    """How many clusters. Where no finding turns on the noise, as many pairs are enough."""
+    if not waves.manifest.stop_early:
+        return None
+    sample = verdicts[cell].sample
+    if verdicts[cell].finding == "unstable" or not sample.clusters:
+        return RERUN_CLUSTERS
+    return ceil(RERUN_CLUSTERS * len(sample.clusters) / sum(map(len, sample.clusters)))
+
+
+def _has_text(waves: Waves, comparison: Comparison) -> bool:
+    """A block that only an older version has leaves nothing to put other text in place of."""
+    return any(arms.texts_of(case, comparison.blocks) for case in waves.experiment.cases.values())
 
 
 def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts) -> None:
@@ -78,11 +99,13 @@ def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdict
     waves.settle(placebo_comparisons(comparisons), unread)
 
 
-def _transplant(waves: Waves, comparison: Comparison, carrying: Verdict) -> str:
+def _transplant(
+    waves: Waves, comparison: Comparison, verdicts: Verdicts, carrying: Sequence[Cell]
+) -> str:
     """Gives the text of cases that leaned on it to cases for which their answer is wrong."""
     experiment = waves.experiment
     donors: dict[str, list[Case]] = {}
-    for pair in carrying.sample.pairs():
+    for pair in verdicts[carrying[0]].sample.pairs():
         if pair.with_ and pair.passed_with and pair.passed_without is False and not pair.repeat:
             donors.setdefault(pair.with_.answer.value or "", []).append(experiment.cases[pair.case])
 
@@ -93,12 +116,19 @@ def _transplant(waves: Waves, comparison: Comparison, carrying: Verdict) -> str:
         offered = donors[wrong[place % len(wrong)]]
         return offered[place % len(offered)]
 
-    matches = (
-        (case.id, donor)
-        for place, case in enumerate(experiment.cases.values())
-        if (donor := donor_for(place, case))
-    )
-    given = dict(islice(matches, TRANSPLANT_CASES if waves.manifest.stop_early else None))
+    def matched(cases: Iterable[Case]) -> dict[str, Case]:
+        matches = (
+            (case.id, donor)
+            for place, case in enumerate(cases)
+            if (donor := donor_for(place, case))
+        )
+        return dict(islice(matches, TRANSPLANT_CASES if waves.manifest.stop_early else None))
+
+    # Groups that ignore the block would ignore a transplant too, so they are the second choice.
+    leaning = {cell.group for cell in carrying} - {None}
+    everyone = experiment.cases.values()
+    given = matched(case for case in everyone if waves.scored.groups.get(case.id) in leaning)
+    given = given or matched(everyone)
     arm = experiment.add(arms.transplant(comparison.blocks, comparison.model, given))
     experiment.ask(
         key

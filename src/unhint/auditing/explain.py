@@ -1,12 +1,10 @@
 """Findings in plain words."""
 
-from collections.abc import Sequence
-
+from unhint.auditing import phrases
 from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
-from unhint.results.effects import Difference, Effect, Ladder
+from unhint.results.effects import Effect
 from unhint.store.run import Manifest
 
-_MOST_NAMES = 5
 _READINGS = {
     "hint": (
         "Neutral text in its place does not bring the score back, so it is a hint.",
@@ -37,22 +35,23 @@ _READINGS = {
 def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
     """What the effect means, and what to do about it."""
     if manifest.confounded and effect.pairs:
-        return f"{_score(effect)} {_goes(effect)}, but no one change can be blamed.", ""
+        return (
+            f"{phrases.score(effect)} {phrases.goes(effect)}, but no one change can be blamed.",
+            "",
+        )
     if effect.finding == "undecided":
         return _undecided(manifest, effect, verdict)
-    without, change = _without(manifest, effect), _change(effect)
+    without, change = phrases.without(manifest, effect), phrases.change(effect)
+    score, goes = phrases.score(effect), phrases.goes(effect)
     margin = f"{100 * manifest.margin:g} points"
+    change_of = phrases.difference(manifest, effect)
     match effect.finding:
-        case "carries" | "hurts" if (change_of := _difference(manifest, effect)) and (
-            change_of.kind != "block" or change_of.with_ is None
-        ):
-            if change_of.kind != "block":
-                return f"{without}, {_score(effect)} {_goes(effect)}.", ""
-            meaning = f"With {_blocks(effect)}, which only the other version has, "
+        case "carries" | "hurts" if change_of and change_of.kind != "block":
+            return f"{without}, {score} {goes}.", ""
+        case "carries" | "hurts" if phrases.is_only_in_other(manifest, effect):
+            meaning = f"With {phrases.blocks(effect)}, which only the other version has, "
             advice = "That version's score rested on it: ablate it there, with --controls."
-            return f"{meaning}{_score(effect)} {_goes(effect)}.", advice * (
-                effect.finding == "hurts"
-            )
+            return f"{meaning}{score} {goes}.", advice * (effect.finding == "hurts")
         case "carries":
             reading, advice = _READINGS[effect.reading]
             if effect.reading is None and effect.role != "candidate":
@@ -70,34 +69,40 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
                 )
             if effect.reading is None and manifest.command == "compare":
                 advice = "If the task does not need what was removed, it is a hint."
-            return f"{without}, {_score(effect)} falls {change}. {reading}".strip(), advice
+            return f"{without}, {score} falls {change}. {reading}".strip(), advice
         case "hurts":
             return (
-                f"{without}, {_score(effect)} rises {change}.",
+                f"{without}, {score} rises {change}.",
                 "Check whether it misleads the model or contradicts the gold answers.",
             )
         case "minor":
-            return f"{without}, {_score(effect)} {_goes(effect)}: real, but under {margin}.", ""
+            return (
+                f"{without}, {score} {goes}: real, but under {margin}.",
+                "" if manifest.by else "It may be large in one kind of case: split with --by.",
+            )
         case "floor":
             return (
-                f"{_score(effect)} is near zero in both arms, so nothing can be learned.",
+                f"{score} is near zero in both arms, so nothing can be learned.",
                 "Check the metric, or try a stronger model.",
             )
         case "masked":
             before, after, count = main_switch(verdict.sample) or ("", "", 0)
             return (
                 f"{without}, {count} of {effect.pairs} answers switch from {before} to {after}, "
-                f"yet {_score(effect)} {_goes(effect)}: these cases are free points.",
+                f"yet {score} {goes}: these cases are free points.",
                 "Count only the answer that shows the skill, or set these cases aside.",
             )
         case "unstable":
             rerun = effect.controls.rerun if effect.controls else None
-            return (
-                f"{without}, {_score(effect)} {_goes(effect)}, but {effect.flips:.0%} of cases "
-                f"flip: effects may be cancelling{'' if rerun else ', or the model is noisy'}.",
-                "" if _is_side_check(manifest, effect) else _for_unstable(manifest),
+            noisy = (
+                "any edit tips the cases that the model guesses" if rerun else "the model is noisy"
             )
-    meaning = f"{without}, {_score(effect)} {_goes(effect)}, and the true change is under {margin}."
+            return (
+                f"{without}, {score} {goes}, but {effect.flips:.0%} of cases "
+                f"flip: effects may be cancelling, or {noisy}.",
+                "" if phrases.is_side_check(manifest, effect) else _for_unstable(manifest),
+            )
+    meaning = f"{without}, {score} {goes}, and the true change is under {margin}."
     if effect.role == "evidence":
         return meaning, "This score does not need its evidence: check what it measures."
     return meaning, ""
@@ -110,7 +115,7 @@ def _for_unstable(manifest: Manifest) -> str:
 
 
 def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
-    without, score = _without(manifest, effect), _score(effect)
+    without, score = phrases.without(manifest, effect), phrases.score(effect)
     lost = effect.unanswered.with_, effect.unanswered.without
     if verdict.doubt == "few_clusters":
         return (
@@ -136,7 +141,10 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
         if counts[1] > max(effect.pairs, 4 * counts[0]):
             return (
                 f"{without}, {counts[1]} replies give no answer, so {score} cannot be compared.",
-                "The block probably sets the reply's format. See the raw replies with --html.",
+                "See the raw replies with --html. If they abstain in words that no label has, "
+                "add those to the labels: the block may be a hint."
+                if effect.role == "candidate"
+                else "The block probably sets the reply's format. See the raw replies with --html.",
             )
         return (
             f"Unanswered calls ({counts[0]} with, {counts[1]} without) could change the finding on "
@@ -146,103 +154,13 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
     if effect.interval is None:
         return f"No case under {score} has the block.", ""
     low, high = (round(100 * end) for end in effect.interval)
+    doubt = f"; the true drop could be anything from {low} to {high} points"
+    if verdict.tally.p <= manifest.alpha:
+        doubt = ", which among so many tests could be chance"
     return (
-        f"{without}, {score} {_goes(effect)}; the true drop could be anything from {low} to "
-        f"{high} points.",
+        f"{without}, {score} {phrases.goes(effect)}{doubt}.",
         "The audit only glances at this block: `ablate` measures it in full."
-        if _is_side_check(manifest, effect) and verdict.sample.unseen
-        else f"About {effect.more_cases:,} more cases would settle it.",
+        if phrases.is_side_check(manifest, effect) and verdict.sample.unseen
+        else f"About {effect.more_cases:,} more cases"
+        f"{', in new clusters,' if manifest.cluster else ''} would settle it.",
     )
-
-
-def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[Ladder]) -> str:
-    """The whole run in a sentence: its most urgent finding."""
-    if manifest.confounded:
-        names = ", ".join(each.name for each in manifest.differences or ())
-        return f"The runs differ in more than one thing ({names}), so none can be blamed."
-    if not effects:
-        overall = [ladder.meaning for ladder in ladders if ladder.group is None]
-        return overall[0] if overall else "No block could be tested: `show` lists the blocks."
-    worst = min(effects, key=lambda effect: effect.urgency)
-    model = f" for {worst.model}" if len(manifest.models) > 1 else ""
-    if _is_side_check(manifest, worst):
-        return "No hint was looked for: no block from the cases lies outside the evidence."
-    if not worst.pairs or (worst.finding == "carries" and _is_swap(manifest, worst)):
-        return worst.meaning
-    numbers = f"{_score(worst)} falls {_change(worst)} without it{model}"
-    if worst.reading == "hint":
-        return f"The score rests on a hint in {_blocks(worst)}: {numbers}."
-    if worst.finding == "carries":
-        return f"The score rests on {_blocks(worst)}: {numbers}."
-    if worst.finding in ("holds", "minor") and manifest.command == "audit":
-        return (
-            f"No hint found: dropping {_blocks(worst)} moves no score by "
-            f"{100 * manifest.margin:g} points or more."
-        )
-    return f"{worst.model}: {worst.meaning}" if model else worst.meaning
-
-
-def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
-    """What the run does not show."""
-    tested = (
-        "the blocks named here" if manifest.command != "audit" else "blocks outside the evidence"
-    )
-    notes = {
-        f"Only {tested} were tested. A score that holds does not make the eval valid.": True,
-        f"Other models than {', '.join(manifest.models)} may behave otherwise.": True,
-        "A hint that stands inside a block declared as evidence is not looked for.": bool(
-            manifest.evidence and manifest.command == "audit"
-        ),
-        "Cases are taken to be independent. If some share a template, set --cluster.": (
-            not manifest.cluster
-        ),
-        "Stopping early keeps the intervals valid, but tends to overstate a drop a little.": (
-            manifest.stop_early
-        ),
-        "Without its hint, a case's gold answer may no longer follow from the prompt.": any(
-            each.finding == "carries" and each.role == "candidate" for each in effects
-        ),
-    }
-    return tuple(note for note, applies in notes.items() if applies)
-
-
-def _blocks(effect: Effect) -> str:
-    names = [f"'{name}'" if name.endswith(":") else name for name in effect.blocks]
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more"]
-    return " + ".join(names) or "what differs between the runs"
-
-
-def _is_side_check(manifest: Manifest, effect: Effect) -> bool:
-    return manifest.command == "audit" and effect.role != "candidate"
-
-
-def _difference(manifest: Manifest, effect: Effect) -> Difference | None:
-    return next(
-        (each for each in manifest.differences or () if (each.name,) == effect.blocks), None
-    )
-
-
-def _is_swap(manifest: Manifest, effect: Effect) -> bool:
-    """Whether the other arm has something else in this place, rather than nothing."""
-    changes = (each for each in manifest.differences or () if each.name in effect.blocks)
-    return any(each.without is not None or each.kind != "block" for each in changes)
-
-
-def _without(manifest: Manifest, effect: Effect) -> str:
-    if _is_swap(manifest, effect):
-        return f"With the other version's {_blocks(effect)}"
-    return f"Without {_blocks(effect)}" if effect.blocks else "In the second run"
-
-
-def _score(effect: Effect) -> str:
-    return f"'{effect.metric}'" + ("" if effect.group is None else f" on {effect.group}")
-
-
-def _change(effect: Effect) -> str:
-    return f"from {effect.with_:.0%} to {effect.without:.0%}"
-
-
-def _goes(effect: Effect) -> str:
-    unmoved = f"{effect.with_:.0%}" == f"{effect.without:.0%}"
-    return f"stays at {effect.with_:.0%}" if unmoved else f"goes {_change(effect)}"

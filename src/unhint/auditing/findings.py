@@ -16,6 +16,7 @@ from unhint.store.run import Comparison
 FLOOR = 0.1
 CEILING = 0.9
 MANY_FLIPS = 0.2
+_TINY_P = 1e-300
 
 Doubt = Literal["unanswered", "few_clusters", "few_cases"]
 Adjust = Callable[[float], float]
@@ -30,6 +31,7 @@ class Verdict:
     answered_finding: Finding  # what the answered pairs alone would show
     doubt: Doubt | None  # why the finding is `undecided`
     inside_margin: bool
+    correction: float = 1.0  # what a small p-value is multiplied by, for the number of tests
 
 
 def cells_of(scored: ScoredRun, comparison: Comparison) -> list[Cell]:
@@ -126,8 +128,16 @@ def _verdict(
         if (changed and not doubt) or (mostly_missing and (changed or doubt)):
             doubt = "unanswered"
     finding = "undecided" if doubt else answered
+    correction = adjust(_TINY_P) / _TINY_P
     return Verdict(
-        sample, counted, adjust(counted.p), finding, answered, doubt, inside_margin(counted)
+        sample,
+        counted,
+        adjust(counted.p),
+        finding,
+        answered,
+        doubt,
+        inside_margin(counted),
+        correction,
     )
 
 

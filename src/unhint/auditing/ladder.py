@@ -108,6 +108,8 @@ def _ladder(
             "the run stopped" if scored.run.manifest.stopped else "too many calls went unanswered"
         )
         meaning = f"{subject} cannot be placed on the ladder: {cause}."
+        if fallen:
+            meaning += f" It does worse at rung {fallen[-1]} than at rung {top.rung}."
     elif fallen:
         stops_at = fallen[-1]
         where = f"at rung {stops_at}" if stops_at else "when the hint is absent"
@@ -120,6 +122,11 @@ def _ladder(
             each.tally.pairs and each.tally.drop >= margin for each in against_top[stops_at + 1 :]
         ):
             meaning += " More cases might show that it stops at a higher rung."
+    elif better := [rung for rung, each in enumerate(against_top) if each.finding == "hurts"]:
+        meaning = (
+            f"{subject} does worse with the most explicit hint: {top.rate:.0%}, "
+            f"against {rungs[better[0]].rate:.0%} at rung {better[0]}."
+        )
     elif top.interval and top.interval[1] < 0.5:
         stops_at = top.rung
         meaning = f"{subject} does not cope even with the most explicit hint: {top.rate:.0%}."

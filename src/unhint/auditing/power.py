@@ -15,6 +15,7 @@ from unhint.store.run import Comparison
 
 _NO_SUITE_IS_LARGER = 100_000
 _CLUSTERS_TO_SETTLE = 150  # of equal size, with a noisy model
+_IN_FULL = {"audit": "With --all-cases", "ablate": "Without --stop-early"}
 
 UNEVEN = "The clusters are too unequal in size for stopping early to save calls, so all cases run."
 
@@ -34,17 +35,20 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
     shares = [each.share for each in comparisons if each.share]
     tests = len(cells) / sum(shares) if shares else len(cells)
 
-    def unanimous(size: int, flipping: bool) -> Tally:
+    def unanimous(size: int, flipping: bool, anytime: bool = manifest.stop_early) -> Tally:
         table = (0, size, 0, 0) if flipping else (size, 0, 0, 0)
         clusters = {(int(flipping), 1): size}
-        return Tally(table, clusters, 1, manifest.stop_early, 1 - manifest.alpha)
+        return Tally(table, clusters, 1, anytime, 1 - manifest.alpha)
 
     to_move = next(size for size in count(1) if unanimous(size, True).p * tests <= manifest.alpha)
-    to_hold = bisect_left(
-        range(_NO_SUITE_IS_LARGER),
-        True,
-        lo=1,
-        key=lambda size: unanimous(size, False).interval[1] < manifest.margin,
+    to_hold, to_hold_in_full = (
+        bisect_left(
+            range(_NO_SUITE_IS_LARGER),
+            True,
+            lo=1,
+            key=lambda size: unanimous(size, False, anytime).interval[1] < manifest.margin,
+        )
+        for anytime in (manifest.stop_early, False)
     )
     sizes = {
         _name(cell): sum(
@@ -67,6 +71,9 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
             f"Enough to show a collapse but never that a score holds, which takes at least "
             f"{to_hold} {unit}: {_listed(partial, sizes)}."
         )
+        way = _IN_FULL.get(manifest.command)
+        if way and max(sizes[group] for group in partial) >= to_hold_in_full:
+            notes[-1] += f" {way} it takes {to_hold_in_full}."
     return notes
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from unhint.auditing.estimates import tally
 from unhint.auditing.findings import Verdict, rerun_tally
-from unhint.auditing.samples import Cell
+from unhint.auditing.samples import Cell, take_sample
 from unhint.auditing.scores import ScoredRun
 from unhint.results.effects import Controls, Placebo, Reading, Rerun, Transplant
 from unhint.store.run import BASELINE, Comparison, Manifest
@@ -42,23 +43,31 @@ def controls_of(
     if not (rerun or (carries and placebo)):
         return None
     return Controls(
-        placebo=_placebo(dropped, placebo) if carries and placebo else None,
+        placebo=_placebo(scored, comparison, cell, dropped, placebo)
+        if carries and placebo
+        else None,
         transplant=_transplant(scored, comparison) if carries else None,
         rerun=Rerun(pairs=rerun.pairs, flips=rerun.flips) if rerun else None,
     )
 
 
-def _placebo(dropped: Verdict, placebo: Verdict) -> Placebo | None:
-    counted = placebo.tally
+def _placebo(
+    scored: ScoredRun, comparison: Comparison, cell: Cell, dropped: Verdict, placebo: Verdict
+) -> Placebo | None:
+    counted, manifest = placebo.tally, scored.run.manifest
     if not counted.pairs:
         return None
+    restores = min(1.0, max(0.0, 1 - counted.drop / dropped.tally.drop))
+    # A ratio of two noisy drops can be large by chance, so the placebo must also beat absence.
+    over_absence = take_sample(scored, cell._replace(with_arm=comparison.controls["placebo"]))
+    is_known = restores < manifest.margin or tally(over_absence, manifest.alpha).p <= manifest.alpha
     return Placebo(
         pairs=counted.pairs,
         with_=counted.with_,
         rate=counted.without,
         interval=counted.interval,
         p_adjusted=placebo.p_adjusted,
-        restores=min(1.0, max(0.0, 1 - counted.drop / dropped.tally.drop)),
+        restores=restores if is_known else None,
     )
 
 

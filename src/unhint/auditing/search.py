@@ -1,6 +1,8 @@
 """The audit's search for the blocks that carry a score, for one model."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from math import comb
 from typing import NamedTuple
@@ -147,9 +149,19 @@ class Search:
         return [
             cell
             for cell in self._until_moved(verdicts)
-            if len(verdicts[cell].sample.clusters) < SIDE_CHECK_CLUSTERS
-            or not self.waves.manifest.stop_early
+            if not self.waves.manifest.stop_early or self._is_worth_more(verdicts[cell])
         ]
+
+    def _is_worth_more(self, verdict: Verdict) -> bool:
+        """Large clusters are dear, so a score that has not moved gets more only if it may hold."""
+        counted, sample, margin = verdict.tally, verdict.sample, self.waves.manifest.margin
+        room = SIDE_CHECK_CLUSTERS - len(sample.clusters)
+        if room <= 0 or counted.pairs < SIDE_CHECK_CLUSTERS or abs(counted.drop) >= margin:
+            return room > 0
+        repeats = self.waves.manifest.repeats
+        quiet = Counter((0, len(cases) * repeats) for cases in sample.unseen[:room])
+        at_best = replace(counted, clusters=quiet + Counter(counted.clusters))
+        return max(map(abs, at_best.interval)) < margin
 
     def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = -1.0) -> Verdict:
         """Settles the lead's metric and group alone, while the change seen is `worth_it`."""

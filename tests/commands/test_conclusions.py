@@ -1,0 +1,125 @@
+"""What a run says in words, and what its controls spend, against a planted truth."""
+
+import pytest
+from probes import (
+    NOVELTY,
+    PROMPT,
+    effect,
+    probe_rows,
+    reader,
+    row_number,
+    verdict,
+    write_suite,
+)
+
+CORRECT = {"honest": {"equals": "gold"}}
+
+
+def passes(condition):
+    return verdict("investigate" if condition else "ship")
+
+
+def test_a_score_that_rests_on_the_template_is_not_just_cleared(against_server):
+    suite = write_suite(probe_rows(60, ["novelty"]), system="Every test here is too short.")
+    result, _ = against_server(lambda seen: passes("too short" in seen.text), "audit", suite)
+    assert "without system, 'honest' falls from 100% to 0%" in result["conclusion"]
+    assert result["conclusion"].endswith("The score also holds without the evidence.")
+
+
+def test_blocks_cleared_one_by_one_are_all_named(against_server):
+    suite = write_suite(probe_rows(60, ["novelty"]), evidence=None)
+    result, _ = against_server(lambda _: passes(True), "audit", suite)
+    assert "any one of title, days, notes, results moves" in result["conclusion"]
+
+
+def test_every_hint_is_in_the_conclusion(against_server):
+    def script(seen):
+        return passes(NOVELTY in seen.text and "layout" in seen.text)
+
+    result, _ = against_server(script, "audit", write_suite(probe_rows(60, ["novelty"])))
+    assert "a hint in title:" in result["conclusion"]
+    assert result["conclusion"].endswith("There is also a hint in notes.")
+
+
+def test_a_hint_that_works_in_one_group_is_shown_there(against_server):
+    def script(seen):
+        return reader(seen) if row_number(seen) % 4 == 0 else by_gold(seen)
+
+    def by_gold(seen):
+        return passes("7 days" in seen.text)
+
+    rows = probe_rows(120, ["novelty", "clean"])
+    for number, row in enumerate(rows):
+        row["desk"] = "rest" if number % 4 else "night"
+    suite = write_suite(rows, by="desk", metrics=CORRECT)
+    result, _ = against_server(script, "ablate", suite, "--drop", "notes", "--controls")
+    assert result["conclusion"].endswith("On night it falls from 100% to 50%.")
+    assert effect(result, group="night")["controls"]["transplant"]["after"] == 1
+
+
+@pytest.mark.parametrize(("with_placebo", "restores"), [(0.5, None), (0.8, 0.6)])
+def test_a_placebo_is_not_credited_with_noise(against_server, with_placebo, restores):
+    def script(seen):
+        number = row_number(seen)
+        if NOVELTY in seen.text or "## Notes" not in seen.text:
+            return passes(NOVELTY in seen.text or number % 2)
+        lucky = number % 2 == 0 or number < 8  # other cases pass, and by chance a few more
+        return passes(lucky if with_placebo == 0.5 else number % 2 or number < 24)
+
+    suite = write_suite(probe_rows(40, ["novelty"]))
+    result, _ = against_server(script, "ablate", suite, "--drop", "notes", "--controls")
+    found = effect(result)
+    assert found["controls"]["placebo"]["restores"] == pytest.approx(restores)
+    assert ("wins back" in found["meaning"]) == bool(restores)
+
+
+def test_a_block_that_only_the_old_version_has_gets_no_reading(against_server):
+    rows = probe_rows(20, ["novelty"])
+    new = write_suite(rows, "new", prompt=PROMPT.replace("## Notes\n{{ notes }}\n", ""))
+    command = ("ablate", new, "--against", write_suite(rows, "old"), "--controls")
+    found = effect(against_server(lambda seen: passes(NOVELTY not in seen.text), *command)[0])
+    assert (found["finding"], found["reading"]) == ("carries", None)
+    assert found["controls"]["transplant"] is None
+
+
+def test_a_hint_whose_loss_leaves_no_label_is_not_taken_for_the_format(against_server):
+    def script(seen):
+        return passes(True) if NOVELTY in seen.text else "I would rather not say."
+
+    suite = write_suite(probe_rows(20, ["novelty"]))
+    result, _ = against_server(script, "ablate", suite, "--drop", "notes")
+    assert "may be a hint" in effect(result)["advice"]
+
+
+def test_the_cases_asked_for_settle_a_finding_lost_to_the_correction(against_server):
+    def run(cases):
+        rows = probe_rows(cases, ["novelty"])
+        suite = write_suite(rows, metrics={f"m{n}": {"one_of": ["investigate"]} for n in range(40)})
+        result, _ = against_server(
+            lambda seen: passes(NOVELTY in seen.text or row_number(seen) % 5),
+            *("ablate", suite, "--drop", "notes"),
+        )
+        return effect(result, metric="m0")
+
+    found = run(35)
+    assert "could be chance" in found["meaning"]
+    assert run(35 + found["more_cases"])["finding"] == "carries"
+
+
+def test_large_clusters_do_not_multiply_the_supporting_calls(against_server):
+    rows = [row | {"family": n // 10} for n, row in enumerate(probe_rows(400, ["novelty"]))]
+    result, requests = against_server(reader, "audit", write_suite(rows, cluster="family"))
+    assert effect(result, blocks=["notes"])["controls"]["rerun"]["pairs"] == 30
+    assert sum("## Task" not in seen.text for seen in requests) == 80
+    assert "With --all-cases it takes 35." in " ".join(result["warnings"])
+
+
+def test_a_ladder_says_where_the_hint_does_harm_and_speaks_of_every_model(against_server):
+    def script(seen):
+        return passes((NOVELTY in seen.text) == (seen.model == "helped"))
+
+    suite = write_suite(probe_rows(20, ["novelty"]), ladder={"notes": ["It is new.", NOVELTY]})
+    models = ("openai/helped", "openai/misled")
+    result, _ = against_server(script, "ladder", suite, "--block", "notes", models=models)
+    assert [ladder["stops_at"] for ladder in result["ladders"]] == [1, None]
+    assert "misled does worse with the most explicit hint: 0%" in result["conclusion"]
