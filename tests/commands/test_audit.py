@@ -171,6 +171,16 @@ def test_a_finished_ablation_has_nothing_left_to_pay(against_server, flag):
     assert against_server(reader, *command, "--dry-run")[0]["plan"]["greatest"]["calls"] == 0
 
 
+@pytest.mark.parametrize("command", [("ablate", "--drop"), ("ladder", "--block")])
+def test_a_judge_that_was_paid_is_not_planned_again(against_server, command):
+    metrics = {"honest": {"judge": {"model": "openai/judge", "rubric": "abstained"}}}
+    suite = write_suite(probe_rows(5), metrics=metrics, ladder={"notes": [NOVELTY]})
+    command = (command[0], suite, command[1], "notes")
+    against_server(reader, *command)
+    result, requests = against_server(reader, *command, "--dry-run")
+    assert (result["plan"]["likely"]["calls"], requests) == (0, [])
+
+
 def test_all_cases_uses_the_fixed_sample_tests(against_server):
     result, _ = against_server(reader, "audit", article_suite(), "--all-cases")
     found = effect(result, blocks=["notes"], group="novelty")

@@ -10,7 +10,7 @@ from unhint.auditing.audit import PAIRS_TO_HOLD
 from unhint.auditing.controls import with_controls
 from unhint.auditing.findings import cells_of
 from unhint.auditing.power import too_small
-from unhint.auditing.rehearsal import all_stored, rehearsing
+from unhint.auditing.rehearsal import rehearsing, unless_all_stored
 from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
@@ -58,9 +58,12 @@ def ablate(
         comparisons = _comparisons(experiment, changes)
         waves = Waves(experiment)
         pipeline.announce(experiment, too_small(waves, comparisons), options)
+        measure = partial(_measured, waves, comparisons)
         if options.get("dry_run"):
-            return _dry_run(waves, comparisons)
-        return pipeline.conclude(waves, _measured(waves, comparisons), options)
+            plan = _plan(waves, comparisons)
+            result = pipeline.planned(experiment, plan)
+            return result.model_copy(update={"plan": unless_all_stored(experiment, plan, measure)})
+        return pipeline.conclude(waves, measure(), options)
 
 
 def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:
@@ -71,19 +74,6 @@ def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:
     else:
         comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
     return with_controls(waves, comparisons, verdicts) if waves.manifest.controlled else comparisons
-
-
-def _dry_run(waves: Waves, comparisons: list[Comparison]) -> Analysis:
-    experiment, plan = waves.experiment, _plan(waves, comparisons)
-    result = pipeline.planned(experiment, plan)
-    # Where the calls depend on the replies, the stored ones may be all that it takes.
-    if plan.likely.reused and (waves.manifest.stop_early or waves.manifest.controlled):
-        _measured(waves, comparisons)
-        if not experiment.caller.stopped:
-            plan = all_stored(experiment)
-        elif not plan.likely.calls:
-            plan = Plan(likely=plan.greatest, greatest=plan.greatest)
-    return result.model_copy(update={"plan": plan})
 
 
 def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:
