@@ -1,5 +1,7 @@
 """What a run says in words, and what its controls spend, against a planted truth."""
 
+import json
+
 import pytest
 from probes import (
     NOVELTY,
@@ -123,3 +125,10 @@ def test_a_ladder_says_where_the_hint_does_harm_and_speaks_of_every_model(agains
     result, _ = against_server(script, "ladder", suite, "--block", "notes", models=models)
     assert [ladder["stops_at"] for ladder in result["ladders"]] == [1, None]
     assert "misled does worse with the most explicit hint: 0%" in result["conclusion"]
+
+
+def test_an_early_stop_read_by_new_groups_asks_for_no_new_cases(against_server, cli):
+    result, _ = against_server(reader, "audit", write_suite(probe_rows(100, ["novelty"])))
+    again = json.loads(cli("report", result["run"], "--by", "title", "--json").stdout)
+    assert "stopped early" in again["conclusion"]
+    assert "again with these settings" in effect(again, blocks=["notes"])["advice"]

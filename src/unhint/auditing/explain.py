@@ -157,10 +157,14 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
     doubt = f"; the true drop could be anything from {low} to {high} points"
     if verdict.tally.p <= manifest.alpha:
         doubt = ", which among so many tests could be chance"
-    return (
-        f"{without}, {score} {phrases.goes(effect)}{doubt}.",
-        "The audit only glances at this block: `ablate` measures it in full."
-        if phrases.is_side_check(manifest, effect) and verdict.sample.unseen
-        else f"About {effect.more_cases:,} more cases"
-        f"{', in new clusters,' if manifest.cluster else ''} would settle it.",
-    )
+    meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."
+    if verdict.sample.unseen and phrases.is_side_check(manifest, effect):
+        return meaning, "The audit only glances at this block: `ablate` measures it in full."
+    if verdict.sample.unseen and effect.purpose == "finding":
+        # A run settles its findings, so this one is being read with other groups or thresholds.
+        return (
+            f"{meaning} The run stopped early, under other settings.",
+            "Run its command again with these settings: it reuses the replies.",
+        )
+    where = ", in new clusters," if manifest.cluster else ""
+    return meaning, f"About {effect.more_cases:,} more cases{where} would settle it."
