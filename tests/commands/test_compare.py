@@ -101,3 +101,18 @@ def test_a_log_compares_with_a_run_of_it(against_server, cli):
     against_server(lambda _: "ship", "ablate", log, "--drop", "notes", "--out", "run")
     [one], [other] = compared(cli, log, "run")["effects"], compared(cli, "run", log)["effects"]
     assert (one["pairs"], one["drop"]) == (24, -other["drop"])
+
+
+def test_whole_numbers_saved_with_a_decimal_point_are_the_same_answers(cli):
+    floats = table("floats.csv", [(1, "1", "1.0"), (2, "0", "0.0"), (3, "1", "1.5")])
+    whole = table("whole.csv", [(1, "1.0", "1"), (2, "0.0", "0"), (3, "1.0", "1")])
+    assert compared(cli, floats, whole, *COLUMNS)["effects"][0]["table"] == [2, 0, 1, 0]
+
+
+def test_a_case_that_one_run_never_asked_is_the_other_runs_alone(against_server, cli):
+    command = ("ablate", write_suite(probe_rows(60, ["novelty"])), "--drop", "notes")
+    early, _ = against_server(reader, *command, "--stop-early")
+    whole, _ = against_server(reader, *command)
+    result = compared(cli, early["run"], whole["run"])
+    assert result["unmatched"]["with"] == []
+    assert 0 < len(result["unmatched"]["without"]) == 60 - result["effects"][0]["pairs"]

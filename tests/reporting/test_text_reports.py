@@ -159,12 +159,3 @@ def test_an_interval_that_excludes_zero_without_a_finding_is_explained(cli, suit
     assert re.search(r"100 \(\d+ to 100\) +undecided", few)
     assert "no finding until the adjusted p is under 0.05" in few
     assert "no finding until" not in enough
-
-
-def test_a_case_that_one_run_never_asked_is_not_called_missing_from_both():
-    unmatched = PerArm(with_=("a", "b"), without=("b",))
-    text = markdown.summary(Analysis(command="compare", unmatched=unmatched))
-
-    assert "1 id only in the “with” run: a." in text
-    assert "1 id in both runs, but with no reply in one: b." in text
-    assert "“without”" not in text

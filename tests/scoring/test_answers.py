@@ -466,3 +466,8 @@ def test_a_letter_in_an_options_text_is_no_second_choice(text, label):
 )
 def test_the_number_of_a_point_is_no_score(text, label):
     assert read(text, ["0", "1"], field="score").value == label
+
+
+@pytest.mark.parametrize("text", ["1", "1.0", "Score: 1.0. It is on topic.", "I would say 1."])
+def test_a_whole_number_may_have_a_decimal_point(text):
+    assert read(text, ["0.0", "0.5", "1.0"], field="score").value == "1.0"

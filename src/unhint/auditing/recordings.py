@@ -46,6 +46,10 @@ class Recording:
     by: str | None = None
     cluster: str | None = None
 
+    def replied(self) -> dict[str, Fields]:
+        """The cases that have a reply: a run that stopped early holds others too."""
+        return {case: self.cases[case] for cases in self.trials.values() for case in cases}
+
     def as_cases(self, ids: Sequence[str]) -> list[Case]:
         """Blocks are looked for only now, since in a large run few cases need them."""
         prompts = self.prompts

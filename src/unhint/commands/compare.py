@@ -60,7 +60,7 @@ def compare(
     differences = _differences(first, second, partners, models)
     confounded = None if differences is None else len(differences) > 1
     blocks = tuple(each.name for each in differences or () if not confounded)
-    answered = {key.case for key in trials}
+    paired = {case: partners[case] for case in sorted({key.case for key in trials})}
     manifest = pipeline.new_manifest(
         "compare",
         first.path,
@@ -75,16 +75,14 @@ def compare(
         differences=differences,
         confounded=confounded,
         next_command=_settling(first, second, models) if confounded else None,
-        unmatched=unmatched(first.cases, second.cases, {each: partners[each] for each in answered}),
+        unmatched=unmatched(first.replied(), second.replied(), paired),
         warnings=_warnings(differences),
         by=given.get("by", first.by),
         cluster=given.get("cluster", first.cluster),
         **{name: given[name] for name in ("alpha", "margin") if name in given},
     )
-    cases = {case: first.cases[case] for case in sorted(answered)}
-    run = Run(
-        manifest, cases, trials, _requests(first, second, {each: partners[each] for each in cases})
-    )
+    cases = {case: first.cases[case] for case in paired}
+    run = Run(manifest, cases, trials, _requests(first, second, paired))
     return pipeline.keep(run, analyse(run), {**given, "out": out})
 
 

@@ -193,6 +193,8 @@ class LabelReader:
 
 
 def _spelling_pattern(key: str) -> str:
+    if key.removeprefix("-").isdecimal():
+        return rf"{key}(?:\.0+)?"
     words = (re.escape(word).replace("/", " ?/ ?") for word in key.split(" "))
     return r"[\\ _\-‐‑–]{0,3}".join(words)
 

@@ -15,6 +15,7 @@ PATTERN_SECONDS = 2.0
 MAX_REPEATS = 100_000
 
 _WRAPPED = lazy_pattern(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
+_WHOLE_NUMBER = lazy_pattern(r"(-?\d+)\.0+")
 _JOINT = lazy_pattern(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
 _REPEAT = lazy_pattern(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
 _REASONING_TAG = lazy_pattern(
@@ -31,6 +32,9 @@ def fold(text: str) -> str:
     folded = folded.replace("’", "'").replace("ё", "е").removesuffix(".")
     if wrapped := _WRAPPED.fullmatch(folded):
         folded = (wrapped[2] or wrapped[3]).removesuffix(".")
+    # pandas saves 1 as 1.0 once its column has a blank.
+    if folded.endswith("0") and (whole := _WHOLE_NUMBER.fullmatch(folded)):
+        return whole[1]
     return folded.removesuffix("。").rstrip() or text.strip()
 
 

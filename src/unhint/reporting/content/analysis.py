@@ -183,15 +183,9 @@ def left_out(result: Analysis) -> list[Section]:
         if widest.lacking:
             lines.append(f"{counted(widest.lacking, 'case')} with no {block_names(widest)}.")
     if unmatched := result.unmatched:
-        first, second = set(unmatched.with_), set(unmatched.without)
-        kinds = {
-            "only in the “with” run": first - second,
-            "only in the “without” run": second - first,
-            "in both runs, but with no reply in one": first & second,
-        }
         lines.extend(
-            f"{counted(len(ids), 'id')} {kind}: {listed(sorted(ids))}."
-            for kind, ids in kinds.items()
+            f"{counted(len(ids), 'id')} only in the “{side}” run: {listed(ids)}."
+            for side, ids in (("with", unmatched.with_), ("without", unmatched.without))
             if ids
         )
     return section("Not scored", Bullets(tuple(dict.fromkeys(lines))))
