@@ -1,9 +1,11 @@
 """The retry policy, against the real SDKs."""
 
 import socket
+import threading
 import time
 from collections import Counter
 from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
@@ -158,3 +160,20 @@ def test_an_outage_stops_the_run_without_trying_every_call():
     assert "down for repairs" in caller.stopped
     assert replies[-1] is None
     assert len(Counter(seen.last for seen in server.requests)) < 60
+
+
+@pytest.mark.parametrize("model", BOTH_APIS)
+def test_a_status_line_in_latin_1_fails_the_call_and_not_the_command(model):
+    class Gateway(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(502, "Passerelle défaillante")
+
+    with HTTPServer(("127.0.0.1", 0), Gateway) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            with Caller(CallSettings(f"http://127.0.0.1:{server.server_port}/v1")) as caller:
+                [reply] = caller.ask(wave(1, model))
+        finally:
+            server.shutdown()
+    assert reply.stop == "failed"

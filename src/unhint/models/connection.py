@@ -123,6 +123,8 @@ class Connection:
             raise self._rejected(error.response, params) from None
         except (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             raise _broken_connection(error) from None
+        except UnicodeEncodeError as error:  # OpenAI's SDK, on a status line that is not UTF-8
+            raise Failure(Cause.TRANSIENT, f"cannot encode a header: {error}") from None
 
     def _rejected(self, response: httpx2.Response, params: Collection[str]) -> Failure:
         status, headers = response.status_code, response.headers
