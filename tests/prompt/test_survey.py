@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from unhint.core import Message
 from unhint.prompt.recover import prompts_from_messages
 from unhint.prompt.render import PromptTemplate
@@ -74,3 +76,31 @@ def test_prompts_with_no_structure(public_data):
     chats = [[Message(**turn) for turn in json.loads(line)["input"]] for line in lines]
     found = survey(prompts_from_messages([(chat, {}) for chat in chats]))
     assert found == Survey(("middle lines", "last line"), ("system", "first line"), ())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "A) {{ title }}\nB) {{ days }}",
+        "(A) {{ title }}\n(B) {{ days }}\n(C) none",
+        "A: {{ title }}\nB: {{ days }}\nC: none",
+        "Options: {{ title }} or {{ days }}",
+    ],
+)
+def test_a_questions_options_are_no_candidates(options):
+    prompts = ready(rendered(f"Notes: {{{{ notes }}}}\nQuestion: Is it {{{{ days }}}}?\n{options}"))
+    found = survey(prompts, ["Question:"])
+    assert (found.candidates, found.evidence) == (("Notes:",), ("Question:",))
+    assert role_of(prompts, found.options[:1], ["Question:"]) == "evidence"
+
+
+def test_a_hint_below_the_options_is_a_candidate():
+    source = "Is it {{ days }}?\n\nA) {{ title }}\nB) no\n{{ notes }}"
+    assert survey(rendered(source), ["days"]).candidates == ("notes",)
+    assert survey(ready(rendered(source)), ["first paragraph"]).candidates == ("last paragraph",)
+
+
+def test_a_question_of_one_line_is_searched_by_sentence(without):
+    prompts = ready(rendered("Should we ship {{ title }}? {{ notes }}"))
+    assert survey(prompts, ["first sentence"]).candidates == ("last sentence",)
+    assert without(prompts[0], "last sentence") == "Should we ship T0?"

@@ -34,7 +34,7 @@ def show(
     found = survey(prompts, suite.evidence)
     roles: dict[str, Role] = dict.fromkeys(found.candidates, "candidate")
     roles |= dict.fromkeys(found.instructions, "instruction")
-    roles |= dict.fromkeys(found.evidence, "evidence")
+    roles |= dict.fromkeys((*found.evidence, *found.options), "evidence")
     edit = edited.get(shown.id)
     return ShowResult(
         case=shown.id,

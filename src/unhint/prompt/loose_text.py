@@ -14,6 +14,7 @@ REST_OF = "rest of "
 _PLACES = {
     "paragraph": ("first paragraph", "middle paragraphs", "last paragraph"),
     "line": ("first line", "middle lines", "last line"),
+    "sentence": ("first sentence", "middle sentences", "last sentence"),
 }
 PLACE_NAMES = frozenset(name for names in _PLACES.values() for name in names)
 
@@ -70,7 +71,7 @@ def _prose(text: str, stretches: Sequence[Range]) -> Iterator[Range]:
                 yield start + first, start + last
 
 
-def placed_text(outline: Outline) -> Named:
+def placed_text(outline: Outline, *, whole_lines: bool = False) -> Named:
     """Text outside every part, named by place. First and last stay put as the count varies."""
     text = outline.text
     taken = [*outline.examples, *((p.start, p.end) for p in outline.parts() if p.kind != "fence")]
@@ -78,6 +79,8 @@ def placed_text(outline: Outline) -> Named:
     unit, pieces = "paragraph", list(_matches(_PARAGRAPH, text, stretches))
     if len(pieces) == 1:
         unit, pieces = "line", list(_matches(_LINE, text, stretches))
+    if pieces == [trimmed(text, 0, len(text))] and not (outline.values or whole_lines):
+        unit, pieces = "sentence", list(split_sentences(text))
     groups = (pieces[:1], _joined(text, pieces[1:-1]), pieces[1:][-1:])
     return {name: group for name, group in zip(_PLACES[unit], groups, strict=True) if group}
 

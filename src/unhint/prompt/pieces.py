@@ -53,7 +53,7 @@ class Cutter:
             Piece(part.name, *self._real(part[2:4]), marked=True, body=self._real(part[4:]))
             for part in parts
         ]
-        loose = placed_text(outline) if unmarked else {}
+        loose = placed_text(outline, whole_lines=True) if unmarked else {}
         if outline.closing or not unmarked:
             loose |= quoted_text(outline)
         self._loose = sorted(

@@ -10,6 +10,7 @@ from unhint.prompt.blocks import SYSTEM, block_names, find_block, question_outli
 from unhint.prompt.field_blocks import field_leaves
 from unhint.prompt.field_names import ROW, covers, joint_members, joint_name, mixed_fields
 from unhint.prompt.loose_text import placed_text, quoted_text, rests
+from unhint.prompt.options import is_options
 from unhint.prompt.outline import Outline, fills_message, live_outlines, value_outline
 from unhint.prompt.regions import Block
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span, between, question_index, trimmed
@@ -27,14 +28,17 @@ class Survey:
     candidates: tuple[str, ...]
     instructions: tuple[str, ...]
     evidence: tuple[str, ...]
+    options: tuple[str, ...] = ()  # a multiple-choice question's, which are never dropped
 
 
 def survey(prompts: Sequence[Prompt], evidence: Iterable[str] = ()) -> Survey:
     resolved = tuple(dict.fromkeys(resolve_name(prompts, name) for name in evidence))
     census = _Census.of(prompts, resolved)
-    candidates = census.disjoint(census.candidates(resolved), taken=resolved)
-    instructions = census.disjoint(census.instructions(), taken=(*resolved, *candidates))
-    return Survey(candidates, instructions, resolved)
+    varying = census.disjoint(census.candidates(resolved), taken=resolved)
+    instructions = census.disjoint(census.instructions(), taken=(*resolved, *varying))
+    options = tuple(filter(census.are_options, varying))
+    candidates = tuple(name for name in varying if name not in options)
+    return Survey(candidates, instructions, resolved, options)
 
 
 def role_of(prompts: Sequence[Prompt], names: Iterable[str], evidence: Iterable[str] = ()) -> _Role:
@@ -103,7 +107,13 @@ class _Census:
     def role(self, names: Sequence[str], evidence: Sequence[str]) -> _Role:
         if any(self.overlap(name, other) for name in names for other in evidence):
             return "evidence"
-        return "candidate" if any(map(self.holds_case_text, names)) else "instruction"
+        if not any(map(self.holds_case_text, names)):
+            return "instruction"
+        return "evidence" if any(map(self.are_options, names)) else "candidate"
+
+    def are_options(self, name: str) -> bool:
+        found = zip(self.witnesses, self.blocks(name), strict=True)
+        return {is_options(prompt, block) for prompt, block in found if block} == {True}
 
     def overlap(self, first: str, second: str) -> bool:
         # What an expression makes of a field and another is a new text, and not that field.
