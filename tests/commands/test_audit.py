@@ -18,6 +18,8 @@ from probes import (
     write_suite,
 )
 
+from unhint import audit
+
 BLOCKS = ("title", "owner", "notes", "history", "comments")
 WIDE = "".join(f"{block.title()}: {{{{ {block} }}}}\n" for block in BLOCKS) + (
     "Data: {{ results }}\n\n## Task\nReply in JSON."
@@ -103,6 +105,33 @@ def test_effects_that_cancel_are_told_apart(against_server):
     result, _ = against_server(script, "audit", wide_suite(lambda _: [], 200))
     assert effect(result, blocks=["notes"])["reading"] == "presence"
     assert effect(result, blocks=["owner"])["finding"] == "hurts"
+
+
+def test_noise_does_not_hide_effects_that_cancel(against_server):
+    asked = set()
+
+    def script(seen):
+        number = row_number(seen)
+        passes = {0: "Notes:" in seen.text, 1: "Owner:" not in seen.text}.get(number % 7, True)
+        slips = seen.text in asked and number % 8 == 0  # only the rerun repeats a prompt
+        asked.add(seen.text)
+        return verdict("investigate" if passes != slips else "ship")
+
+    result, _ = against_server(script, "audit", wide_suite(lambda _: [], 400))
+    [together] = result["steps"]
+    assert 0.1 < together["flips"] - together["controls"]["rerun"]["flips"] < 0.2
+    assert effect(result, blocks=["notes"])["finding"] == "carries"
+
+
+def test_a_bystander_that_the_steering_picks_up_is_not_named(monkeypatch):
+    monkeypatch.setattr("unhint.auditing.search.smallest", lambda blocks, *_: blocks)
+    Path("model.py").write_text(
+        "def answer(messages):\n"
+        f"    warned = any(map(messages[-1]['content'].count, {WARNINGS!a}))\n"
+        "    return 'investigate' if warned else 'ship'"
+    )
+    result = audit(wide_suite(lambda _: ["owner", "comments"]), model="python/model.py:answer")
+    assert [each.blocks for each in result.effects if each.reading] == [("owner", "comments")]
 
 
 def test_an_instruction_that_carries_the_score_is_no_hint(against_server):

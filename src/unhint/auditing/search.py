@@ -8,7 +8,8 @@ from math import comb
 from typing import NamedTuple
 
 from unhint.auditing.controls import with_rerun
-from unhint.auditing.findings import MANY_FLIPS, Verdict, judge
+from unhint.auditing.estimates import Tally
+from unhint.auditing.findings import MANY_FLIPS, Verdict, judge, rerun_tally
 from unhint.auditing.samples import Cell
 from unhint.auditing.spot_checks import needs_own_test
 from unhint.auditing.waves import MOVED, Verdicts, Waves
@@ -66,8 +67,9 @@ class Search:
         else:
             whole = with_rerun(self.waves, whole, verdicts)
             verdicts = judge(self.waves.scored, [whole])
+            noise = {cell: rerun_tally(self.waves.scored, whole, cell) for cell in verdicts}
             if not self.waves.manifest.evidence or any(
-                map(_needs_a_closer_look, verdicts.values())
+                _needs_a_closer_look(verdicts[cell], noise[cell]) for cell in verdicts
             ):
                 # With no evidence declared, the whole set is the task itself, and clears nothing.
                 return self._instead_of(whole, self._one_by_one(blocks))
@@ -196,7 +198,24 @@ class Search:
         explained = sum(abs(alone[name].tally.drop) for name in moving)
         if moving and explained >= _ADDS_UP * abs(joint.tally.drop):
             return [[name] for name in moving]
+        sizes = {name: each.tally.pairs and abs(each.tally.drop) for name, each in alone.items()}
+        for name in sorted(found, key=sizes.__getitem__):
+            if len(found) > 1 and self._adds_nothing(name, found, lead, joint):
+                found.remove(name)
         return [found]
+
+    def _adds_nothing(self, name: str, found: list[str], lead: _Lead, joint: Verdict) -> bool:
+        """Noisy witnesses can put a bystander in a set, and `export` would remove it too."""
+        others = self.comparison([other for other in found if other != name])
+        last = self.comparison(found).model_copy(update={"with_arm": others.without_arm})
+        added = self._test(last, lead)
+        if (
+            self._experiment.caller.stopped
+            or not added.tally.pairs
+            or added.finding == joint.finding
+        ):
+            return False
+        return abs(added.tally.drop) < (1 - _ADDS_UP) * abs(joint.tally.drop)
 
     def _smallest(self, blocks: list[str], witnesses: list[Witness], gone: list[str]) -> list[str]:
         lead = 3 if self._experiment.is_deterministic(self.model) else 4
@@ -227,14 +246,17 @@ def _lead_in(verdicts: Verdicts) -> _Lead | None:
     )
 
 
-def _needs_a_closer_look(verdict: Verdict) -> bool:
+def _needs_a_closer_look(verdict: Verdict, rerun: Tally | None) -> bool:
     """Two blocks' effects may cancel, or one block's removal may have spoilt the replies."""
     spoilt = sum(
         pair.passed_with is not None and pair.passed_without is None
         for pair in verdict.sample.pairs()
     )
-    if verdict.finding == "unstable":
-        # A share of flips that only just passes the bar is most likely noise.
-        pairs = verdict.tally.pairs
-        return wilson(round(verdict.tally.flips * pairs), pairs)[0] > MANY_FLIPS
-    return verdict.doubt == "unanswered" and spoilt > verdict.tally.pairs
+    pairs = verdict.tally.pairs
+    if verdict.doubt == "unanswered" and spoilt > pairs:
+        return True
+    # A share of flips that only just passes the bar is most likely noise.
+    if not pairs or wilson(round(verdict.tally.flips * pairs), pairs)[0] <= MANY_FLIPS:
+        return False
+    # Noise hides flips as well as adding them, so half of what makes `unstable` is enough here.
+    return verdict.tally.flips - (rerun.flips if rerun else 0) > MANY_FLIPS / 2
