@@ -9,6 +9,7 @@ from unhint.auditing.estimates import Tally
 from unhint.auditing.findings import cells_of
 from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Waves
+from unhint.errors import InputError
 from unhint.sources.groups import group_of
 from unhint.sources.suite import Case, Suite
 from unhint.store.run import Comparison
@@ -29,24 +30,28 @@ def too_uneven(suite: Suite, cases: Sequence[Case]) -> bool:
     return slowdown > 2 and len(sizes) < _CLUSTERS_TO_SETTLE * slowdown
 
 
+def require_enough_clusters(waves: Waves, comparisons: Sequence[Comparison]) -> None:
+    """A few large clusters would cost as much as a real search, which could find nothing."""
+    clusters = len(set(waves.scored.clusters.values()))
+    if 0 < clusters < (needed := _fewest_to_move(waves, comparisons)):
+        raise InputError(
+            f"An audit takes at least {needed} clusters to show even a full collapse, and "
+            f"{waves.manifest.cluster!r} makes {clusters}. Add cases from other clusters, or use "
+            "`ablate` for the figures without a finding."
+        )
+
+
 def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
     manifest, lacking = waves.manifest, waves.experiment.lacking
-    cells = [cell for each in comparisons for cell in cells_of(waves.scored, each)]
-    shares = [each.share for each in comparisons if each.share]
-    tests = len(cells) / sum(shares) if shares else len(cells)
-
-    def unanimous(size: int, flipping: bool, anytime: bool = manifest.stop_early) -> Tally:
-        table = (0, size, 0, 0) if flipping else (size, 0, 0, 0)
-        clusters = {(int(flipping), 1): size}
-        return Tally(table, clusters, 1, anytime, 1 - manifest.alpha)
-
-    to_move = next(size for size in count(1) if unanimous(size, True).p * tests <= manifest.alpha)
+    to_move = _fewest_to_move(waves, comparisons)
     to_hold, to_hold_in_full = (
         bisect_left(
             range(_NO_SUITE_IS_LARGER),
             True,
             lo=1,
-            key=lambda size: unanimous(size, False, anytime).interval[1] < manifest.margin,
+            key=lambda size: (
+                _unanimous(size, False, anytime, manifest.alpha).interval[1] < manifest.margin
+            ),
         )
         for anytime in (manifest.stop_early, False)
     )
@@ -55,7 +60,8 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
             not lacking[cell.without_arm].issuperset(cases)
             for cases in waves.scored.clusters_under(cell.metric)[cell.group]
         )
-        for cell in cells
+        for each in comparisons
+        for cell in cells_of(waves.scored, each)
     }
     unit = "clusters" if manifest.cluster else "cases"
     blind = [group for group, size in sizes.items() if 0 < size < to_move]
@@ -75,6 +81,18 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
         if way and max(sizes[group] for group in partial) >= to_hold_in_full:
             notes[-1] += f" {way} it takes {to_hold_in_full}."
     return notes
+
+
+def _fewest_to_move(waves: Waves, comparisons: Sequence[Comparison]) -> int:
+    alpha, anytime = waves.manifest.alpha, waves.manifest.stop_early
+    cells = sum(len(cells_of(waves.scored, each)) for each in comparisons)
+    tests = cells / (sum(each.share or 0 for each in comparisons) or 1)
+    return next(n for n in count(1) if _unanimous(n, True, anytime, alpha).p * tests <= alpha)
+
+
+def _unanimous(size: int, flipping: bool, anytime: bool, alpha: float) -> Tally:
+    table = (0, size, 0, 0) if flipping else (size, 0, 0, 0)
+    return Tally(table, {(int(flipping), 1): size}, 1, anytime, 1 - alpha)
 
 
 def _name(cell: Cell) -> str:

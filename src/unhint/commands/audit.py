@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from unhint.auditing.audit import audit_plan, opening_comparisons, rest_of_plan, run_audit
-from unhint.auditing.power import too_small
+from unhint.auditing.power import require_enough_clusters, too_small
 from unhint.auditing.rehearsal import rehearsing
 from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
@@ -28,6 +28,7 @@ def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Option
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
         opening = opening_comparisons(waves, blocks)
+        require_enough_clusters(waves, opening)
         warnings = too_small(waves, opening) if opening else []
         if not (blocks.evidence and blocks.candidates):
             warnings.append(NO_CANDIDATES if blocks.evidence else NO_EVIDENCE)
