@@ -305,6 +305,8 @@ def test_the_demo_tells_the_whole_story_on_any_model(against_server):
     )
     assert result["ladders"][0]["stops_at"] == 2
     assert found["text"] in Path("unhint-demo/report.html").read_text()
+    again, requests = against_server(script, "demo", "--dry-run")
+    assert (again["plan"]["likely"]["calls"], requests) == (0, [])
 
 
 @pytest.mark.parametrize("evidence", [["days"], None])

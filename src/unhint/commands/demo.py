@@ -4,13 +4,15 @@ from typing import Unpack
 
 from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
 from unhint.auditing.ladder import add_rungs
+from unhint.auditing.rehearsal import rehearsing, unless_all_stored
 from unhint.auditing.waves import Waves
 from unhint.bench.demo import write_demo
 from unhint.commands import pipeline
 from unhint.commands.demo_paths import DEMO_FOLDER, DEMO_REPORT
 from unhint.commands.options import Options
-from unhint.prompt.survey import survey
+from unhint.prompt.survey import Survey, survey
 from unhint.results.effects import Analysis
+from unhint.store.run import Comparison
 
 MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _LADDER_GROUP, _LADDER_CASES = "novelty", 12
@@ -22,14 +24,21 @@ def demo(**options: Unpack[Options]) -> Analysis:
     options["html"] = options.get("html") or DEMO_REPORT
     suite = pipeline.load(write_demo(DEMO_FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
-    with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "demo", rehearsing(options), **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
         if options.get("dry_run"):
             plan = audit_plan(waves, blocks, opening_comparisons(waves, blocks))
-            return pipeline.planned(experiment, plan)
-        comparisons = run_audit(waves, blocks, side_checks=False)
-        [(block, rungs)] = suite.ladder.items()
-        group = [case for case, name in waves.scored.groups.items() if name == _LADDER_GROUP]
-        experiment.ask(add_rungs(experiment, block, rungs, group[:_LADDER_CASES]))
-        return pipeline.conclude(waves, comparisons, options)
+            result = pipeline.planned(experiment, plan)
+            plan = unless_all_stored(experiment, plan, lambda: _audit_and_climb(waves, blocks))
+            return result.model_copy(update={"plan": plan})
+        return pipeline.conclude(waves, _audit_and_climb(waves, blocks), options)
+
+
+def _audit_and_climb(waves: Waves, blocks: Survey) -> list[Comparison]:
+    comparisons = run_audit(waves, blocks, side_checks=False)
+    experiment = waves.experiment
+    [(block, rungs)] = experiment.suite.ladder.items()
+    group = [case for case, name in waves.scored.groups.items() if name == _LADDER_GROUP]
+    experiment.ask(add_rungs(experiment, block, rungs, group[:_LADDER_CASES]))
+    return comparisons
