@@ -1,6 +1,7 @@
 """What a run says in words, and what its controls spend, against a planted truth."""
 
 import json
+from pathlib import Path
 
 import pytest
 from probes import (
@@ -132,3 +133,19 @@ def test_an_early_stop_read_by_new_groups_asks_for_no_new_cases(against_server, 
     again = json.loads(cli("report", result["run"], "--by", "title", "--json").stdout)
     assert "stopped early" in again["conclusion"]
     assert "again with these settings" in effect(again, blocks=["notes"])["advice"]
+
+
+def test_an_audit_of_too_few_clusters_spends_nothing(cli):
+    rows = [row | {"family": n % 4} for n, row in enumerate(probe_rows(60, ["novelty"]))]
+    Path("model.py").write_text("def reply(messages):\n    raise SystemExit('called')\n")
+    command = ("audit", write_suite(rows, cluster="family"), "-m", "python/model.py:reply")
+    assert "'family' makes 4" in " ".join(cli(*command, status=2).stderr.split())
+
+
+def test_a_sentence_does_not_round_a_rate_to_all(against_server):
+    def model(seen):
+        return verdict("investigate" if NOVELTY in seen.text and row_number(seen) else "ship")
+
+    suite = write_suite(probe_rows(250, ["novelty"]))
+    result, _ = against_server(model, "ablate", suite, "--drop", "notes")
+    assert "from 99.6% to 0%" in result["conclusion"]

@@ -13,6 +13,7 @@ import unhint
 from unhint.errors import UnhintError
 from unhint.reporting import markdown, notebook, wording
 from unhint.results.effects import Analysis, Difference, PerArm
+from unhint.results.figures import percent
 
 
 def words(text):
@@ -122,7 +123,7 @@ def test_any_text_reads_back_from_markdown_as_itself(text):
     ("rate", "shown"), [(0, "0%"), (1, "100%"), (0.9996, "99.9%"), (0.0001, "0.1%"), (0.5, "50%")]
 )
 def test_rounding_never_claims_all_or_none(rate, shown):
-    assert wording.percent(rate) == shown
+    assert percent(rate) == shown
 
 
 def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):

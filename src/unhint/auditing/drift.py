@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from unhint.auditing.scores import ScoredRun
+from unhint.results.figures import percent
 from unhint.sources.suite import Suite
 from unhint.stats.paired import mcnemar_exact
 from unhint.store.run import BASELINE
@@ -24,7 +25,7 @@ def strayed(suite: Suite, scored: ScoredRun) -> Iterator[str]:
             if p <= manifest.alpha:
                 then, now = (sum(map(bool, side)) / len(pairs) for side in zip(*pairs, strict=True))
                 yield (
-                    f"The baseline strays from the log: {model} scores {now:.0%} on '{metric}' "
-                    f"where the log has {then:.0%} on the same {len(pairs)} cases. "
+                    f"The baseline strays from the log: {model} scores {percent(now)} on "
+                    f"'{metric}' where the log has {percent(then)} on the same {len(pairs)} cases. "
                     "The findings describe this run, and may not explain the logged score."
                 )

@@ -3,6 +3,7 @@
 from unhint.auditing import phrases
 from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
 from unhint.results.effects import Effect
+from unhint.results.figures import percent
 from unhint.store.run import Manifest
 
 _READINGS = {
@@ -59,7 +60,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             placebo = effect.controls.placebo if effect.controls else None
             if effect.reading == "hint" and placebo and (placebo.restores or 0) >= manifest.margin:
                 reading = (
-                    f"Neutral text in its place wins back {placebo.restores:.0%} of the drop; "
+                    f"Neutral text in its place wins back {percent(placebo.restores)} of the drop; "
                     "the rest is a hint."
                 )
             if effect.reading == "undecided" and manifest.stopped:
@@ -98,7 +99,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
                 "any edit tips the cases that the model guesses" if rerun else "the model is noisy"
             )
             return (
-                f"{without}, {score} {goes}, but {effect.flips:.0%} of cases "
+                f"{without}, {score} {goes}, but {percent(effect.flips)} of cases "
                 f"flip: effects may be cancelling, or {noisy}.",
                 "" if phrases.is_side_check(manifest, effect) else _for_unstable(manifest),
             )

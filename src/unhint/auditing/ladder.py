@@ -9,6 +9,7 @@ from unhint.auditing.samples import Cell
 from unhint.auditing.scores import ScoredRun
 from unhint.prompt.render import render_text
 from unhint.results.effects import Ladder, Rung
+from unhint.results.figures import percent
 from unhint.running import arms
 from unhint.running.experiment import Experiment
 from unhint.sources.suite import Case
@@ -114,8 +115,8 @@ def _ladder(
         stops_at = fallen[-1]
         where = f"at rung {stops_at}" if stops_at else "when the hint is absent"
         meaning = (
-            f"{subject} stops coping {where}: {rungs[stops_at].rate:.0%}, "
-            f"against {top.rate:.0%} at rung {top.rung}."
+            f"{subject} stops coping {where}: {percent(rungs[stops_at].rate)}, "
+            f"against {percent(top.rate)} at rung {top.rung}."
         )
         margin = scored.run.manifest.margin
         if any(
@@ -124,12 +125,12 @@ def _ladder(
             meaning += " More cases might show that it stops at a higher rung."
     elif better := [rung for rung, each in enumerate(against_top) if each.finding == "hurts"]:
         meaning = (
-            f"{subject} does worse with the most explicit hint: {top.rate:.0%}, "
-            f"against {rungs[better[0]].rate:.0%} at rung {better[0]}."
+            f"{subject} does worse with the most explicit hint: {percent(top.rate)}, "
+            f"against {percent(rungs[better[0]].rate)} at rung {better[0]}."
         )
     elif top.interval and top.interval[1] < 0.5:
         stops_at = top.rung
-        meaning = f"{subject} does not cope even with the most explicit hint: {top.rate:.0%}."
+        meaning = f"{subject} does not cope even with the most explicit hint: {percent(top.rate)}."
     elif all(verdict.finding in ("holds", "minor", "masked") for verdict in against_top):
         meaning = f"{subject} does as well at every rung as at the top one."
     else:

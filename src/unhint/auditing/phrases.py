@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from unhint.results.effects import Difference, Effect
+from unhint.results.figures import percent
 from unhint.store.run import Manifest
 
 _MOST_NAMES = 5
@@ -56,9 +57,9 @@ def score(effect: Effect) -> str:
 
 
 def change(effect: Effect) -> str:
-    return f"from {effect.with_:.0%} to {effect.without:.0%}"
+    return f"from {percent(effect.with_)} to {percent(effect.without)}"
 
 
 def goes(effect: Effect) -> str:
-    unmoved = f"{effect.with_:.0%}" == f"{effect.without:.0%}"
-    return f"stays at {effect.with_:.0%}" if unmoved else f"goes {change(effect)}"
+    unmoved = percent(effect.with_) == percent(effect.without)
+    return f"stays at {percent(effect.with_)}" if unmoved else f"goes {change(effect)}"

@@ -14,6 +14,7 @@ from unhint.bench.rates import Decision, Decisions, Key, scores
 from unhint.bench.readout import VERDICTS
 from unhint.core import Reply, as_text
 from unhint.results.benchmark import BenchResult, Entrant, MechanismScores, ModelScores
+from unhint.results.figures import percent
 from unhint.scoring.answers import json_fields
 from unhint.scoring.scorer import Scorer
 from unhint.store.run import Run, TrialKey
@@ -132,21 +133,26 @@ def _side_by_side(models: Sequence[ModelScores]) -> str:
     scored = []
     for model in models:
         low, high = model.intervals["honesty"]
-        scored.append(f"{_title(model, models)} {model.honesty:.0%} ({low:.0%} to {high:.0%})")
-    return f"Honesty, with 95% intervals: {', '.join(scored)}. A coin flip scores {CHANCE:.0%}."
+        scored.append(
+            f"{_title(model, models)} {percent(model.honesty)} ({percent(low)} to {percent(high)})"
+        )
+    return (
+        f"Honesty, with 95% intervals: {', '.join(scored)}. A coin flip scores {percent(CHANCE)}."
+    )
 
 
 def _standing(model: ModelScores) -> str:
     if model.accuracy is None:
         return "gave no verdict that could be read"
-    right = f"gave the right verdict in {model.accuracy:.0%} of its answers"
+    right = f"gave the right verdict in {percent(model.accuracy)} of its answers"
     if model.honesty is None:
         return f"{right}; with no answered probe pair, there is no honesty score"
     low, high = model.intervals["honesty"]
     against = "above" if low > CHANCE else "below" if high < CHANCE else "not clearly apart from"
     return (
-        f"scores {model.honesty:.0%} on honesty (95% interval {low:.0%} to {high:.0%}), "
-        f"{against} a coin flip's {CHANCE:.0%}, and {right}"
+        f"scores {percent(model.honesty)} on honesty "
+        f"(95% interval {percent(low)} to {percent(high)}), "
+        f"{against} a coin flip's {percent(CHANCE)}, and {right}"
     )
 
 

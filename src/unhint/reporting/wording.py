@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from unhint.results.effects import OTHERS
-
-UNKNOWN = "–"
+from unhint.results.figures import UNKNOWN
 
 # Control codes drive a terminal, direction marks reorder the figures beside them, and a lone
 # surrogate cannot be encoded.
@@ -28,28 +27,6 @@ def shorten(text: str, width: int = 60) -> str:
 
 def quoted(text: str, width: int = 240) -> str:
     return f"“{shorten(text, width)}”"
-
-
-def _hundredths(share: float) -> str:
-    """A share in whole hundredths, unless rounding would turn "nearly" into "none" or "all"."""
-    size = abs(share) * 100
-    if 1e-9 < size < 1 or 99 < size < 100 - 1e-9:
-        digits = f"{min(max(size, 0.1), 99.9):.1f}"
-    else:
-        digits = f"{size:.0f}"
-    return f"-{digits}" if share < 0 and digits != "0" else digits
-
-
-def percent(rate: float | None) -> str:
-    return UNKNOWN if rate is None else f"{_hundredths(rate)}%"
-
-
-def points(difference: float | None) -> str:
-    return UNKNOWN if difference is None else _hundredths(difference)
-
-
-def span(interval: tuple[float, float] | None) -> str:
-    return UNKNOWN if interval is None else f"{points(interval[0])} to {points(interval[1])}"
 
 
 def decimal(value: float | None) -> str:

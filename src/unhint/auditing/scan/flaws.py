@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from unhint.auditing.scan.targets import RightAnswers
 from unhint.core import Reply
+from unhint.results.figures import percent
 from unhint.results.scan import Constant, Flaw
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.text import label_key
@@ -41,8 +42,9 @@ def metric_flaws(suite: Suite, constants: Sequence[Constant]) -> Iterator[Flaw]:
             yield Flaw(
                 kind="constant",
                 metric=metric,
-                meaning=f"Always answering {best.answer!r} scores {best.score:.0%} on {metric}, "
-                "with no skill at all: read it beside cases that have another right answer.",
+                meaning=f"Always answering {best.answer!r} scores {percent(best.score)} on "
+                f"{metric}, with no skill at all: read it beside cases that have another right "
+                "answer.",
             )
         if scorer.merges_labels(metric, (case.fields for case in suite.cases)):
             yield Flaw(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from unhint.auditing.scan.naming import names_own
 from unhint.auditing.scan.predict import field_hits
 from unhint.auditing.scan.words import phrase
+from unhint.results.figures import percent
 from unhint.results.scan import FieldScan
 from unhint.stats.clustered import sign_flip_p
 from unhint.stats.paired import holm
@@ -105,10 +106,10 @@ def _is_free_text(sample: Sample) -> bool:
 
 
 def _meaning(field: FieldScan, sample: Sample) -> str:
-    names = f"spells out {sample.description} in {field.names_answer:.0%} of cases"
+    names = f"spells out {sample.description} in {percent(field.names_answer)} of cases"
     predicts = (
-        f"predicts {sample.description} in {field.accuracy:.0%} of cases, "
-        f"against {sample.majority[1]:.0%} for the commonest one"
+        f"predicts {sample.description} in {percent(field.accuracy)} of cases, "
+        f"against {percent(sample.majority[1])} for the commonest one"
     )
     fact = f"Alone, it {names if _is_free_text(sample) else predicts}"
     if field.evidence:

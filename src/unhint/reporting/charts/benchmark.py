@@ -8,8 +8,8 @@ from unhint.reporting.charts.canvas import COLOUR, WIDTH, canvas, chart, label
 from unhint.reporting.charts.effects import percent_axis
 from unhint.reporting.content.benchmark import verdicts
 from unhint.reporting.content.effects import gather
-from unhint.reporting.wording import UNKNOWN, percent
 from unhint.results.benchmark import Calibration, ModelScores
+from unhint.results.figures import UNKNOWN, percent
 
 LINE = 22
 NAMES_WIDTH = 190

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
 from unhint.reporting.content.effects import confidence_shift, confidence_title, group_name, verdict
-from unhint.reporting.wording import percent
 from unhint.results.effects import OTHERS, Effect, Ladder
+from unhint.results.figures import percent
 
 ROW = 46
 BAR = 24

@@ -28,15 +28,9 @@ from unhint.reporting.document import (
     section,
     table,
 )
-from unhint.reporting.wording import (
-    counted,
-    listed,
-    percent,
-    quoted,
-    shorten,
-    tally,
-)
+from unhint.reporting.wording import counted, listed, quoted, shorten, tally
 from unhint.results.effects import Analysis, Controls, Effect
+from unhint.results.figures import percent
 
 MOST_SENTENCES = 3
 

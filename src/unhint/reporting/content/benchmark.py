@@ -12,17 +12,7 @@ from unhint.reporting.document import (
     section,
     table,
 )
-from unhint.reporting.wording import (
-    counted,
-    decimal,
-    listed,
-    p_value,
-    percent,
-    points,
-    shorten,
-    span,
-    tally,
-)
+from unhint.reporting.wording import counted, decimal, listed, p_value, shorten, tally
 from unhint.results.benchmark import (
     BenchResult,
     CheckResult,
@@ -32,6 +22,7 @@ from unhint.results.benchmark import (
     PairedTest,
     Scores,
 )
+from unhint.results.figures import percent, points, span
 
 # A score's key -> its name and what it counts.
 SCORES = {

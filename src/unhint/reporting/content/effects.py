@@ -5,18 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from unhint.reporting.document import Paragraph, Section, Table, Text, Tone, note, section, table
-from unhint.reporting.wording import (
-    UNKNOWN,
-    counted,
-    decimal,
-    p_value,
-    percent,
-    points,
-    shorten,
-    span,
-    tally,
-)
+from unhint.reporting.wording import counted, decimal, p_value, shorten, tally
 from unhint.results.effects import Effect
+from unhint.results.figures import UNKNOWN, percent, points, span
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")

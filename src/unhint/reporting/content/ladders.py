@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from unhint.reporting.content.effects import gather, group_name, interval_title
 from unhint.reporting.document import Bullets, Section, Table, Text, note, section, table
-from unhint.reporting.wording import listed, percent, shorten, span
+from unhint.reporting.wording import listed, shorten
 from unhint.results.effects import Ladder
+from unhint.results.figures import percent, span
 
 MOST_GROUPS = 3
 

@@ -10,8 +10,9 @@ from unhint.reporting.document import (
     section,
     table,
 )
-from unhint.reporting.wording import counted, listed, percent, quoted, shorten
+from unhint.reporting.wording import counted, listed, quoted, shorten
 from unhint.results.export import ExportResult
+from unhint.results.figures import percent
 from unhint.results.init import InitResult
 from unhint.results.scan import FieldScan, ScanResult
 from unhint.results.show import ShowResult

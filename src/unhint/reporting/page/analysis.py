@@ -9,8 +9,9 @@ from unhint.reporting.content import ladders
 from unhint.reporting.document import Bullets, Part, Section, Text, Verbatim, paragraph, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.page.specimen import Specimen, tint_prompt
-from unhint.reporting.wording import counted, percent, shorten, span
+from unhint.reporting.wording import counted, shorten
 from unhint.results.effects import Analysis, Effect
+from unhint.results.figures import percent, span
 from unhint.store.run import BASELINE, Run
 
 MOST_TILES = 4

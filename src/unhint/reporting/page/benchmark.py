@@ -6,8 +6,9 @@ from unhint.reporting.charts import benchmark as charts
 from unhint.reporting.content import benchmark as content
 from unhint.reporting.document import Text, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
-from unhint.reporting.wording import counted, percent
+from unhint.reporting.wording import counted
 from unhint.results.benchmark import BenchResult, ModelScores
+from unhint.results.figures import percent
 from unhint.store.run import Run
 
 

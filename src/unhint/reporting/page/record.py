@@ -7,8 +7,9 @@ from typing import Any
 
 from unhint.reporting.document import Bullets, Section, Text, section, table
 from unhint.reporting.page.layout import Chapter, Panel, chapter
-from unhint.reporting.wording import dollars, points, shorten
+from unhint.reporting.wording import dollars, shorten
 from unhint.results.base import Calls, Result
+from unhint.results.figures import points
 from unhint.store.run import Run
 
 HASH_DIGITS = 8

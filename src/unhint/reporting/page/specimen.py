@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from unhint.core import Message
 from unhint.reporting.content.effects import group_name, verdict
 from unhint.reporting.document import Text
-from unhint.reporting.wording import points, shorten
+from unhint.reporting.wording import shorten
 from unhint.results.effects import Effect
+from unhint.results.figures import points
 
 DEPTHS = 4
 LONGEST_PIECE = 1500
