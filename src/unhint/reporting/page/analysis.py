@@ -92,7 +92,8 @@ def _subject(effect: Effect) -> str:
     """Free points are the fault of a metric on some cases, and all else that of a block."""
     if effect.finding == "masked":
         return f"{effect.metric}, {tables.group_name(effect.group)}: "
-    return f"{tables.block_names(effect)}: " if effect.blocks else ""
+    group = "" if effect.group is None else f", {effect.group}"
+    return f"{tables.block_names(effect)}{group}: " if effect.blocks else ""
 
 
 def _specimen(result: Analysis, run: Run) -> Specimen | None:
