@@ -1,28 +1,37 @@
-"""The letters of Inspect's multiple choice, read from a reply as its solver reads them."""
+"""Which letters of a multiple-choice question Inspect would credit a reply with."""
 
 import re
 import string
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
 
-SEPARATOR = r"[ \t]*+(?>[/&;+|]|,(?:[ \t]*+(?:or|and)\b)?|(?:or|and)\b)[ \t]*+"
-_END = r"[ \t]*+[.!?,)`]?[*_]*+[.!?,)`]?[ \t]*+(?:\r?\n|$)"
-AFTER_LETTER = rf"(?={SEPARATOR}|{_END})"  # tells a listed letter from the word "a" or "I"
+_MARKER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
+_LONGEST_ANSWER = 500
+_EMPHASIS = lazy_pattern(r"(\*\*|\$) *+(\w[\w ,]*+)\1")
+_BRACKETS = lazy_pattern(r"\((\w)\)(?= *+(?:[,.]|$))")
+_REMARK = lazy_pattern(r", (?!AND |OR )\w\w.*")
+_JOINTS = lazy_pattern(r"[,/&;+|]|\b(?:AND|OR)\b")
 
-_LETTERS = r"[a-z\d](?:[a-z\d ,]*[a-z\d,])?"
-_WRAPPERS = (
-    (lazy_pattern(rf"\$\s*({_LETTERS})\s*\$", re.IGNORECASE), r"\1"),
-    (lazy_pattern(rf"\*\*\s*({_LETTERS})\s*\*\*", re.IGNORECASE), r"\1"),
-    (lazy_pattern(r"((?:^|[:,])\s*)\(([a-z\d])\)(?=\s*(?:[,.\n]|\Z))", re.IGNORECASE), r"\1\2"),
-)
-_ON_ITS_LINE = lazy_pattern(
-    r"^ANSWER\s*:(?:\s*+|[^\S ]*+)([a-z\d ,]++)\s*(?:$|\.)", re.IGNORECASE | re.MULTILINE
-)
-_ANYWHERE = lazy_pattern(r"ANSWER\s*:\s*([a-z\d ,]+)(?:\W|$)", re.IGNORECASE)
-_LIST_START = lazy_pattern(r"[ \t]*+[/&;+|]")
-_LISTED = lazy_pattern(rf"{SEPARATOR}([a-z]|\d+){AFTER_LETTER}", re.IGNORECASE)
-_LIST_END = lazy_pattern(rf"{_END}|{SEPARATOR}(?!(?:[a-z]|\d+)\b)", re.IGNORECASE)
+
+class _Statement(NamedTuple):
+    words: str  # what follows the marker, up to the first mark other than a comma
+    rest: str  # of its line
+    opens_line: bool
+
+    @property
+    def is_tidy(self) -> bool:
+        return self.opens_line and self.rest[:1] in ("", ".")
+
+    def listed(self, offered: set[str]) -> str:
+        """The words, with any further letters as in `A/B`, but not `B; a fair guess`."""
+        rest = _REMARK.sub("", self.rest).rstrip(".!?)*_` ")
+        before, *further = (each.strip() for each in _JOINTS.split(rest))
+        if before or not offered.intersection(further[:1]):
+            return self.words
+        return ",".join([self.words, *further])
 
 
 def letter_of(position: int) -> str:
@@ -36,35 +45,21 @@ def letters_in(targets: Iterable[str]) -> list[str]:
 
 def picked_letters(text: str, offered: set[str], *, several: bool) -> set[str]:
     """Empty where the reply is not in the form that was asked for."""
-    for wrapper, bare in _WRAPPERS:
-        text = wrapper.sub(bare, text)
-    if lines := _ON_ITS_LINE.findall(text):
-        listed = lines[-1].strip().upper()
-    elif found := list(_ANYWHERE.finditer(text)):
-        first = found[-1][1].strip().upper()
-        listed = _with_rest_of_list(first, text[found[-1].end(1) :], offered)
-        if listed != first and not several:
-            return set()
-    else:
+    text = _EMPHASIS.sub(r"\2", text)
+    made = [each for marker in _MARKER.finditer(text) if (each := _statement(text, marker)).words]
+    if not made:
         return set()
+    listed = max(reversed(made), key=lambda each: each.is_tidy).listed(offered)
     if several:
-        listed = listed.replace(" AND ", ",").replace(" ", "")
-    letters = [letter for letter in listed.split(",") if letter]
-    if not several:
-        return set(letters) & offered if len(letters) == 1 else set()
-    return next((each for each in (set(letters), set(listed)) if each <= offered), set())
+        picked = set(re.findall(r"\d+|[A-Z]", listed.replace(" AND ", ",")))
+    else:
+        picked = set(filter(None, listed.split(",")))
+    return picked if picked <= offered and (several or len(picked) == 1) else set()
 
 
-def _with_rest_of_list(first: str, tail: str, offered: set[str]) -> str:
-    """`A` and `/B` make `A,B`. Empty where the list cannot be read to its end."""
-    rest, position = [], 0
-    is_list = _LIST_START.match(tail)
-    while is_list and (item := _LISTED.match(tail, position)):
-        rest.append(item[1].upper())
-        position = item.end()
-    if not rest or rest[0] not in offered:
-        return first
-    is_whole = _LIST_END.match(tail, position) and offered.issuperset(rest)
-    if not is_whole or f"{first}{tail[:position]}".upper().replace(" ", "") == "N/A":
-        return ""
-    return ",".join(dict.fromkeys([first, *rest]))
+def _statement(text: str, marker: re.Match[str]) -> _Statement:
+    line = text[marker.end() : marker.end() + _LONGEST_ANSWER].partition("\n")[0]
+    line = _BRACKETS.sub(r"\1", line.strip()).upper()
+    words = "".join(takewhile(lambda c: c in " ," or (c.isascii() and c.isalnum()), line))
+    opens_line = text[marker.start() - 1 : marker.start()] in ("", "\n")
+    return _Statement(words.strip(), line[len(words) :], opens_line)

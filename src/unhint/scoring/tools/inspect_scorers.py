@@ -10,13 +10,7 @@ from unhint.core import Fields, Reply
 from unhint.patterns import lazy_pattern
 from unhint.scoring.text import find_matches
 from unhint.scoring.tools.base import Builtin, targets_of
-from unhint.scoring.tools.inspect_choices import (
-    AFTER_LETTER,
-    SEPARATOR,
-    letter_of,
-    letters_in,
-    picked_letters,
-)
+from unhint.scoring.tools.inspect_choices import letter_of, letters_in, picked_letters
 
 _EDGES = string.whitespace + string.punctuation
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -24,7 +18,7 @@ _ARTICLES = ("a", "an", "the")
 _NUMBER_MARKS = lazy_pattern(r"\\?[$£€,*_]|\.(?!\d)")
 _AROUND_NUMBER = "!?:;()[]{}'\"`！？：；（）［］｛｝＇＂｀。「」『』【】"
 _ANSWER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
-_SECOND_LETTER = rf"{SEPARATOR}(?!\1)[a-z]{AFTER_LETTER}"
+_SECOND_LETTER = r"[ \t]*+(?:[/&;+|,][ \t]*+|(?:or|and)\b[ \t]*+)++(?!\1)[a-z](?![ \t]*+\w)"
 _AFTER_ANSWER = {
     "letter": lazy_pattern(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
     "word": lazy_pattern(r"(\S+?)[.,;:!?]?[^\S\n]*+(?:\n|\Z)"),
