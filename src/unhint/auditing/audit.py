@@ -104,9 +104,11 @@ def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
     )
 
 
-def rest_of_plan(waves: Waves, blocks: Survey, plan: Plan) -> Plan:
+def rest_of_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
     """The plan, less as much of the audit as stored replies answer. The caller must not pay."""
-    experiment = waves.experiment
+    experiment, plan = waves.experiment, audit_plan(waves, blocks, first)
+    if first and not plan.likely.reused:
+        return plan
     made = run_audit(waves, blocks)
     if not experiment.caller.stopped:
         return all_stored(experiment)

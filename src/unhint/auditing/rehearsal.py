@@ -1,15 +1,9 @@
 """A dry run's rehearsal: the command run on stored replies alone, to see how far they reach."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from unhint.results.base import Estimate, Plan
 from unhint.running.experiment import Experiment
-
-
-def rehearsing(options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The options under which a dry run can ask for any trial and pay for none."""
-    return {**options, "max_calls": 0, "progress": False} if options.get("dry_run") else options
 
 
 def all_stored(experiment: Experiment) -> Plan:

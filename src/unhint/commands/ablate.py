@@ -10,7 +10,7 @@ from unhint.auditing.audit import PAIRS_TO_HOLD
 from unhint.auditing.controls import with_controls
 from unhint.auditing.findings import cells_of
 from unhint.auditing.power import too_small
-from unhint.auditing.rehearsal import rehearsing, unless_all_stored
+from unhint.auditing.rehearsal import unless_all_stored
 from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
@@ -54,15 +54,16 @@ def ablate(
     else:
         changes = [_dropping(suite, names(drop))]
 
-    with pipeline.experiment_on(suite, "ablate", rehearsing(options), **settings) as experiment:
+    with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
         comparisons = _comparisons(experiment, changes)
         waves = Waves(experiment)
         pipeline.announce(experiment, too_small(waves, comparisons), options)
         measure = partial(_measured, waves, comparisons)
         if options.get("dry_run"):
             plan = _plan(waves, comparisons)
-            result = pipeline.planned(experiment, plan)
-            return result.model_copy(update={"plan": unless_all_stored(experiment, plan, measure)})
+            return pipeline.planned(
+                experiment, lambda: unless_all_stored(experiment, plan, measure)
+            )
         return pipeline.conclude(waves, measure(), options)
 
 

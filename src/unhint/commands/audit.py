@@ -2,9 +2,8 @@
 
 from typing import Unpack
 
-from unhint.auditing.audit import audit_plan, opening_comparisons, rest_of_plan, run_audit
+from unhint.auditing.audit import opening_comparisons, rest_of_plan, run_audit
 from unhint.auditing.power import require_enough_clusters, too_small
-from unhint.auditing.rehearsal import rehearsing
 from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
@@ -24,7 +23,7 @@ def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Option
     """Finds the blocks, and the sentence, that the score rests on."""
     suite = pipeline.load(source, options)
     settings = {"stop_early": not all_cases, "controlled": True}
-    with pipeline.experiment_on(suite, "audit", rehearsing(options), **settings) as experiment:
+    with pipeline.experiment_on(suite, "audit", options, **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
         opening = opening_comparisons(waves, blocks)
@@ -34,9 +33,5 @@ def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Option
             warnings.append(NO_CANDIDATES if blocks.evidence else NO_EVIDENCE)
         pipeline.announce(experiment, warnings, options)
         if options.get("dry_run"):
-            plan = audit_plan(waves, blocks, opening)
-            result = pipeline.planned(experiment, plan)
-            if opening and not plan.likely.reused:
-                return result
-            return result.model_copy(update={"plan": rest_of_plan(waves, blocks, plan)})
+            return pipeline.planned(experiment, lambda: rest_of_plan(waves, blocks, opening))
         return pipeline.conclude(waves, run_audit(waves, blocks), options)

@@ -1,10 +1,11 @@
 """`unhint demo`."""
 
+from functools import partial
 from typing import Unpack
 
 from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
 from unhint.auditing.ladder import add_rungs
-from unhint.auditing.rehearsal import rehearsing, unless_all_stored
+from unhint.auditing.rehearsal import unless_all_stored
 from unhint.auditing.waves import Waves
 from unhint.bench.demo import write_demo
 from unhint.commands import pipeline
@@ -24,15 +25,16 @@ def demo(**options: Unpack[Options]) -> Analysis:
     options["html"] = options.get("html") or DEMO_REPORT
     suite = pipeline.load(write_demo(DEMO_FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
-    with pipeline.experiment_on(suite, "demo", rehearsing(options), **settings) as experiment:
+    with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
         blocks = survey([case.prompt for case in suite.cases], suite.evidence)
         waves = Waves(experiment)
+        measure = partial(_audit_and_climb, waves, blocks)
         if options.get("dry_run"):
             plan = audit_plan(waves, blocks, opening_comparisons(waves, blocks))
-            result = pipeline.planned(experiment, plan)
-            plan = unless_all_stored(experiment, plan, lambda: _audit_and_climb(waves, blocks))
-            return result.model_copy(update={"plan": plan})
-        return pipeline.conclude(waves, _audit_and_climb(waves, blocks), options)
+            return pipeline.planned(
+                experiment, lambda: unless_all_stored(experiment, plan, measure)
+            )
+        return pipeline.conclude(waves, measure(), options)
 
 
 def _audit_and_climb(waves: Waves, blocks: Survey) -> list[Comparison]:

@@ -1,11 +1,12 @@
 """`unhint ladder`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from unhint.auditing.drafting import draft_rungs
 from unhint.auditing.ladder import Rungs, add_rungs
-from unhint.auditing.rehearsal import rehearsing, unless_all_stored
+from unhint.auditing.rehearsal import unless_all_stored
 from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
@@ -33,18 +34,19 @@ def ladder(
     suite = pipeline.load(source, options)
     block = resolve_name([case.prompt for case in suite.cases], block)
     wordings = () if draft else _rungs_for(suite, block, rungs)
-    with pipeline.experiment_on(suite, "ladder", rehearsing(options)) as experiment:
+    with pipeline.experiment_on(suite, "ladder", options) as experiment:
         if draft:
             return draft_rungs(experiment, block, Path(draft), options.get("dry_run", False))
         if not (wanted := add_rungs(experiment, block, wordings, experiment.cases)):
             raise InputError(f"{suite.path}: no case has {block} and a wording for every rung.")
+        measure = partial(experiment.ask, wanted)
         if options.get("dry_run"):
             estimate = experiment.estimate(wanted)
             plan = Plan(likely=estimate, greatest=estimate)
-            result = pipeline.planned(experiment, plan)
-            plan = unless_all_stored(experiment, plan, lambda: experiment.ask(wanted))
-            return result.model_copy(update={"plan": plan})
-        experiment.ask(wanted)
+            return pipeline.planned(
+                experiment, lambda: unless_all_stored(experiment, plan, measure)
+            )
+        measure()
         return pipeline.conclude(Waves(experiment), (), options)
 
 

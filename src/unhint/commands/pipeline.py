@@ -1,7 +1,7 @@
 """What every command that calls a model does first and last."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -87,9 +87,12 @@ def experiment_on(
         **settings,
     )
     grader = Grader(suite.scoring, suite.path.parent, given.get("allow_code", False))
-    if not given.get("dry_run"):
-        check_destinations(given)
     calling = _among(given, "base_url", "concurrency", "max_calls", "batch", "progress")
+    if given.get("dry_run"):
+        # It may ask for any trial, to see how far stored replies reach, and pays for none.
+        calling |= {"max_calls": 0, "progress": False}
+    else:
+        check_destinations(given)
     with Caller(CallSettings(models=models, **calling)) as caller:
         yield Experiment(suite, cases, manifest, caller, grader)
 
@@ -108,9 +111,10 @@ def announce(experiment: Experiment, warnings: Sequence[str], options: Mapping[s
             logging.getLogger("unhint").warning(warning)
 
 
-def planned(experiment: Experiment, plan: Plan) -> Analysis:
-    """A dry run's result."""
-    return Analysis(**experiment.run().manifest.outcome(), plan=plan)
+def planned(experiment: Experiment, rehearse: Callable[[], Plan]) -> Analysis:
+    """A dry run's result. The rehearsal's own calls, and its stop, are no part of it."""
+    outcome = experiment.run().manifest.outcome()
+    return Analysis(**outcome, plan=rehearse())
 
 
 def conclude(
