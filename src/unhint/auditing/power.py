@@ -12,7 +12,7 @@ from unhint.auditing.waves import Waves
 from unhint.errors import InputError
 from unhint.sources.groups import group_of
 from unhint.sources.suite import Case, Suite
-from unhint.store.run import Comparison
+from unhint.store.run import Comparison, Manifest
 
 _NO_SUITE_IS_LARGER = 100_000
 _CLUSTERS_TO_SETTLE = 150  # of equal size, with a noisy model
@@ -44,17 +44,7 @@ def require_enough_clusters(waves: Waves, comparisons: Sequence[Comparison]) -> 
 def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
     manifest, lacking = waves.manifest, waves.experiment.lacking
     to_move = _fewest_to_move(waves, comparisons)
-    to_hold, to_hold_in_full = (
-        bisect_left(
-            range(_NO_SUITE_IS_LARGER),
-            True,
-            lo=1,
-            key=lambda size: (
-                _unanimous(size, False, anytime, manifest.alpha).interval[1] < manifest.margin
-            ),
-        )
-        for anytime in (manifest.stop_early, False)
-    )
+    to_hold = _fewest_to_hold(manifest, anytime=manifest.stop_early)
     sizes = {
         _name(cell): sum(
             not lacking[cell.without_arm].issuperset(cases)
@@ -77,9 +67,10 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
             f"Enough to show a collapse but never that a score holds, which takes at least "
             f"{to_hold} {unit}: {_listed(partial, sizes)}."
         )
-        way = _IN_FULL.get(manifest.command)
-        if way and max(sizes[group] for group in partial) >= to_hold_in_full:
-            notes[-1] += f" {way} it takes {to_hold_in_full}."
+        if manifest.stop_early and (way := _IN_FULL.get(manifest.command)):
+            in_full = _fewest_to_hold(manifest, anytime=False)
+            if max(sizes[group] for group in partial) >= in_full:
+                notes[-1] += f" {way} it takes {in_full}."
     return notes
 
 
@@ -88,6 +79,13 @@ def _fewest_to_move(waves: Waves, comparisons: Sequence[Comparison]) -> int:
     cells = sum(len(cells_of(waves.scored, each)) for each in comparisons)
     tests = cells / (sum(each.share or 0 for each in comparisons) or 1)
     return next(n for n in count(1) if _unanimous(n, True, anytime, alpha).p * tests <= alpha)
+
+
+def _fewest_to_hold(manifest: Manifest, *, anytime: bool) -> int:
+    def holds(size: int) -> bool:
+        return _unanimous(size, False, anytime, manifest.alpha).interval[1] < manifest.margin
+
+    return bisect_left(range(_NO_SUITE_IS_LARGER), True, lo=1, key=holds)
 
 
 def _unanimous(size: int, flipping: bool, anytime: bool, alpha: float) -> Tally:

@@ -62,14 +62,18 @@ def prompts_from_messages(
         prompts.append(
             Prompt(messages, fields, found, closing=_clear_of(fields, messages, closing))
         )
-    return with_long_labels(_with_case_parts(prompts))
+    return _with_learnt_labels(_with_case_parts(prompts), sampled)
 
 
 def with_long_labels(prompts: list[Prompt]) -> list[Prompt]:
     """Notes how far labels reach, where no template marks out the question's fields."""
     if not prompts or question_outline(min(prompts, key=attrgetter("messages"))) is None:
         return prompts
-    outlines = (question_outline(prompts[at]) for at in _sampled([p.messages for p in prompts]))
+    return _with_learnt_labels(prompts, _sampled([prompt.messages for prompt in prompts]))
+
+
+def _with_learnt_labels(prompts: list[Prompt], sampled: Iterable[int]) -> list[Prompt]:
+    outlines = (question_outline(prompts[at]) for at in sampled)
     labels = learn_long_labels([Parsed(each.text, each.parts()) for each in outlines if each])
     return [dataclasses.replace(p, long_labels=labels) for p in prompts] if labels else prompts
 
