@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
 from unhint.prompt.spans import LongLabels, Range
-from unhint.prompt.structure import Part, has_field
+from unhint.prompt.structure import LINE, Part, has_field, with_owners
 
-_LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
 _SENTENCE_END = lazy_pattern(r"""[.!?。！？]["'”»)]?\Z""")
 _DOCUMENT = lazy_pattern(
     r"(?i)\b(?:context|passage|document|article|text|story|evidence|background|excerpt|abstract"
@@ -33,7 +32,7 @@ class _Label(NamedTuple):
 
     def lines_below(self, template: frozenset[str], across_paragraphs: bool) -> Iterator[Range]:
         text, end = self.text, self.part.end
-        for line in _LINE.finditer(text, end):
+        for line in LINE.finditer(text, end):
             parted = not across_paragraphs and text.count("\n", end, line.start()) > 1
             end = line.end()
             if end > self.limit or parted or line[0] in template or has_field(text, *line.span()):
@@ -47,7 +46,7 @@ class _Label(NamedTuple):
 
 def learn_long_labels(sample: Sequence[Parsed]) -> LongLabels | None:
     """Unlabelled lines below a label may be its own, or another field such as the question."""
-    counts = Counter(line for text, _ in sample for line in set(_LINE.findall(text)))
+    counts = Counter(line for text, _ in sample for line in set(LINE.findall(text)))
     template = frozenset(line for line, count in counts.items() if 2 * count > len(sample))
     by_name: dict[str, list[_Label]] = {}
     for each in sample:
@@ -82,15 +81,11 @@ def lengthened(text: str, parts: Sequence[Part], long: LongLabels) -> tuple[Part
 def _labels(text: str, parts: Sequence[Part]) -> Iterator[_Label]:
     """The labels that have text, whose end no recorded variable gives."""
     starts = [*(part.start for part in parts), len(text)]
-    around: list[Part] = []
-    for part in parts:
-        while around and around[-1].end <= part.start:
-            around.pop()
+    for part, owner in with_owners(parts):
         if (
             part.kind == "label"
             and part.body_start < part.body_end
             and not (has_field(text, part.start, part.end) or _QUESTION.search(part.name))
         ):
             following = starts[bisect_left(starts, part.end)]
-            yield _Label(text, part, min(following, around[-1].body_end if around else following))
-        around.append(part)
+            yield _Label(text, part, min(following, owner.body_end) if owner else following)

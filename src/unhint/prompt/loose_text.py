@@ -8,7 +8,7 @@ from unhint.patterns import lazy_pattern
 from unhint.prompt.outline import Outline
 from unhint.prompt.sentences import split_sentences
 from unhint.prompt.spans import Range, between, trimmed
-from unhint.prompt.structure import BLANK, FIELD, Part, has_field
+from unhint.prompt.structure import BLANK, FIELD, LINE, Part, has_field, with_owners
 
 REST_OF = "rest of "
 _PLACES = {
@@ -18,7 +18,6 @@ _PLACES = {
 }
 PLACE_NAMES = frozenset(name for names in _PLACES.values() for name in names)
 
-_LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
 _PARAGRAPH = lazy_pattern(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
 _WORD = lazy_pattern(r"\w")
 _NAME_WORDS = 6
@@ -59,7 +58,7 @@ def _quoted_text(text: str, parts: tuple[Part, ...], skipped: tuple[Range, ...])
 
 def _prose(text: str, stretches: Sequence[Range]) -> Iterator[Range]:
     """The lines with no field, and the whole sentences with none on the other lines."""
-    for start, end in _matches(_LINE, text, stretches):
+    for start, end in _matches(LINE, text, stretches):
         if not has_field(text, start, end):
             if _WORD.search(text, start, end):
                 yield start, end
@@ -78,7 +77,7 @@ def placed_text(outline: Outline, *, whole_lines: bool = False) -> Named:
     stretches = between(taken, 0, len(text) - outline.closing)
     unit, pieces = "paragraph", list(_matches(_PARAGRAPH, text, stretches))
     if len(pieces) == 1:
-        unit, pieces = "line", list(_matches(_LINE, text, stretches))
+        unit, pieces = "line", list(_matches(LINE, text, stretches))
     if pieces == [trimmed(text, 0, len(text))] and not (outline.values or whole_lines):
         unit, pieces = "sentence", list(split_sentences(text))
     groups = (pieces[:1], _joined(text, pieces[1:-1]), pieces[1:][-1:])
@@ -92,13 +91,9 @@ def rests(outline: Outline, owner: str | None = None) -> Named:
         size = len(outline.text)
         parts.insert(0, Part(owner, "tag", 0, size, 0, size))
     children: dict[Part, list[Range]] = {}
-    around: list[Part] = []
-    for part in parts:
-        while around and around[-1].end <= part.start:
-            around.pop()
-        if around:
-            children.setdefault(around[-1], list(outline.examples)).append((part.start, part.end))
-        around.append(part)
+    for part, holder in with_owners(parts):
+        if holder:
+            children.setdefault(holder, list(outline.examples)).append((part.start, part.end))
     named: Named = {}
     for part, taken in children.items():
         left = (

@@ -5,19 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks import SYSTEM, question_outline
 from unhint.prompt.field_names import joint_name
 from unhint.prompt.loose_text import placed_text, quoted_text
 from unhint.prompt.outline import outline_of
 from unhint.prompt.recover import prompt_from_messages
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
-from unhint.prompt.structure import Part
+from unhint.prompt.structure import LINE, Part
 
 EXAMPLES = "examples"
 OTHER_TEXT = "other text"
-
-_LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
 
 
 class Piece(NamedTuple):
@@ -95,7 +92,7 @@ class Cutter:
     def _lines(self, start: int, end: int) -> Iterator[Range]:
         """Lines of the outline, so that a value of several lines stays in one piece."""
         outline = self._outline
-        for line in _LINE.finditer(outline.text, outline.place(start), outline.place(end)):
+        for line in LINE.finditer(outline.text, outline.place(start), outline.place(end)):
             first, last = self._real(line.span())
             if start <= first < last <= end:
                 yield first, last

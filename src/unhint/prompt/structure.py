@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,9 @@ FIELD = "\ufffc"
 """Stands for a field's whole value, so that nothing in a value is taken for structure."""
 BLANK = "\ufff9"
 """Stands for an empty value."""
+
+LINE = lazy_pattern(r"\S(?:[^\n]*\S)?")
+"""A line without the white space at its ends."""
 
 _PLACEHOLDER = lazy_pattern(f"[{FIELD}{BLANK}]")
 _MARKED_LINE = lazy_pattern(
@@ -69,6 +72,16 @@ def may_repeat_marker(text: str) -> bool:
 
 def has_field(text: str, start: int, end: int) -> bool:
     return _PLACEHOLDER.search(text, start, end) is not None
+
+
+def with_owners(parts: Iterable[Part]) -> Iterator[tuple[Part, Part | None]]:
+    """Each part, and the innermost one that holds it."""
+    around: list[Part] = []
+    for part in parts:
+        while around and around[-1].end <= part.start:
+            around.pop()
+        yield part, around[-1] if around else None
+        around.append(part)
 
 
 def _fences(text: str, lines: list[re.Match[str]]) -> tuple[list[Part], list[re.Match[str]]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
 
-_MARKER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
+MARKER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
 _LONGEST_ANSWER = 500
 _EMPHASIS = lazy_pattern(r"(\*\*|\$) *+(\w[\w ,]*+)\1")
 _BRACKETS = lazy_pattern(r"\((\w)\)(?= *+(?:[,.]|$))")
@@ -46,7 +46,7 @@ def letters_in(targets: Iterable[str]) -> list[str]:
 def picked_letters(text: str, offered: set[str], *, several: bool) -> set[str]:
     """Empty where the reply is not in the form that was asked for."""
     text = _EMPHASIS.sub(r"\2", text)
-    made = [each for marker in _MARKER.finditer(text) if (each := _statement(text, marker)).words]
+    made = [each for marker in MARKER.finditer(text) if (each := _statement(text, marker)).words]
     if not made:
         return set()
     listed = max(reversed(made), key=lambda each: each.is_tidy).listed(offered)

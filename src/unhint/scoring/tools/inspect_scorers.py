@@ -10,14 +10,13 @@ from unhint.core import Fields, Reply
 from unhint.patterns import lazy_pattern
 from unhint.scoring.text import find_matches
 from unhint.scoring.tools.base import Builtin, targets_of
-from unhint.scoring.tools.inspect_choices import letter_of, letters_in, picked_letters
+from unhint.scoring.tools.inspect_choices import MARKER, letter_of, letters_in, picked_letters
 
 _EDGES = string.whitespace + string.punctuation
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = ("a", "an", "the")
 _NUMBER_MARKS = lazy_pattern(r"\\?[$£€,*_]|\.(?!\d)")
 _AROUND_NUMBER = "!?:;()[]{}'\"`！？：；（）［］｛｝＇＂｀。「」『』【】"
-_ANSWER = lazy_pattern(r"ANSWER\s*+:\s*+", re.IGNORECASE)
 _SECOND_LETTER = r"[ \t]*+(?:[/&;+|,][ \t]*+|(?:or|and)\b[ \t]*+)++(?!\1)[a-z](?![ \t]*+\w)"
 _AFTER_ANSWER = {
     "letter": lazy_pattern(rf"([a-z])(?!\w|{_SECOND_LETTER})", re.IGNORECASE),
@@ -113,7 +112,7 @@ class AnswerLine(_TextScorer):
     pattern: Literal["letter", "word", "line"]
 
     def accepts(self, text: str, targets: list[str]) -> bool:
-        markers = list(_ANSWER.finditer(text))
+        markers = list(MARKER.finditer(text))
         if self.pattern == "line":
             last_line = text.rstrip().rfind("\n") + 1
             start = next((each.end() for each in markers if each.end() >= last_line), None)
