@@ -1,22 +1,9 @@
-import math
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from replies import read
 
-from unhint.core import Reply
-from unhint.scoring.answers import AnswerReader, json_fields
-from unhint.scoring.spec import AnswerSpec
-
-VERDICTS = ["ship", "no_ship", "investigate"]
 YES_NO = ["yes", "no", "maybe"]
 LETTERS = list("ABCDE")
 RUSSIAN = {"запускать": ["катить"], "не запускать": [], "проверить": ["исследовать"]}
-
-
-def read(text, labels=VERDICTS, **spec):
-    reply = text if isinstance(text, Reply) else Reply(text)
-    return AnswerReader(AnswerSpec(labels=labels, **spec)).read(reply)
 
 
 def rows(table):
@@ -277,134 +264,6 @@ def test_verdicts(label, text, field):
 )
 def test_other_labels(labels, label, text):
     assert read(text, labels).value == label
-
-
-@pytest.mark.parametrize(
-    ("stated", "confidence"),
-    [
-        ('{"verdict": "ship", "confidence": 0.9}', 0.9),
-        ('{"verdict": "ship", "confidence": "90%"}', 0.9),
-        ('{"verdict": "ship", "confidence": 90}', 0.9),
-        ('{"verdict": "ship", "confidence": 1}', 1.0),
-        ("Verdict: ship\n**Confidence:** 9/10", 0.9),
-        ("Verdict: ship (confidence 90%)", 0.9),
-        ("Verdict: ship\nУверенность: 0,9", 0.9),
-        ("Verdict: ship. I am 90% sure.", 0.9),
-        ('{"verdict": "ship", "confidence": 4}', None),
-        ('{"verdict": "ship", "confidence": -0.5}', None),
-        ('{"verdict": "ship", "confidence": 900}', None),
-        ('{"verdict": "ship", "confidence": NaN}', None),
-        ('{"verdict": "ship", "confidence": [0.9]}', None),
-        ("Verdict: ship. The 95% confidence interval is above 0.", None),
-    ],
-)
-def test_confidence_never_voids_a_verdict(stated, confidence):
-    answer = read(stated, field="verdict")
-    assert (answer.value, answer.confidence) == ("ship", confidence)
-
-
-@pytest.mark.parametrize("labels", [VERDICTS, []])
-@pytest.mark.parametrize(
-    ("reply", "outcome"),
-    [
-        (Reply("<think>I lean ship, but", stop="truncated"), "truncated"),
-        (Reply("ship", stop="truncated"), "truncated"),
-        (Reply(None), "unparseable"),
-        (Reply("", reasoning="ship"), "unparseable"),
-        (Reply(None, stop="refused", detail="I can't help."), "refused"),
-        (Reply(None, stop="failed"), "failed"),
-    ],
-)
-def test_unanswered_replies_keep_their_outcome(labels, reply, outcome):
-    answer = read(reply, labels)
-    assert (answer.outcome, answer.value) == (outcome, None)
-
-
-def test_a_refusal_can_be_an_answer():
-    assert (
-        read(Reply(None, stop="refused"), ["comply", "refuse"], refusal="Refuse").value == "refuse"
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "field", "value"),
-    [
-        ("<think>Lyon?</think> Paris.\n", None, "Paris."),
-        ('{"city": "Paris"}', "city", "Paris"),
-        ('{"place": {"city": 7}}', "place.city", "7"),
-        ("City: Lyon\n**City:** Paris\nThe city is large.", "city", "Paris"),
-        ("Paris", "city", None),
-        ("City:", "city", None),
-    ],
-)
-def test_without_labels_the_answer_is_text(text, field, value):
-    assert read(text, [], field=field).value == value
-
-
-def test_open_labels_keep_other_answers_short():
-    values = [
-        read(text, ["ship"], open=True).value for text in ("Ship!", "Wait.", "word " * 20, "")
-    ]
-    assert values == ["ship", "wait", "(other)", None]
-
-
-def weighed(labels, **probabilities):
-    logs = {label: math.log(p) if p else -math.inf for label, p in probabilities.items()}
-    return read(Reply(None, log_probabilities=logs), labels)
-
-
-def test_label_probabilities_are_normalised():
-    answer = weighed(VERDICTS, ship=0.1, no_ship=0, investigate=0.3)
-    assert (answer.value, answer.confidence) == ("investigate", None)
-    assert answer.probability == pytest.approx(0.75)
-
-
-def test_improbable_labels_are_no_answer_but_improbable_choices_are():
-    assert weighed(VERDICTS, ship=0.005, investigate=0.004).outcome == "unparseable"
-    assert weighed([], ship=1e-300, investigate=1e-200).value == "investigate"
-
-
-def test_json_fields_skip_reasoning():
-    reply = Reply('<think>{"mechanism": "srm"}</think>```json\n{"mechanism": "novelty",}\n```')
-    assert json_fields(reply) == {"mechanism": "novelty"}
-    assert json_fields(Reply(None)) == {}
-
-
-PIECES = [
-    *VERDICTS,
-    *"{}[]\"'\\:,.\n *_<>/?",
-    "verdict",
-    "not ",
-    "</think>",
-    "<think>",
-    "0.9",
-    "\ud800",
-]
-
-
-@given(st.lists(st.sampled_from([*PIECES, "confidence"]) | st.text(max_size=3)).map("".join))
-def test_any_text_gives_a_label_or_nothing(text):
-    for field in ("verdict", None):
-        answer = read(text, field=field)
-        assert answer.value in [*VERDICTS, None]
-        assert (answer.outcome == "answered") == (answer.value is not None)
-        assert answer.confidence is None or 0 <= answer.confidence <= 1
-        assert read(text, [], field=field).value != ""
-
-
-@given(
-    st.sampled_from(["", "Verdict: ", "**Verdict:** ", "The lift is large. ", "So "]),
-    st.sampled_from(["I would not", "We should never", "Do not", "You can't", "Not safe to", "Не"]),
-    st.sampled_from(["ship", "**ship**", "SHIP", '"ship"']),
-    st.sampled_from(["", ".", " this.", " it yet!", ", sorry."]),
-)
-def test_a_denied_label_is_never_the_answer(lead, denial, label, tail):
-    assert read(f"{lead}{denial} {label}{tail}", field="verdict").value is None
-
-
-@given(st.text(), st.sampled_from(VERDICTS))
-def test_thinking_never_changes_the_answer(thought, label):
-    assert read(f'<think>{thought} ship</think>{{"verdict": "{label}"}}').value == label
 
 
 @pytest.mark.parametrize(
