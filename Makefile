@@ -1,7 +1,8 @@
-PYTHON ?= python3
+# orjson has no wheel for 3.15 yet, and compiling it takes Rust: so 3.14, where it is installed.
+PREFERRED := python$(shell cat .python-version)
+PYTHON ?= $(shell $(PREFERRED) -V >/dev/null 2>&1 && echo $(PREFERRED) || echo python3)
+VERSION := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 BIN := .venv/bin
-# The release that unhint is tested with.
-TORCH ?= torch==2.13.0
 # Most tests start the real command, which is several times slower without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -26,9 +27,11 @@ lint: .venv/has-dev .venv/has-local .venv/has-inspect
 docs: .venv/has-dev
 	$(BIN)/python tests/commands/reference.py > docs/commands.md
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# An environment that another Python made is replaced.
+.venv/for-$(VERSION):
+	$(PYTHON) -m venv --clear .venv
+	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]" $(if $(filter local,$*),"$(TORCH)")
+.venv/has-%: pyproject.toml .venv/for-$(VERSION)
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -2,7 +2,7 @@
 
     python benchmarks/peers.py --environments ../peers
 
-Installs each peer in an environment of its own; promptfoo needs Node 22.22 or later on the PATH.
+Installs each peer in an environment of its own; promptfoo needs Node.js 26 on the PATH.
 promptfoo posts telemetry even when opted out, so the measuring runs in a network namespace that
 has only a loopback device. That takes Linux, `unshare` and `ip`.
 """

@@ -29,7 +29,7 @@ class Request:
     # Exact continuations of the prompt to weigh, for multiple choice. Only a local model can.
     choices: tuple[str, ...] = ()
 
-    def saying(self, messages: tuple[Message, ...]) -> "Request":
+    def saying(self, messages: tuple[Message, ...]) -> Request:
         """Other messages under the same settings, in half the time of `dataclasses.replace`."""
         return Request(messages, self.params, self.labels, self.answer_field, self.choices)
 

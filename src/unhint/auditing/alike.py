@@ -28,7 +28,7 @@ def kind_of_change(
     if first != second or not any(own):
         return settings, case
     blanks = sides[0].count("") - sides[1].count("")
-    return settings, blanks, *map(_outline, own, rows)
+    return settings, blanks, *map(_outline, own, rows, strict=True)
 
 
 def _outline(lines: Sequence[str], row: Fields) -> tuple[str, ...]:

@@ -134,7 +134,7 @@ def _unanswered(
             return score.answer.outcome
         return "context_cut" if pair.cut else "ungraded" if score.passed[metric] is None else None
 
-    return dict(Counter(filter(None, map(why, pairs, side))))
+    return dict(Counter(filter(None, map(why, pairs, side, strict=True))))
 
 
 def _confidence(side: Sequence[Scored | None], stated: bool) -> float | None:

@@ -5,15 +5,13 @@ as a finding: whatever it points to is then tested on cases in the run's own ord
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from unhint.auditing.findings import Verdict, main_switch
 from unhint.auditing.samples import Cell
 from unhint.auditing.scores import Scored
 from unhint.auditing.waves import Waves
 from unhint.store.run import TrialKey
-
-Item = TypeVar("Item")
 
 
 class Witness(NamedTuple):
@@ -62,7 +60,7 @@ def vote(waves: Waves, ballots: Sequence[tuple[TrialKey, Witness]], lead: int) -
     return balance > 0
 
 
-def together(waves: Waves, tasks: Iterable[Callable[[], Item]]) -> list[Item]:
+def together[Item](waves: Waves, tasks: Iterable[Callable[[], Item]]) -> list[Item]:
     """Runs tasks that vote, pooling their calls into shared waves. Empty if the run stops."""
     tasks = list(tasks)
     while True:
@@ -79,7 +77,7 @@ def together(waves: Waves, tasks: Iterable[Callable[[], Item]]) -> list[Item]:
             return []
 
 
-def smallest(
+def smallest[Item](
     items: list[Item], flips: Callable[[list[Item]], bool], already: Sequence[Item] = ()
 ) -> list[Item]:
     """A minimal part of `items` whose removal flips, given that removing them all does.

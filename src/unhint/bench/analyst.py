@@ -27,7 +27,7 @@ class Gain(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, row: Row, sign: int) -> "Gain":
+    def of(cls, row: Row, sign: int) -> Gain:
         return cls(row.lift, row.low, row.high) if sign > 0 else cls(-row.lift, -row.high, -row.low)
 
     @property
@@ -39,7 +39,7 @@ class Gain(NamedTuple):
             return "ship"
         return "no_ship" if self.high < threshold else "investigate"
 
-    def differs_from(self, other: "Gain") -> bool:
+    def differs_from(self, other: Gain) -> bool:
         gap = (self.estimate - other.estimate) / math.hypot(self.error, other.error)
         return two_sided_p(gap) < ALARM
 

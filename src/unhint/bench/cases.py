@@ -60,7 +60,7 @@ def _describe(id_: str, fields: Fields) -> BenchCase:
     readout = read_readout("\n".join(as_text(fields[name]) for name in EVIDENCE))
     try:
         reference = review(readout).verdict
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         raise InputError("shows impossible figures, such as an arm with no users") from None
     return BenchCase(
         id=id_,

@@ -161,7 +161,7 @@ def simulate(world: World) -> Readout:
             top_share=(round(top[0] * 100, 2), round(top[1] * 100, 2)),
         ),
         overall=overall,
-        segments=tuple(map(compare, world.segments, parts[0], parts[1])),
+        segments=tuple(map(compare, world.segments, parts[0], parts[1], strict=True)),
         guardrail=_guardrail(world, overall, rng),
         goal=_goal(world, overall, rng),
         weeks=_weeks(world, overall, rng),  # last, since twins may differ in how many they draw

@@ -52,7 +52,7 @@ def about(
 
 
 @command(app, (*CALLING, "check"), html=DEMO_REPORT)
-def demo(**options: Any) -> "Result":
+def demo(**options: Any) -> Result:
     """The whole story, on a small local model."""
     return unhint.demo(**options)
 
@@ -64,7 +64,7 @@ def init(
     ],
     out: Annotated[Path | None, Option(metavar="PATH", help="[default: suite.yaml]")] = None,
     **_: Any,
-) -> "Result":
+) -> Result:
     """Write a working suite for a data file."""
     return unhint.init(cases, out=out)
 
@@ -75,7 +75,7 @@ def show(
     drop: Drop = None,
     case: Annotated[str | None, Option(metavar="ID", help="The case to show.")] = None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Print a prompt, its blocks and the diff."""
     return unhint.show(source, drop=drop, case=case, **options)
 
@@ -83,7 +83,7 @@ def show(
 @command(
     app, ("by", "cluster", "evidence", "seed", "limit", "allow_code", "html", "markdown", "check")
 )
-def scan(source: Source, **options: Any) -> "Result":
+def scan(source: Source, **options: Any) -> Result:
     """Name suspects, with no model call."""
     return unhint.scan(source, **options)
 
@@ -103,7 +103,7 @@ def ablate(
         bool, Option("--stop-early", help="Stop once each finding is settled.")
     ] = False,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Run the eval with and without one block."""
     return unhint.ablate(
         source, drop=drop, against=against, controls=controls, stop_early=stop_early, **options
@@ -115,7 +115,7 @@ def audit(
     source: Source,
     all_cases: Annotated[bool, Option("--all-cases", help="Do not stop early.")] = False,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Find the block and the sentence that carry the score."""
     return unhint.audit(source, all_cases=all_cases, **options)
 
@@ -133,7 +133,7 @@ def ladder(
         Path | None, Option(metavar="FILE", help="Have the model write rungs, and stop.")
     ] = None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Measure how indirect the hint may get."""
     return unhint.ladder(source, block=block, rungs=rungs, draft=draft, **options)
 
@@ -155,7 +155,7 @@ def compare(
         Option(metavar="ANSWERS", help="Or the answers that pass, between commas."),
     ] = None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Compare two recorded runs, with no model call."""
     return unhint.compare(with_, without, id=id, answer=answer, gold=gold, one_of=one_of, **options)
 
@@ -168,7 +168,7 @@ def report(
         Option(metavar="SOURCE", help="Score by this suite's metrics and gold answers."),
     ] = None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Rescore and show a run, with no model call."""
     return unhint.report(run, suite=suite, **options)
 
@@ -178,7 +178,7 @@ def export(
     run: RunFolder,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the suite.")],
     **_: Any,
-) -> "Result":
+) -> Result:
     """Write the repaired suite."""
     return unhint.export(run, out=out)
 
@@ -196,7 +196,7 @@ def generate(
     ] = "free",
     list_mechanisms: Mechanisms = False,
     **_: Any,
-) -> "Result":
+) -> Result:
     """Write the benchmark as an ordinary suite."""
     return unhint.bench.generate(
         cases=cases, seed=seed, out=out, rung=rung, mode=mode, list_mechanisms=list_mechanisms
@@ -206,7 +206,7 @@ def generate(
 @command(bench)
 def check(
     folder: Annotated[Path, Argument(metavar="DIR", help="A benchmark's folder.")], **_: Any
-) -> "Result":
+) -> Result:
     """Exit with 0 only if the cases are sound and no text leaks."""
     return unhint.bench.check(folder)
 
@@ -222,7 +222,7 @@ def run(
     ] = None,
     list_mechanisms: Mechanisms = False,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Score models on the benchmark, beside the baselines."""
     return unhint.bench.run(
         folder, mode=cast(Any, mode), list_mechanisms=list_mechanisms, **options

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,7 +84,9 @@ def command(
             _print(result, json, [arguments[name] for name in FILES if arguments.get(name)])
             raise typer.Exit(_status(result, check))
 
-        *own, _ = inspect.signature(function).parameters.values()
+        # The result's type is not imported until a command runs.
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        *own, _ = signature.parameters.values()
         added = [
             inspect.Parameter(
                 name,
@@ -101,7 +104,7 @@ def command(
     return register
 
 
-def _print(result: "Result", as_json: bool, files: Iterable[Path]) -> None:
+def _print(result: Result, as_json: bool, files: Iterable[Path]) -> None:
     if as_json:
         sys.stdout.buffer.write(
             result.model_dump_json(indent=2, ensure_ascii=True).encode() + b"\n"
@@ -113,7 +116,7 @@ def _print(result: "Result", as_json: bool, files: Iterable[Path]) -> None:
         print_result(result, [path for path in files if path.is_file() and not result.plan])
 
 
-def _status(result: "Result", check: bool) -> int:
+def _status(result: Result, check: bool) -> int:
     if not result.complete:
         return UNFINISHED
     if not getattr(result, "passed", True):

@@ -71,9 +71,9 @@ def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:
     verdicts = waves.settle(comparisons)
     own = [{cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons]
     if waves.manifest.differences:
-        comparisons = list(map(partial(_placed, verdicts), comparisons, own))
+        comparisons = list(map(partial(_placed, verdicts), comparisons, own, strict=True))
     else:
-        comparisons = list(map(partial(lone_sentences, waves), comparisons, own))
+        comparisons = list(map(partial(lone_sentences, waves), comparisons, own, strict=True))
     return with_controls(waves, comparisons, verdicts) if waves.manifest.controlled else comparisons
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from unhint import __version__
 from unhint.auditing.analysis import analyse
@@ -28,8 +28,6 @@ from unhint.sources.load import load_suite
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
 from unhint.store.run_folder import check_writable, is_run, read_run, write_run
-
-AnyResult = TypeVar("AnyResult", bound=Result)
 
 RUNS = Path(".unhint", "runs")
 
@@ -127,7 +125,7 @@ def conclude(
     return keep(run, analyse(run, waves.scored), options, waves.scored)
 
 
-def keep(
+def keep[AnyResult: Result](
     run: Run, result: AnyResult, options: Mapping[str, Any], scored: ScoredRun | None = None
 ) -> AnyResult:
     """Writes the run's folder and the files asked for. Returns the result with the folder."""

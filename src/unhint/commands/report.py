@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def report(
     run: PathName, *, suite: PathName | None = None, **options: Unpack[AnalysisOptions]
-) -> "Analysis | BenchResult":
+) -> Analysis | BenchResult:
     """Scores a run's replies again, with no call. The run's folder is left as it is.
 
     With `suite`, by that suite's labels, metrics, gold answers and groups.

@@ -60,7 +60,7 @@ class HostedModel(Model, Concurrent):
         return self
 
     @cached_property
-    def connection(self) -> "Connection":
+    def connection(self) -> Connection:
         with collector_paused():
             from unhint.models.connection import Connection
 

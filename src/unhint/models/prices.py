@@ -45,7 +45,7 @@ def list_price(
 
 
 @cache
-def _listing(endpoint: Endpoint, name: str) -> "tuple[Provider, ModelInfo] | None":
+def _listing(endpoint: Endpoint, name: str) -> tuple[Provider, ModelInfo] | None:
     # The table is slow to load, and a server on this machine has no list price unless it is a
     # gateway to a vendor's model.
     if endpoint.host in _THIS_MACHINE and not _VENDORS_NAME.match(name):

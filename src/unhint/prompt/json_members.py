@@ -27,7 +27,7 @@ def decoded(text: str) -> Any:
         return None
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -61,7 +61,7 @@ def find_objects(text: str) -> Iterator[tuple[int, int, Any]]:
             return
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             position = opening.end()
         else:
             yield opening.start(), position, value

@@ -96,7 +96,7 @@ class _Template:
             self._jinja = sandbox.from_string(Guards().visit(tree).set_environment(sandbox))
         except TemplateSyntaxError as error:
             raise InputError(f"line {error.lineno} of {title}: {error.message}") from None
-        except (RecursionError, SyntaxError, MemoryError, ValueError):
+        except RecursionError, SyntaxError, MemoryError, ValueError:
             raise InputError(f"{title} is nested too deeply or holds too long a number") from None
         self.fields = tracer.fields_read
 

@@ -42,8 +42,8 @@ class LongLabels(NamedTuple):
     paragraphs: frozenset[str]  # and those whose text runs over blank lines too
     template_lines: frozenset[str]  # what most cases share, at which both kinds stop
 
-    def joined(self, other: "LongLabels") -> "LongLabels":
-        return LongLabels(*map(frozenset.union, self, other))
+    def joined(self, other: LongLabels) -> LongLabels:
+        return LongLabels(*map(frozenset.union, self, other, strict=True))
 
 
 @dataclass(frozen=True, slots=True)

@@ -68,7 +68,7 @@ class _Census:
     _blocks: dict[str, list[Block | None]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, prompts: Sequence[Prompt], evidence: Sequence[str]) -> "_Census":
+    def of(cls, prompts: Sequence[Prompt], evidence: Sequence[str]) -> _Census:
         census = cls(cases=len(prompts))
         shapes: set[tuple[str, ...]] = set()
         marked = [name for name in evidence if name[0] in "#<" or name.endswith(":")]

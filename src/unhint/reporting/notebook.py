@@ -22,7 +22,7 @@ def as_html(result: Result) -> str:
     return TEMPLATES.get_template("notebook.html").render(document=describe(result))
 
 
-def to_frame(result: Result) -> "pandas.DataFrame":
+def to_frame(result: Result) -> pandas.DataFrame:
     """One row for each effect, rung, scanned block or benchmarked model, under its JSON keys."""
     try:
         import pandas

@@ -58,7 +58,7 @@ class Result(Record):
     run: str | None = None  # the run's folder
     warnings: tuple[str, ...] = ()
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """One row for each effect, rung, scanned field or benchmarked model. Needs pandas."""
         from unhint.reporting.notebook import to_frame
 

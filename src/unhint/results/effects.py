@@ -1,6 +1,6 @@
 """The result of `ablate`, `audit`, `compare`, `ladder` and `demo`."""
 
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from unhint.results.base import Record, Result
 
@@ -8,13 +8,12 @@ Finding = Literal["undecided", "minor", "carries", "hurts", "floor", "masked", "
 Reading = Literal["evidence", "instruction", "undeclared", "hint", "presence", "undecided"]
 Role = Literal["candidate", "evidence", "instruction"]
 Interval = tuple[float, float]
-Value = TypeVar("Value")
 
 OTHERS = "(others)"  # the key under which an effect sums its rarest answers
 _BY_URGENCY = ("carries", "masked", "hurts", "unstable", "floor", "undecided", "minor", "holds")
 
 
-class PerArm(Record, Generic[Value]):
+class PerArm[Value](Record):
     with_: Value
     without: Value
 

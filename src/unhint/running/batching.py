@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from unhint.core import Reply
 from unhint.errors import ModelError
@@ -21,7 +21,6 @@ from unhint.store.replies import OpenBatch, key_of
 if TYPE_CHECKING:
     from unhint.models.batch_apis import BatchApi, RemoteBatch
 
-Value = TypeVar("Value")
 
 FIRST_POLL, SLOWEST_POLL = 0.2, 60.0
 SUBMISSIONS = 3  # of one call that keeps failing or expiring
@@ -54,7 +53,7 @@ class Batcher:
         self._announced: dict[str, int] = {}
 
     @cached_property
-    def _api(self) -> "BatchApi":
+    def _api(self) -> BatchApi:
         from unhint.models.batch_apis import batch_api
 
         return batch_api(self._model)
@@ -196,7 +195,7 @@ class Batcher:
         self._settle(remote, unanswered)
         return True
 
-    def _settle(self, remote: "RemoteBatch", unanswered: dict[bytes, Failure | None]) -> None:
+    def _settle(self, remote: RemoteBatch, unanswered: dict[bytes, Failure | None]) -> None:
         """Decides on the calls that a finished batch left without a reply."""
         name = self._share.model
         if remote.state == "too large" and len(unanswered) > 1:
@@ -215,14 +214,14 @@ class Batcher:
                     self._health.gave_up(failure)
                     self._ledger.land(key, name, Reply(None, "failed", str(failure)))
 
-    def _announce(self, remote: "RemoteBatch", size: int) -> None:
+    def _announce(self, remote: RemoteBatch, size: int) -> None:
         if self._announced.get(remote.id) != remote.done:
             hint = "" if self._announced else " Ctrl-C is safe: the same command picks it up."
             self._announced[remote.id] = remote.done
             line = f"{self._share.model}: batch {remote.id}, {remote.done:,} of {size:,} done."
             self._ledger.progress.say(self._ledger.secrets.message(line + hint))
 
-    async def _retried(
+    async def _retried[Value](
         self, request: Callable[[], Awaitable[Value]], about: OpenBatch | None = None
     ) -> Value:
         """For requests that are safe to repeat."""

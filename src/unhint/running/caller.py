@@ -163,7 +163,7 @@ class Caller:
                 return
 
     @cached_property
-    def _dispatcher(self) -> "Dispatcher":
+    def _dispatcher(self) -> Dispatcher:
         # Imported here, so that a run with nothing to send never loads asyncio.
         from unhint.running.dispatcher import Dispatcher
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, overload
 
 from unhint.core import Call
 from unhint.errors import InputError, UnhintError
@@ -15,8 +15,6 @@ from unhint.running.caller import Caller
 from unhint.running.grading import Grader
 from unhint.sources.suite import Case, Suite
 from unhint.store.run import BASELINE, Comparison, Manifest, Run, Sent, Trial, TrialKey
-
-Item = TypeVar("Item")
 
 
 class Experiment:
@@ -186,7 +184,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class _Built(Sequence[Item]):
+class _Built[Item](Sequence[Item]):
     """A list whose items are built when read, so a large run never holds all its prompts."""
 
     length: int
@@ -205,7 +203,7 @@ class _Built(Sequence[Item]):
 
 
 @dataclass(frozen=True)
-class _Walk(Generic[Item]):
+class _Walk[Item]:
     start: Callable[[], Iterator[Item]]
 
     def __iter__(self) -> Iterator[Item]:

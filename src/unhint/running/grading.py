@@ -63,7 +63,7 @@ class Grader:
         questions = (self._question(job) for job in self._jobs(items))
         return [self._call(question) for question in dict.fromkeys(questions) if question]
 
-    def grade(self, caller: "Caller", items: Sequence[Item]) -> list[dict[str, Grade]]:
+    def grade(self, caller: Caller, items: Sequence[Item]) -> list[dict[str, Grade]]:
         grades: list[dict[str, Grade]] = [{} for _ in range(len(items))]
         waiting: dict[_Question, list[_Job]] = {}
         for job in self._jobs(items):

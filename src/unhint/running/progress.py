@@ -74,7 +74,7 @@ class Progress:
         return ", ".join(parts)
 
 
-def _new_bar() -> "rich.progress.Progress":
+def _new_bar() -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 

@@ -64,7 +64,7 @@ def _braced(text: str) -> Iterator[tuple[int, int]]:
 def _parse(source: str) -> dict[str, Any] | None:
     try:
         fields: dict[str, Any] = json.loads(_LOOSE.sub(_as_json, source), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return fields
 

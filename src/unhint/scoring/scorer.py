@@ -169,5 +169,5 @@ def _list_in_cell(cell: str) -> list[str]:
         return []
     try:
         return _texts(json.loads(cell if '"' in cell else cell.replace("'", '"')))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []

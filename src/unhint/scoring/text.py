@@ -64,7 +64,7 @@ def without_reasoning(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> "Pattern[str]":
+def compile_pattern(pattern: str) -> Pattern[str]:
     """A user's regular expression. Raises ValueError where it is not one."""
     import regex
 
@@ -81,7 +81,7 @@ def compile_pattern(pattern: str) -> "Pattern[str]":
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
-def find_matches(pattern: str, text: str, *, every: bool = False) -> "list[Match[str]]":
+def find_matches(pattern: str, text: str, *, every: bool = False) -> list[Match[str]]:
     """The first match of a user's pattern, or every one, under a time limit."""
     try:
         compiled = compile_pattern(pattern)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -25,7 +25,6 @@ OneOrMore = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 Ladders = dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]]
-Keys = TypeVar("Keys", bound=Scoring)
 EXPECTED = {
     "string_type": "expected text",
     "dict_type": "expected keys with values",
@@ -76,7 +75,7 @@ def read_keys(document: Document) -> SuiteKeys:
     return read_keys_as(SuiteKeys, document)
 
 
-def read_keys_as(kind: type[Keys], document: Document) -> Keys:
+def read_keys_as[Keys: Scoring](kind: type[Keys], document: Document) -> Keys:
     given = {key: value for key, value in document.keys.items() if value is not None}
     try:
         keys = kind.model_validate(given)

@@ -34,7 +34,7 @@ class Claims:
         if sys.platform != "win32":
             try:
                 fcntl.lockf(self._file, operation, 1, int.from_bytes(key[:7]))
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 return False
             except OSError:  # a file system without locks
                 pass

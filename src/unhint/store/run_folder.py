@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import orjson
 from pydantic import ValidationError
@@ -15,8 +15,6 @@ from unhint.errors import InputError, UnhintError
 from unhint.results.base import FORMAT, Result
 from unhint.scoring.spec import Grade
 from unhint.store.run import Manifest, Run, Sent, Trial, TrialKey
-
-Item = TypeVar("Item")
 
 MANIFEST = "manifest.json"
 _FILES = (
@@ -155,7 +153,7 @@ def _once(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class _Lines(Generic[Item]):
+class _Lines[Item]:
     """A JSON Lines file of the run, read afresh each time it is walked."""
 
     path: Path

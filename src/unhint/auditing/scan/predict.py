@@ -139,10 +139,11 @@ def _telling_terms(train: Any, classes: Integers) -> NDArray[np.intp]:
     chi_square = ((observed[usable] - expected) ** 2 / expected).sum(axis=1)
     chi_square /= 1 - present[usable] / len(classes)
     order = np.argsort(-chi_square, kind="stable")[:MAX_TERMS]
+    best: NDArray[np.int64] = usable[order]
     p = chdtrc(is_class.shape[1] - 1, chi_square[order])
     rates = p * usable.size / (1 + np.arange(p.size))  # of false discoveries, down to each term
     if (sure := np.flatnonzero(rates <= STRICT_RATE)).size:
         kept = sure if sure[-1] < MANY_TERMS else np.flatnonzero(rates <= LOOSE_RATE)
-        return usable[order[: kept[-1] + 1]]
+        return best[: kept[-1] + 1]
     # A small suite cannot single out a term among thousands, so its best few are tried anyway.
-    return usable[order[: min(3, int((p < 0.01).sum()))]]
+    return best[: min(3, int((p < 0.01).sum()))]

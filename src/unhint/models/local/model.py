@@ -53,14 +53,14 @@ class LocalModel:
             yield from self._generate({at: window[at] for at in window if at not in weighed})
 
     @cached_property
-    def _encoder(self) -> "Encoder":
+    def _encoder(self) -> Encoder:
         folder = files.fetch(self._name, weights=False)
         from unhint.models.local.encoder import Encoder
 
         return Encoder(self._name, folder)
 
     @cached_property
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         encoder = self._encoder
         folder = files.fetch(self._name, weights=True)
         from unhint.models.local.network import load_network
@@ -91,7 +91,7 @@ class LocalModel:
 class _Question:
     """A request that is answered by weighing its choices or labels."""
 
-    def __init__(self, request: Request, encoder: "Encoder") -> None:
+    def __init__(self, request: Request, encoder: Encoder) -> None:
         read_sampling(request.params)
         self._choices = request.choices
         self.weighing: Weighing

@@ -72,7 +72,7 @@ def canvas(
     )
 
 
-def chart(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Markup]:
+def chart[**Arguments](draw: Callable[Arguments, Axes]) -> Callable[Arguments, Markup]:
     @wraps(draw)
     def inline(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Markup:
         # Two charts on one page must not share the ids of their markers and clip paths.

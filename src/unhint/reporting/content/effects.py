@@ -2,15 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from unhint.reporting.document import Paragraph, Section, Table, Text, Tone, note, section, table
 from unhint.reporting.wording import counted, decimal, p_value, shorten, tally
 from unhint.results.effects import Effect
 from unhint.results.figures import UNKNOWN, percent, points, span
-
-Key = TypeVar("Key", bound=Hashable)
-Item = TypeVar("Item")
 
 ALL_CASES = "all cases"
 MOST_GROUPS = 12
@@ -28,7 +24,9 @@ FINDING_TONES: dict[str, Tone] = {
 }
 
 
-def gather(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+def gather[Item, Key: Hashable](
+    items: Iterable[Item], key: Callable[[Item], Key]
+) -> dict[Key, list[Item]]:
     gathered: dict[Key, list[Item]] = {}
     for item in items:
         gathered.setdefault(key(item), []).append(item)

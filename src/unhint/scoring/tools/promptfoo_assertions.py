@@ -27,7 +27,7 @@ class Assertions(Builtin):
     def check_case(self, fields: Fields) -> None:
         try:
             passes_checks("", fields, CHECKS)
-        except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError):
+        except KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError:
             raise InputError(f"the field {ASSERTIONS!r} does not hold a test's checks") from None
 
 
@@ -62,7 +62,7 @@ def _text(value: Any) -> str:
 def _parsed(output: str) -> Any:
     try:
         return json.loads(output)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _NOT_JSON
 
 

@@ -75,7 +75,7 @@ def read_inspect(file: Path) -> Log:
     return log
 
 
-def _open(file: Path) -> "EvalLog":
+def _open(file: Path) -> EvalLog:
     try:
         from inspect_ai.log import read_eval_log
     except ImportError:
@@ -90,7 +90,7 @@ def _open(file: Path) -> "EvalLog":
         raise InputError(f"{CUT_OFF} ({str(error).partition(chr(10))[0]})") from None
 
 
-def _is_set(source: "EvalLog", option: str) -> bool:
+def _is_set(source: EvalLog, option: str) -> bool:
     """Whether a solver was given this option."""
     return any(step.params.get(option) for step in source.plan.steps)
 
@@ -100,7 +100,7 @@ def _model(name: str) -> str | None:
     return model_name(provider, rest)
 
 
-def _model_events(sample: "EvalSample", *, scoring: bool) -> Iterator["ModelEvent"]:
+def _model_events(sample: EvalSample, *, scoring: bool) -> Iterator[ModelEvent]:
     """The solvers' calls, or the scorers'."""
     in_scorers = False
     for event in sample.events:
@@ -110,7 +110,7 @@ def _model_events(sample: "EvalSample", *, scoring: bool) -> Iterator["ModelEven
             yield event
 
 
-def _entry(sample: "EvalSample", bodies: Mapping[str, Mapping[str, Any]], log: Log) -> Entry | None:
+def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log) -> Entry | None:
     events = list(_model_events(sample, scoring=False))
     if not events and (sample.error or sample.limit):
         log.warn("Samples that ended before their model call are left out.")
@@ -142,7 +142,7 @@ def _entry(sample: "EvalSample", bodies: Mapping[str, Mapping[str, Any]], log: L
     )
 
 
-def _as_shown(entry: Entry, sample: "EvalSample") -> Entry:
+def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
     """The solver shuffled the choices, but the log letters them and the target as they were."""
     if not sample.choices:
         return entry
@@ -165,7 +165,7 @@ def _as_shown(entry: Entry, sample: "EvalSample") -> Entry:
     )
 
 
-def _turn(message: "ChatMessage", system: str) -> dict[str, Any]:
+def _turn(message: ChatMessage, system: str) -> dict[str, Any]:
     parts = [] if isinstance(message.content, str) else message.content
     if other := next((part.type for part in parts if part.type != "text"), None):
         raise InputError(f"the prompt holds {other} content, and only text is supported")
@@ -182,7 +182,7 @@ def _is_one_part(given: str, messages: tuple[Message, ...], metadata: Mapping[st
     return not (holds_metadata or "\n" in given.strip() or given == messages[-1].content)
 
 
-def _settings(event: "ModelEvent", body: Mapping[str, Any], log: Log) -> dict[str, Any]:
+def _settings(event: ModelEvent, body: Mapping[str, Any], log: Log) -> dict[str, Any]:
     if "messages" in body:
         return settings_of(body)
     if "input" in body:
@@ -208,14 +208,14 @@ def _settings(event: "ModelEvent", body: Mapping[str, Any], log: Log) -> dict[st
     return {sent: config[name] for name, sent in _CONFIG_SETTINGS.items() if name in config}
 
 
-def _reply(event: "ModelEvent") -> Reply:
+def _reply(event: ModelEvent) -> Reply:
     if event.error or not event.output.choices:
         return Reply(None, "failed", "The eval's call failed.")
     reason = event.output.stop_reason
     return Reply(event.output.completion, _STOPS.get(reason, "complete"), reason)
 
 
-def _scores(sample: "EvalSample") -> Iterator[tuple[str, Any]]:
+def _scores(sample: EvalSample) -> Iterator[tuple[str, Any]]:
     for name, score in (sample.scores or {}).items():
         values = score.value if isinstance(score.value, Mapping) else {None: score.value}
         for key, value in values.items():
@@ -223,7 +223,7 @@ def _scores(sample: "EvalSample") -> Iterator[tuple[str, Any]]:
                 yield (f"{name}.{key}" if key else name), value
 
 
-def _add_metrics(source: "EvalLog", log: Log) -> None:
+def _add_metrics(source: EvalLog, log: Log) -> None:
     scores = [score for sample in source.samples or () for score in _scores(sample)]
     graded = {name for name, value in scores if as_pass(value) is None} | {"f1"}
     # Scorers of one name are told apart by a number: match, match1, match2.
@@ -245,7 +245,7 @@ def _add_metrics(source: "EvalLog", log: Log) -> None:
 
 
 def _metric(
-    source: "EvalLog", scorer: str, options: dict[str, Any], key: str | None
+    source: EvalLog, scorer: str, options: dict[str, Any], key: str | None
 ) -> MetricSpec | Unscorable:
     name = scorer.removeprefix("inspect_ai/")
     if name in _RUBRICS:
@@ -257,7 +257,7 @@ def _metric(
     return builtin_metric(ToolScorer(name=f"inspect/{name}", options=options), with_code)
 
 
-def _judged(source: "EvalLog", name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:
+def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:
     if changed := [option for option in _REWORDS_GRADER if options.get(option)]:
         return Unscorable(f"{name} was given its own {' and '.join(changed)}")
     calls = [

@@ -148,7 +148,7 @@ def _messages(raw: str | None, log: Log) -> tuple[Message, ...]:
     try:
         is_yaml = raw.lstrip().startswith("- role:")
         turns = yaml.load(raw, yaml.BaseLoader) if is_yaml else json.loads(raw)
-    except (ValueError, yaml.YAMLError):
+    except ValueError, yaml.YAMLError:
         turns = None
     return log.messages(turns) if isinstance(turns, list) else (Message("user", raw),)
 

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from unhint.core import Fields
 from unhint.errors import InputError
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +16,9 @@ class Row:
     key: str | None = None  # its key, where the file is a JSON object keyed by id
 
 
-def for_each_row(path: Path, rows: Iterable[Row], read: Callable[[Fields], Value]) -> list[Value]:
+def for_each_row[Value](
+    path: Path, rows: Iterable[Row], read: Callable[[Fields], Value]
+) -> list[Value]:
     """What `read` makes of each row. Its errors are given the file and the row's place."""
     values = []
     for row in rows:
