@@ -115,7 +115,7 @@ def _terms(texts: Sequence[str]) -> Any:
         rows.append(np.unique(np.concatenate([ids, ids[2:-1] << 32 | ids[3:]])))
     _, columns, counts = np.unique(np.concatenate(rows), return_inverse=True, return_counts=True)
     starts = np.cumsum([0, *map(len, rows)])
-    matrix = csr_matrix((np.ones(len(columns), dtype=np.float32), columns, starts))
+    matrix: Any = csr_matrix((np.ones(len(columns), dtype=np.float32), columns, starts))
     return matrix[:, np.flatnonzero(counts > 1)].sorted_indices()
 
 
