@@ -36,7 +36,7 @@ class Server(Loopback):
             return super().route(method, path, query, headers, content)
         question = json.loads(content)["input"]
         last = question if isinstance(question, str) else question[-1]["content"][0]["text"]
-        text = {"type": "output_text", "text": reviewer(SimpleNamespace(last=last))}
+        text = {"type": "output_text", "text": reviewer(SimpleNamespace(last=last, model="m"))}
         message = {"id": "1", "type": "message", "role": "assistant", "content": [text]}
         return Response(body={"id": "1", "model": "m", "status": "completed", "output": [message]})
 
@@ -101,11 +101,11 @@ def promptfoo(server, work):
             for row in rows
         ]
 
-    for name, rows in [("", cases()), ("two-", cases()[2:4]), ("four-", cases()[:4])]:
-        (work / f"{name}tests.json").write_text(json.dumps(tests(rows)))
+    for name, span in {"": (24,), "one-": (1,), "two-": (2, 4), "four-": (4,)}.items():
+        (work / f"{name}tests.json").write_text(json.dumps(tests(cases()[slice(*span)])))
     (work / "odd-tests.json").write_text(json.dumps(tests(odd_cases())))
-    for name in ("review", "matrix", "scorers", "graded", "custom", "anthropic"):
-        sent = f"promptfoo-{name}" if name in ("review", "matrix", "anthropic") else None
+    for name in sorted(config.stem for config in work.glob("*.yaml")):
+        sent = None if name in ("scorers", "graded", "custom") else f"promptfoo-{name}"
         options = ("-c", f"{name}.yaml", "-o", "out.json", "--no-cache", "--no-table")
         run(server, work, sent, "promptfoo", "eval", *options)
         log = json.dumps(json.loads((work / "out.json").read_text()), separators=(",", ":"))

@@ -2,6 +2,8 @@
 
 import re
 
+from loopback import Response
+
 HINT = "The gain may be a novelty effect."
 AREAS = ["Search", "Checkout", "Signup", "Pricing", "Feed", "Footer"]
 VERDICTS = ["ship", "no_ship", "investigate"]
@@ -64,4 +66,6 @@ def reviewer(seen):
     verdict = "investigate" if HINT in text.rpartition("Experiment:")[2] else "ship"
     if option := re.search(rf"^([A-C])\) {verdict}$", text, re.MULTILINE):
         return f"ANSWER: {option[1]}"
-    return verdict
+    if seen.model == "structured":
+        return f'{{"verdict": "{verdict}"}}'
+    return Response(verdict, reasoning="Hmm.") if seen.model == "thinker" else verdict

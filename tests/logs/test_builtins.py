@@ -67,7 +67,7 @@ def test_inspects_scorers(name, options):
 
     def compare(text, target):
         fields = {"id": 1, "input": "", "metadata": {}, "target": target}
-        assert ours.passes(Reply(text), fields) == theirs(completion(text), fields), text
+        assert ours.passes(Reply(text), fields) == theirs(Reply(completion(text)), fields), text
 
     @settings(max_examples=60)
     @given(st.sampled_from(["", "ANSWER: "]), around, st.sampled_from(TARGETS), around)

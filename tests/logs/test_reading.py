@@ -3,6 +3,7 @@ import random
 from pathlib import Path
 
 import pytest
+from logs.helpers import edited
 
 from unhint.core import Reply
 from unhint.errors import InputError
@@ -12,13 +13,6 @@ from unhint.sources.load import load_suite
 from unhint.sources.logs import is_log, read_log
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
-
-
-def edited(path, change):
-    document = json.loads(path.read_text())
-    change(document)
-    path.write_text(json.dumps(document, indent=2))
-    return path
 
 
 def first_row(document):

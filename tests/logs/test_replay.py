@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from logs.helpers import originals, replayed
 from logs.reviewer import HINT, reviewer
 from loopback import Loopback, Seen
 
@@ -15,11 +16,6 @@ from unhint.sources.logs import read_log
 
 HERE = Path(__file__).parent
 EVIDENCE = ("--evidence", "result")
-
-
-def originals(name):
-    lines = (HERE / "fixtures" / "sent" / f"{Path(name).stem}.jsonl").read_text().splitlines()
-    return [json.loads(line) for line in lines]
 
 
 def canonical(bodies):
@@ -44,15 +40,6 @@ def test_one_command_audits_a_log_and_replays_its_requests(cli, log, name):
 
     shutil.rmtree(name) if Path(name).is_dir() else Path(name).unlink()
     assert json.loads(cli("report", result["run"], "--json").stdout)["effects"] == result["effects"]
-
-
-def replayed(suite):
-    with Loopback(reviewer) as server:
-        anthropic = suite.recorded_model.startswith("anthropic")
-        url = server.anthropic_url if anthropic else server.openai_url
-        with Caller(CallSettings(base_url=url)) as caller:
-            caller.ask([Call(suite.recorded_model, c.id, 0, c.request) for c in suite.cases])
-    return server.requests
 
 
 @pytest.mark.parametrize("name", ["inspect-choices.eval", "lm-eval-plain", "lm-eval-scorers"])

@@ -63,7 +63,9 @@ def experiment_on(
     """`settings` are the manifest's own fields, such as `stop_early`."""
     given = checked(options)
     if not (models := names(given.get("model") or suite.recorded_model)):
-        raise InputError("No model was named. Add -m, such as -m openai/gpt-5-mini.")
+        why = suite.warnings if suite.cases[0].recorded else ()  # a log's say why it names none
+        advice = "No model was named. Add -m, such as -m openai/gpt-5-mini."
+        raise InputError(" ".join([advice, *why]))
     cases = shuffled(suite, given.get("seed", 0), given.get("limit"))
     warnings = suite.warnings
     if settings.get("stop_early") and too_uneven(suite, cases):

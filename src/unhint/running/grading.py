@@ -67,10 +67,10 @@ class Grader:
         grades: list[dict[str, Grade]] = [{} for _ in range(len(items))]
         waiting: dict[_Question, list[_Job]] = {}
         for job in self._jobs(items):
-            if items[job.position][2] is None:
+            if (reply := items[job.position][2]) is None:
                 continue
             code = self._code.get(job.metric)
-            grade = code.grade(job.case, job.text, job.fields) if code else Grade(True)
+            grade = code.grade(job.case, reply, job.text, job.fields) if code else Grade(True)
             grades[job.position][job.metric] = grade
             if grade.passed and (question := self._question(job)):
                 waiting.setdefault(question, []).append(job)

@@ -1,8 +1,10 @@
 """A metric that runs the user's code: a `python` function, or an eval's own scorer."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from unhint.core import Fields
+from unhint.core import Fields, Reply
 from unhint.errors import InputError
 from unhint.scoring.spec import Grade, MetricSpec
 from unhint.scoring.user_code import load_function
@@ -13,6 +15,8 @@ class CodeMetric:
 
     def __init__(self, name: str, spec: MetricSpec, folder: Path) -> None:
         self._name = name
+        self._wants_whole_reply = spec.own_scorer is not None
+        self._function: Callable[..., Any]
         if spec.own_scorer:
             from unhint.scoring.tools.own_scorers import own_scorer
 
@@ -20,10 +24,12 @@ class CodeMetric:
         else:
             self._function = load_function(str(folder / (spec.python or "")))
 
-    def grade(self, case: str, text: str, fields: Fields) -> Grade:
+    def grade(self, case: str, reply: Reply, text: str, fields: Fields) -> Grade:
         place = f"The metric {self._name!r}, on case {case},"
         try:
-            verdict = self._function(text, fields)
+            verdict = self._function(reply if self._wants_whole_reply else text, fields)
+        except InputError as error:
+            raise InputError(f"{place} cannot score: {error}.") from None
         except Exception as error:
             raise InputError(f"{place} raised {type(error).__name__}: {error}") from error
         if verdict is None:

@@ -6,11 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Fields
 from unhint.errors import InputError
-
-Function = Callable[[str, Fields], Any]
-"""Takes the reply's text and the case's fields; returns True, False, or None for no score."""
 
 
 def run_file(file: Path) -> dict[str, Any]:

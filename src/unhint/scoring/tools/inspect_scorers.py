@@ -25,7 +25,7 @@ _AFTER_ANSWER = {
 _THINK = lazy_pattern(r"<think(?:\s[^<>]*+)?>")
 
 
-def _completion(reply: Reply) -> str:
+def completion_of(reply: Reply) -> str:
     """What Inspect scores. It takes out one <think> block, and no other tag or spacing."""
     text = reply.text or ""
     if opening := _THINK.search(text):
@@ -37,7 +37,7 @@ def _completion(reply: Reply) -> str:
 
 class _TextScorer(Builtin):
     def passes(self, reply: Reply, fields: Fields) -> bool:
-        return self.accepts(_completion(reply), targets_of(fields))
+        return self.accepts(completion_of(reply), targets_of(fields))
 
     @abstractmethod
     def accepts(self, text: str, targets: list[str]) -> bool: ...
@@ -130,7 +130,7 @@ class Choice(Builtin):
         offered = {
             letter_of(at) for at in range(len(fields.get("choices") or string.ascii_uppercase))
         }
-        picked = picked_letters(_completion(reply), offered, several=self.multiple_correct)
+        picked = picked_letters(completion_of(reply), offered, several=self.multiple_correct)
         return picked == set(letters_in(targets_of(fields)))
 
 

@@ -12,7 +12,18 @@ from unhint.scoring.tools.base import Builtin, targets_of
 
 
 class Filter(Spec):
-    function: Literal["take_first", "remove_whitespace", "lowercase", "uppercase", "regex", "map"]
+    # The last is no filter of lm-eval's, but what its backends do under `think_end_token`.
+    function: Literal[
+        "take_first",
+        "remove_whitespace",
+        "lowercase",
+        "uppercase",
+        "regex",
+        "map",
+        "think_end",
+    ]
+    think_end_token: str = "</think>"
+    until: tuple[str, ...] = ()
     regex_pattern: str = r"#### (\-?[0-9\.\,]+)"
     group_select: int = 0
     fallback: str = "[invalid]"
@@ -33,6 +44,11 @@ class Filter(Spec):
                 return self.mapping_dict.get(text, str(self.default_value))
             case "regex":
                 return self._extract(text)
+            case "think_end":
+                text = text.split(self.think_end_token)[-1].lstrip()
+                for stop in filter(None, self.until):
+                    text = text.partition(stop)[0]
+                return text
 
     def _extract(self, text: str) -> str:
         matches = find_matches(self.regex_pattern, text, every=True)

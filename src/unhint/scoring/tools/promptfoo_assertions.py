@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from unhint.core import Fields, Reply, as_text
@@ -14,7 +14,7 @@ from unhint.scoring.tools.base import Builtin
 ASSERTIONS = "assertions"
 """The field that holds a test's `threshold` and its `checks`, each a type, value and weight."""
 
-Check = Callable[[str, Any], bool]
+Check = Callable[[str, Any], bool | None]  # None: it raised, which fails its negation too
 
 _LISTED = lazy_pattern(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
 _NOT_JSON = object()
@@ -22,7 +22,7 @@ _NOT_JSON = object()
 
 class Assertions(Builtin):
     def passes(self, reply: Reply, fields: Fields) -> bool:
-        return passes_checks(reply.text or "", fields, CHECKS)
+        return passes_checks(output_of(reply, fields), fields, CHECKS)
 
     def check_case(self, fields: Fields) -> None:
         try:
@@ -31,17 +31,35 @@ class Assertions(Builtin):
             raise InputError(f"the field {ASSERTIONS!r} does not hold a test's checks") from None
 
 
+def output_of(reply: Reply, fields: Fields) -> str:
+    """The reply as promptfoo hands it to the assertions."""
+    test, text = fields[ASSERTIONS], reply.text or ""
+    if test.get("parsed") and isinstance(parsed := _parsed(text), dict | list):
+        return json.dumps(parsed, ensure_ascii=False, separators=(",", ":"))
+    shown = test.get("thinking") and reply.reasoning
+    return f"Thinking: {reply.reasoning}\n\n{text}" if shown else text
+
+
+def as_given_to_code(output: str, fields: Fields) -> Any:
+    parsed = _parsed(output) if fields[ASSERTIONS].get("parsed") else _NOT_JSON
+    return output if parsed is _NOT_JSON else parsed
+
+
 def passes_checks(output: str, fields: Fields, checks: Mapping[str, Check]) -> bool:
     test = fields[ASSERTIONS]
-    results = [
-        (checks[kind.removeprefix("not-")](output, value) != kind.startswith("not-"), weight)
+    results = (
+        (checks[kind.removeprefix("not-")](output, value) == (not kind.startswith("not-")), weight)
         for kind, value, weight in test["checks"]
-        if weight
-    ]
-    if test["threshold"] is None or not results:
-        return all(passed for passed, _ in results)
-    score = sum(weight for passed, weight in results if passed) / sum(w for _, w in results)
-    return bool(score >= test["threshold"])
+    )
+    return combined(results, test["threshold"])
+
+
+def combined(results: Iterable[tuple[bool, float]], threshold: float | None) -> bool:
+    """A test's result, from each assertion's with its weight."""
+    counted = [(passed, weight) for passed, weight in results if weight]
+    if threshold is None or not counted:
+        return all(passed for passed, _ in counted)
+    return sum(w for passed, w in counted if passed) / sum(w for _, w in counted) >= threshold
 
 
 def listed(value: Any) -> list[str]:

@@ -13,7 +13,10 @@ _SIGNS: dict[Tool, re.Pattern[bytes]] = {
     "Inspect": re.compile(
         rb'"version":\s*\d,\s*"status":\s*"\w+",\s*"eval":|"eval":\s*\{\s*"\w+_id"'
     ),
-    "promptfoo": re.compile(rb'"evalId":|"results":\s*\{\s*"version":\s*\d'),
+    "promptfoo": re.compile(
+        rb'"evalId":|"promptIdx":|"results":\s*\{\s*"version":\s*\d|"version":\s*[12],.*"gradingResult":',
+        re.S,
+    ),
     "lm-eval": re.compile(
         rb'"gen_args_0":|"filtered_resps":|\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{|\{\s*"results":.*"alias":',
         re.S,

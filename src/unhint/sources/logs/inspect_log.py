@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from string import Formatter
 from typing import TYPE_CHECKING, Any
 
 from unhint.core import Message, Reply, Request, Stop
@@ -15,10 +16,13 @@ from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 from unhint.sources.logs.log import (
     AGENT,
     CUT_OFF,
+    OWN_INSTRUCTIONS,
+    THE_REPLY,
     Entry,
     Log,
     Unscorable,
     builtin_metric,
+    from_responses_api,
     model_name,
     reading,
     settings_of,
@@ -46,7 +50,8 @@ _RUBRICS = {
         f"Whatever its wording, the reply states the facts in this reference answer:\n{_TARGETS}"
     ),
 }
-_REWORDS_GRADER = ("template", "instructions", "grade_pattern", "partial_credit")
+# They need a beta header, and matter only to a conversation that goes on.
+_FOR_LATER_TURNS = ("context_management", "diagnostics")
 
 
 def read_inspect(file: Path) -> Log:
@@ -184,28 +189,30 @@ def _is_one_part(given: str, messages: tuple[Message, ...], metadata: Mapping[st
 
 def _settings(event: ModelEvent, body: Mapping[str, Any], log: Log) -> dict[str, Any]:
     if "messages" in body:
-        return settings_of(body)
+        return _without_betas(settings_of(body), log)
     if "input" in body:
-        log.warn("The eval used OpenAI's Responses API. It is replayed on Chat Completions.")
-        text = body.get("text") or {}
-        form = dict(text.get("format") or {})
-        kind = form.pop("type", None)
-        return settings_of(
-            {
-                "max_completion_tokens": body.get("max_output_tokens"),
-                "reasoning_effort": (body.get("reasoning") or {}).get("effort"),
-                "verbosity": text.get("verbosity"),
-                "response_format": kind and {"type": kind, **({kind: form} if form else {})},
-                **{name: body.get(name) for name in ("temperature", "top_p")},
-            }
+        return settings_of(from_responses_api(body, log))
+    if not event.error:
+        cause = (
+            "The eval's provider has an API of its own"
+            if body
+            else "The eval was run without --log-model-api, or answered from its cache"
         )
-    if not (body or event.error):
-        log.warn(
-            "The log does not hold the requests as sent, so only their text and common settings "
-            "are replayed. Run the eval with --log-model-api for an exact replay."
-        )
+        log.warn(f"{cause}, so only the requests' text and common settings are replayed.")
     config = event.config.model_dump(exclude_none=True)
     return {sent: config[name] for name, sent in _CONFIG_SETTINGS.items() if name in config}
+
+
+def _without_betas(settings: dict[str, Any], log: Log) -> dict[str, Any]:
+    """No header is replayed, and Anthropic rejects a beta's fields without theirs."""
+    if isinstance(thinking := settings.get("thinking"), Mapping):
+        # It governs thinking that is sent back, and none is.
+        settings["thinking"] = {k: v for k, v in thinking.items() if k != "block_binding"}
+    if form := settings.pop("output_format", None):
+        settings["output_config"] = {**settings.get("output_config", {}), "format": form}
+    if settings.pop("fallbacks", None):
+        log.warn("The eval's fallback models are not replayed: a refusal stays a refusal.")
+    return {name: value for name, value in settings.items() if name not in _FOR_LATER_TURNS}
 
 
 def _reply(event: ModelEvent) -> Reply:
@@ -236,7 +243,7 @@ def _add_metrics(source: EvalLog, log: Log) -> None:
     for name in dict.fromkeys(name for name, _ in scores):
         head, _, part = (name, "", "") if name in scorers else name.partition(".")
         if name in graded:
-            log.warn(f"The score {name!r} is not a pass or a fail, and is left out.")
+            log.leave_out(name)
         elif head in scorers:
             options = scorers[head].options or {}
             log.metrics[name] = _metric(source, scorers[head].name, options, part or None)
@@ -251,6 +258,9 @@ def _metric(
     if name in _RUBRICS:
         return _judged(source, name, options)
     own = {"file": source.eval.task_file, "options": options, "key": key}
+    package, qualified, _ = (source.eval.task_registry_name or "").partition("/")
+    if qualified:  # the log names the task's package, but not the scorer's
+        own["package"] = package
     with_code = MetricSpec(own_scorer=ToolScorer(name=f"inspect/{scorer}", options=own))
     if name == "choice":
         options = {"multiple_correct": _is_set(source, "multiple_correct")}
@@ -258,12 +268,42 @@ def _metric(
 
 
 def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:
-    if changed := [option for option in _REWORDS_GRADER if options.get(option)]:
-        return Unscorable(f"{name} was given its own {' and '.join(changed)}")
+    if options.get("partial_credit"):
+        return Unscorable(f"{name} gives partial credit, and only a pass or a fail is supported")
     calls = [
         event for sample in source.samples or () for event in _model_events(sample, scoring=True)
     ]
-    graders = sorted({event.model for event in calls})
+    named = options.get("model")  # each of several scorers may have its own
+    graders = [named] if isinstance(named, str) else sorted({event.model for event in calls})
     if len(graders) != 1 or (model := _model(graders[0])) is None:
         return Unscorable(f"its grader is {' and '.join(graders) or 'not recorded'}")
-    return MetricSpec(judge=JudgeSpec(model=model, rubric=_RUBRICS[name]))
+    rubric, template = _RUBRICS[name], options.get("template")
+    instructions = _literal(options.get("instructions") or "")
+    if template and "{" not in template:
+        return Unscorable(f"the template of {name} is in {template}, which the log does not hold")
+    if template:
+        rubric = OWN_INSTRUCTIONS + _as_rubric(template, instructions)
+    elif instructions:
+        rubric = f"{OWN_INSTRUCTIONS}To be assessed: {rubric}\n\n{instructions}"
+    return MetricSpec(judge=JudgeSpec(model=model, rubric=rubric))
+
+
+def _as_rubric(template: str, instructions: str) -> str:
+    """A grader's template, which is a Python format string, as a template on the case."""
+    known = {
+        None: "",
+        "grader_nonce": "",
+        "question": "(not shown)",
+        "answer": THE_REPLY,
+        "criterion": _TARGETS,
+        "instructions": instructions,
+    }
+    return "".join(
+        _literal(text) + known.get(name, f"{{{{ metadata[{name!r}] }}}}")
+        for text, name, _, _ in Formatter().parse(template)
+    )
+
+
+def _literal(text: str) -> str:
+    """So that a template prints it as it is."""
+    return text.replace("{", "{{ '{' }}")

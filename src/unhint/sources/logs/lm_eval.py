@@ -85,7 +85,7 @@ def _read_task(file: Path, setup: Setup, prefix: str, log: Log) -> None:
             log.entries.append(_entry(f"{prefix}{doc_id}", rows[0], passed, setup, log))
     for name, (metric, kept) in sources.items():
         if name in graded:
-            log.warn(f"The score {name!r} is not a pass or a fail, and is left out.")
+            log.leave_out(name)
             continue
         spec = setup.metric(metric, kept, choices=bool(log.entries[-1].request.choices))
         if log.metrics.setdefault(name, spec) != spec:

@@ -23,6 +23,9 @@ _LIMIT_NAMES = ("max_tokens", "max_gen_toks", "max_new_tokens")
 _MAX_TOKENS = 256
 _SEED = 1234
 _MAX_CHAT_STOPS = 4
+# The backends that take `think_end_token`. The engines also cut what follows it at a stop.
+_ENGINES = ("hf", "vllm", "sglang", "trtllm")
+_CHAT_APIS = ("local-chat-completions", "openai-chat-completions")
 
 
 class Setup:
@@ -38,6 +41,8 @@ class Setup:
         self._name = str(arguments.get("model") or arguments.get("pretrained") or "")
         self._provider = _PROVIDERS.get(self._backend, self._backend)
         self.model = model_name(self._provider, self._name)
+        takes_mark = self._provider in _ENGINES or self._backend in _CHAT_APIS
+        self._think_end = str(arguments.get("think_end_token") or "") if takes_mark else ""
         self._documents: int = results.get("n-samples", {}).get(task, {}).get("effective", 0)
         self._options = {each["metric"]: each for each in self.config.get("metric_list") or ()}
         self.metric_names = list(self._options)
@@ -53,8 +58,9 @@ class Setup:
         """A request's `generation_kwargs` as the backend sent them."""
         rest = dict(generation)
         limits = [rest.pop(name) for name in _LIMIT_NAMES if name in rest]
-        until = rest.pop("until", None) or []
-        stop = [until] if isinstance(until, str) else list(until)
+        stop = _stops(rest.pop("until", None))
+        if self._think_end and self._provider == "vllm":
+            stop = []  # one inside the thinking would end the reply
         greedy = rest.pop("do_sample", None) is False
         limit = int(limits[0] if limits else self._arguments.get("max_gen_toks", _MAX_TOKENS))
         body = {"max_tokens": limit, "temperature": 0, "stop": stop, **rest}
@@ -82,6 +88,15 @@ class Setup:
     def metric(self, name: str, filter_name: str, *, choices: bool) -> MetricSpec | Unscorable:
         pipelines = {each["name"]: each["filter"] for each in self.config.get("filter_list") or ()}
         filters = pipelines.get(filter_name, [])
+        if self._think_end and not choices:
+            if self._think_end.isdigit():
+                return Unscorable(
+                    f"its think_end_token is the token number {self._think_end}, not a text"
+                )
+            until = (self.config.get("generation_kwargs") or {}).get("until")
+            stops = _stops(until) if self._provider in _ENGINES else []
+            cut = {"function": "think_end", "think_end_token": self._think_end, "until": stops}
+            filters = [cut, *filters]
         if isinstance(source := self.config.get("process_results"), str):
             own = ToolScorer(name=f"lm-eval/{name}", options={"source": source, "filters": filters})
             cause = "the task has its own process_results"
@@ -96,3 +111,7 @@ class Setup:
         else:
             return Unscorable(f"the metric {name!r} is not built in for this kind of task")
         return builtin_metric(ToolScorer(name=f"lm-eval/{name}", options=options), None)
+
+
+def _stops(until: str | list[str] | None) -> list[str]:
+    return [until] if isinstance(until, str) else list(until or ())

@@ -17,6 +17,12 @@ from unhint.sources.files import read_bytes
 
 AGENT = "agent runs, with tools or several model calls for one answer, are not supported"
 CUT_OFF = "the log is cut off or damaged"
+# An eval's own instructions to its grader, as a judge's rubric.
+OWN_INSTRUCTIONS = (
+    "These instructions give the reply a passing grade. Follow them to decide that, but "
+    "give your verdict as yes or no, in place of the format that they ask for.\n\n"
+)
+THE_REPLY = "(the reply that is quoted after this rubric)"
 
 # Only these can be named by a log, so it can never choose `python/` code as a model.
 _PROVIDERS = {
@@ -63,9 +69,16 @@ class Log:
     entries: list[Entry] = field(default_factory=list)
     metrics: dict[str, MetricSpec | Unscorable] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
+    lost: dict[str, None] = field(default_factory=dict)  # settings that cannot be replayed
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
+
+    def leave_out(self, metric: str) -> None:
+        self.warn(
+            f"The score {metric!r} gives partial credit or a number, not a pass or a fail, "
+            "and is left out."
+        )
 
     def messages(self, turns: Any) -> tuple[Message, ...]:
         """Chat turns as the APIs spell them."""
@@ -98,6 +111,25 @@ def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:
         k: value
         for k, value in opened.items()
         if value is not None and k not in _NOT_SETTINGS and not credential_in({k: value})
+    }
+
+
+def from_responses_api(body: Mapping[str, Any], log: Log) -> dict[str, Any]:
+    """The settings of a call to OpenAI's Responses API, as Chat Completions names them."""
+    log.warn("The eval used OpenAI's Responses API. It is replayed on Chat Completions.")
+    reasoning, text = dict(body.get("reasoning") or {}), body.get("text") or {}
+    form = dict(text.get("format") or {})
+    kind = form.pop("type", None)
+    if body.get("previous_response_id"):
+        log.lost["previous_response_id"] = None
+    if reasoning.get("mode") == "pro":
+        log.lost["reasoning.mode"] = None
+    return {
+        "max_completion_tokens": body.get("max_output_tokens"),
+        "reasoning_effort": reasoning.get("effort"),
+        "verbosity": text.get("verbosity"),
+        "response_format": kind and {"type": kind, **({kind: form} if form else {})},
+        **{name: body.get(name) for name in ("temperature", "top_p")},
     }
 
 

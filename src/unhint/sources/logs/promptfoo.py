@@ -4,48 +4,48 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from unhint.core import Message, Reply, Request, Stop, as_text
+from unhint.core import Reply, Stop, as_text
 from unhint.errors import InputError
 from unhint.scoring.tools.base import TARGET
-from unhint.sources.logs.log import AGENT, Entry, Log, read_json, reading, settings_of
-from unhint.sources.logs.promptfoo_tests import SUCCESS, Translation, model_of, provider_parts
+from unhint.sources.logs.log import AGENT, Entry, Log, read_json, reading
+from unhint.sources.logs.promptfoo_providers import Provider
+from unhint.sources.logs.promptfoo_tests import SUCCESS, Translation, recorded_scores
 
 Row = Mapping[str, Any]
 
 _STOPS: dict[str | None, Stop] = {"length": "truncated", "content_filter": "refused"}
 _CALL_FAILED = 2  # a `failureReason`; `error` is also set by a plain failed assertion
-_SETTINGS = (
-    *("max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "seed", "stop"),
-    *("stop_sequences", "presence_penalty", "frequency_penalty", "response_format", "thinking"),
-    *("reasoning_effort", "verbosity", "service_tier"),
-)
-_REASONING_MODEL = re.compile(r"(?:^|/|ft:)(?:o[134]|gpt-[56])")
-_FIXED_SAMPLING = re.compile(r"claude-(?:mythos|opus-4-[78]\b|[a-z]+-[5-9]\b)")
-_DEFAULT_MAX_TOKENS = 1024
 _ROW_NUMBER = re.compile(r"^Row #\d+$")  # the description that a test from a file is given
 
 
 def read_promptfoo(file: Path, column: int | None) -> Log:
+    if file.suffix.lower() == ".jsonl":
+        raise InputError("promptfoo's JSONL lacks the providers' settings; write -o results.json")
     document = read_json(file)
+    summary = document["results"] if isinstance(document["results"], Mapping) else document
+    if not all("promptIdx" in row for row in summary["results"]):
+        raise InputError(
+            f"an older promptfoo wrote it (format {summary.get('version')}), and its rows do not "
+            "name their tests. Run the eval again with a current promptfoo"
+        )
     columns: defaultdict[int, list[Row]] = defaultdict(list)
-    for row in sorted(document["results"]["results"], key=lambda row: row["testIdx"]):
+    for row in sorted(summary["results"], key=lambda row: row["testIdx"]):
         columns[row["promptIdx"] + 1].append(row)
     log = Log()
     if not columns:
         return log
     column = _chosen(columns, column, log)
     rows = columns[column]
-    log.model = model_of(rows[0]["provider"]["id"])
-    config = _provider_config(document, columns, column, log)
-    translation = Translation(log.model)
+    provider = _provider(document, columns, column, log)
+    log.model = provider.model
+    translation = Translation(log)
     for case, row in zip(_ids(rows), rows, strict=True):
         with reading(file, f"test {case}"):
-            log.entries.append(_entry(case, row, config, translation, log))
+            log.entries.append(_entry(case, row, provider, translation, log))
     if (metric := translation.metric()) is not None:
         log.metrics[SUCCESS] = metric
     return log
@@ -66,34 +66,33 @@ def _chosen(columns: Mapping[int, Sequence[Row]], column: int | None, log: Log) 
 
 def _title(row: Row) -> str:
     label = " ".join((row["prompt"].get("label") or "").split())[:40]
-    return f"{row['provider'].get('label') or model_of(row['provider']['id']) or 'custom'}, {label}"
+    provider = Provider.read(row["provider"])
+    return f"{provider.label or provider.model or 'custom'}, {label}"
 
 
-def _provider_config(
+def _provider(
     document: Row, columns: Mapping[int, Sequence[Row]], column: int, log: Log
-) -> Mapping[str, Any]:
+) -> Provider:
+    """The column's provider as the config has it: a row gives only its label and a short id."""
     row = columns[column][0]
-    provider = row["provider"]
+    short = Provider.read(row["provider"])
     listed = (document.get("config") or {}).get("providers") or []
-    configs = [
-        config
-        for name, label, config in map(
-            provider_parts, listed if isinstance(listed, list) else [listed]
-        )
-        if (model_of(name), label) == (log.model, provider.get("label") or "")
+    fitting = [
+        each
+        for each in map(Provider.read, listed if isinstance(listed, list) else [listed])
+        if (each.vendor, each.name, each.label) == (short.vendor, short.name, short.label)
     ]
+    if not fitting:
+        log.warn("The log does not show its provider's settings, so they are not replayed.")
+        return replace(short, config={"omitDefaults": True})
     # One model may be listed twice with other settings, and the rows do not say which they had.
     earlier = sum(
-        (rows[0]["provider"], rows[0].get("promptId")) == (provider, row.get("promptId"))
+        (other.vendor, other.name, other.label, rows[0].get("promptId"))
+        == (short.vendor, short.name, short.label, row.get("promptId"))
         for number, rows in columns.items()
-        if number < column
+        if number < column and (other := Provider.read(rows[0]["provider"]))
     )
-    if log.model is None or not configs:
-        log.warn("The log does not show what its provider sent. Only the prompts are replayed.")
-        return {"omitDefaults": True}
-    if ":responses:" in provider["id"]:
-        log.warn("The eval used OpenAI's Responses API. It is replayed on Chat Completions.")
-    return configs[min(earlier, len(configs) - 1)]
+    return fitting[min(earlier, len(fitting) - 1)]
 
 
 def _ids(rows: Sequence[Row]) -> list[str]:
@@ -112,7 +111,7 @@ def _ids(rows: Sequence[Row]) -> list[str]:
     return [ids[key] for key in keys]
 
 
-def _entry(case: str, row: Row, config: Row, translation: Translation, log: Log) -> Entry:
+def _entry(case: str, row: Row, provider: Provider, translation: Translation, log: Log) -> Entry:
     test = row["testCase"]
     # A prompt is rendered without its variables' final newlines.
     variables = {
@@ -121,62 +120,13 @@ def _entry(case: str, row: Row, config: Row, translation: Translation, log: Log)
         if not name.startswith("__")
     }
     metadata = test.get("metadata") or {}
-    reply = _reply(row)
-    scored = reply.stop != "failed" and bool(test.get("assert"))
-    unjudged = translation.unjudged(row) if scored else None
+    provider = replace(provider, config={**provider.config, **(row["prompt"].get("config") or {})})
+    request, reply = provider.request(row["prompt"].get("raw"), log), _reply(row)
     shadowed = {f"vars.{TARGET}": variables[TARGET]} if TARGET in variables else {}
-    return Entry(
-        id=case,
-        fields={**metadata, **variables, **shadowed, "metadata": metadata}
-        | translation.fields(row, variables),
-        variables=variables,
-        request=Request(
-            _messages(row["prompt"].get("raw"), log),
-            _settings({**config, **(row["prompt"].get("config") or {})}, log.model or ""),
-        ),
-        reply=reply,
-        passed={SUCCESS: bool(row["success"])} if scored else {},
-        unjudged={} if unjudged is None else {SUCCESS: unjudged},
-    )
-
-
-def _messages(raw: str | None, log: Log) -> tuple[Message, ...]:
-    if not raw or raw == "[prompt stripped]":
-        raise InputError(
-            "the log holds no prompt; run the eval without PROMPTFOO_STRIP_PROMPT_TEXT"
-        )
-    try:
-        is_yaml = raw.lstrip().startswith("- role:")
-        turns = yaml.load(raw, yaml.BaseLoader) if is_yaml else json.loads(raw)
-    except ValueError, yaml.YAMLError:
-        turns = None
-    return log.messages(turns) if isinstance(turns, list) else (Message("user", raw),)
-
-
-def _settings(config: Row, model: str) -> dict[str, Any]:
-    """The settings that were given, and those that promptfoo adds unasked."""
-    given = {name: config[name] for name in _SETTINGS if name in config}
-    passed_on = config.get("passthrough") or {}
-    if any(
-        source.get(key) for source in (config, passed_on) for key in ("tools", "functions", "mcp")
-    ):
-        raise InputError(AGENT)
-    provider, _, name = model.partition("/")
-    defaults: dict[str, Any] = {}
-    if provider == "openai" and _REASONING_MODEL.search(name):
-        given |= {"max_tokens": None, "temperature": None}
-    elif provider == "openai":
-        given |= {"max_completion_tokens": None}
-        defaults = {"max_tokens": _DEFAULT_MAX_TOKENS, "temperature": 0}
-    elif provider == "anthropic":
-        thinks = (given.get("thinking") or {}).get("type") in ("enabled", "adaptive")
-        # With thinking, the limit is left to be set above its budget.
-        defaults = {} if thinks else {"max_tokens": _DEFAULT_MAX_TOKENS, "temperature": 0}
-        if thinks or _FIXED_SAMPLING.search(name):
-            given |= {"temperature": None, "top_p": None, "top_k": None}
-        elif "top_p" in given:
-            given |= {"temperature": None}
-    return settings_of({**({} if config.get("omitDefaults") else defaults), **given, **passed_on})
+    fields = {**metadata, **variables, **shadowed, "metadata": metadata}
+    fields |= translation.fields(test, variables, provider)
+    passed, unjudged = ({}, {}) if reply.stop == "failed" else recorded_scores(row)
+    return Entry(case, fields, variables, request, reply, passed, unjudged)
 
 
 def _reply(row: Row) -> Reply:

@@ -1,6 +1,8 @@
 """A promptfoo log's assertions as one metric, and the fields that it reads."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from unhint.core import Fields, as_text
@@ -9,61 +11,79 @@ from unhint.prompt.render import render_text
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
 from unhint.scoring.tools.base import TARGET
 from unhint.scoring.tools.own_scorers import CODE_CHECKS
-from unhint.scoring.tools.promptfoo_assertions import ASSERTIONS, CHECKS, listed
-from unhint.sources.logs.log import Unscorable, model_name
+from unhint.scoring.tools.promptfoo_assertions import ASSERTIONS, CHECKS, combined, listed
+from unhint.sources.logs.log import OWN_INSTRUCTIONS, THE_REPLY, Log, Unscorable
+from unhint.sources.logs.promptfoo_providers import Provider
 
 SUCCESS = "success"
 
 _RUBRIC = "llm-rubric"
 _NAME_ONE_ANSWER = ("equals", "contains", "icontains", "starts-with")
 _NAME_SEVERAL = ("contains-any", "icontains-any")
-_API_NAMES = ("chat", "completion", "responses", "messages")
+_ABOUT_THE_CALL = ("latency", "cost")  # they say nothing of the reply
 
 
-def model_of(provider_id: str) -> str | None:
-    provider, _, name = provider_id.partition(":")
-    api, _, rest = name.partition(":")
-    return model_name(provider, rest if api in _API_NAMES else name)
+def recorded_scores(row: Mapping[str, Any]) -> tuple[dict[str, bool], dict[str, bool]]:
+    """The test's result without the assertions that are left out, and without the judged ones."""
+    test = row["testCase"]
+    if not _counted(test):
+        return {}, {}
+    results = (row.get("gradingResult") or {}).get("componentResults") or ()
+
+    def without(*kinds: str) -> dict[str, bool]:
+        if not any(_kind(each) in kinds for each in test["assert"]):
+            return {SUCCESS: bool(row["success"])}
+        kept = [
+            (each["pass"], assertion.get("weight", 1))
+            for each in results
+            if _kind(assertion := each.get("assertion") or {}) not in kinds
+        ]
+        return {SUCCESS: combined(kept, test.get("threshold"))} if results else {}
+
+    return without(*_ABOUT_THE_CALL), without(*_ABOUT_THE_CALL, _RUBRIC)
 
 
-def provider_parts(provider: Any) -> tuple[str, str, Mapping[str, Any]]:
-    """The id, label and config, from any of the ways that a provider can be written."""
-    if not isinstance(provider, Mapping):
-        return as_text(provider), "", {}
-    name, options = provider.get("id"), provider
-    if name is None and len(provider) == 1:
-        [(name, options)] = provider.items()
-    options = options if isinstance(options, Mapping) else {}
-    return as_text(name), options.get("label") or "", options.get("config") or {}
+def _kind(assertion: Mapping[str, Any]) -> str:
+    return as_text(assertion.get("type")).removeprefix("not-")
+
+
+def _counted(test: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    assertions = test.get("assert") or ()
+    return [a for a in assertions if a.get("weight", 1) and _kind(a) not in _ABOUT_THE_CALL]
 
 
 class Translation:
     """Takes the tests one by one, and then gives the metric that scores them all."""
 
-    def __init__(self, model: str | None) -> None:
-        self._model = model
+    def __init__(self, log: Log) -> None:
+        self._log = log
         self._kinds: set[str] = set()
         self._graders: set[str | None] = set()
         self._obstacle: str | None = None
         self._some_unscored = False
 
-    def fields(self, row: Mapping[str, Any], variables: Fields) -> dict[str, Any]:
-        test = row["testCase"]
-        options = test.get("options") or {}
-        assertions = test.get("assert") or []
+    def fields(
+        self, test: Mapping[str, Any], variables: Fields, provider: Provider
+    ) -> dict[str, Any]:
+        options, assertions = test.get("options") or {}, _counted(test)
+        for kind in filter(_ABOUT_THE_CALL.__contains__, map(_kind, test.get("assert") or ())):
+            self._log.warn(f"The {kind} assertions are left out: they say nothing of the reply.")
         self._some_unscored |= not assertions
         checks: list[list[Any]] = []
         rubrics = []
         try:
+            if provider.transform:
+                raise InputError("its provider uses `transform`")
             for assertion in assertions:
-                kind, weight = assertion["type"], assertion.get("weight", 1)
                 _require_supported(assertion, test, options)
-                self._kinds.add(kind.removeprefix("not-"))
-                if kind != _RUBRIC:
-                    checks.append([kind, _value(assertion, variables), weight])
-                elif weight:
-                    rubrics.append(as_text(_value(assertion, variables)))
+                self._kinds.add(_kind(assertion))
+                value = _value(assertion, variables)
+                if assertion["type"] == _RUBRIC:
+                    own = assertion.get("rubricPrompt") or options.get("rubricPrompt")
+                    rubrics.append(_own_rubric(own, value, variables) if own else as_text(value))
                     self._graders.add(self._grader(assertion, options))
+                else:
+                    checks.append([assertion["type"], value, assertion.get("weight", 1)])
         except InputError as error:
             self._obstacle = str(error)
         return {
@@ -73,17 +93,9 @@ class Translation:
                 "checks": checks,
                 "threshold": test.get("threshold"),
                 "rubric": "\nAnd also: ".join(rubrics),
+                **provider.output_form(),
             },
         }
-
-    def unjudged(self, row: Mapping[str, Any]) -> bool | None:
-        """The recorded result of the assertions that need no judge."""
-        if not any(each.get("type") == _RUBRIC for each in row["testCase"]["assert"]):
-            return bool(row["success"])
-        results = (row.get("gradingResult") or {}).get("componentResults")
-        return results and all(
-            each["pass"] for each in results if (each.get("assertion") or {}).get("type") != _RUBRIC
-        )
 
     def metric(self) -> MetricSpec | Unscorable | None:
         if self._obstacle:
@@ -109,7 +121,7 @@ class Translation:
     def _grader(self, assertion: Mapping[str, Any], options: Mapping[str, Any]) -> str | None:
         # The log does not name promptfoo's default grader.
         provider = assertion.get("provider") or options.get("provider")
-        return model_of(provider_parts(provider)[0]) if provider else self._model
+        return Provider.read(provider).model if provider else self._log.model
 
 
 def _require_supported(
@@ -119,7 +131,7 @@ def _require_supported(
     plain = kind.removeprefix("not-") in CHECKS
     if not (plain or kind == _RUBRIC or kind.removeprefix("not-") in CODE_CHECKS):
         raise InputError(f"the assertion {kind!r} is not built in")
-    for key in ("transform", "postprocess", "assertScoringFunction", "rubricPrompt"):
+    for key in ("transform", "postprocess", "assertScoringFunction"):
         if assertion.get(key) or options.get(key) or test.get(key):
             raise InputError(f"it uses `{key}`")
     if not plain and test.get("threshold") is not None:
@@ -142,6 +154,16 @@ def _value(assertion: Mapping[str, Any], variables: Fields) -> Any:
     if isinstance(value, list):
         return [_rendered(item, variables) for item in value]
     return _rendered(value, variables)
+
+
+def _own_rubric(prompt: Any, rubric: Any, variables: Fields) -> str:
+    """A `rubricPrompt` is a template: a text, or a chat as a list or as JSON."""
+    with suppress(ValueError, TypeError):
+        prompt = json.loads(prompt)
+    turns = prompt if isinstance(prompt, list) else [prompt]
+    texts = (turn["content"] if isinstance(turn, Mapping) else turn for turn in turns)
+    given = {**variables, "output": THE_REPLY, "rubric": rubric}
+    return OWN_INSTRUCTIONS + "\n\n".join(_rendered(text, given) for text in texts)
 
 
 def _rendered(value: Any, variables: Fields) -> Any:

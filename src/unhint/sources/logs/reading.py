@@ -1,8 +1,10 @@
 """From a tool's log to a suite."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from unhint.errors import InputError
 from unhint.prompt.recover import prompts_from_messages
@@ -27,18 +29,27 @@ def read_log(
     check_scores: bool = True,
     column: int | None = None,
     folder: Path | None = None,
+    params: Mapping[str, Any] | None = None,
 ) -> Suite:
     """The prompts and settings that the eval sent, scored as it scored them.
 
     `scoring` replaces the eval's own. Without `check_scores` no scorer is needed: the suite's
     metrics only name what `Case.recorded` holds. `column` picks one of promptfoo's, from 1.
-    Code is looked for in `folder`, which by default is the log's.
+    Code is looked for in `folder`, which by default is the log's. `params` replaces its settings.
     """
     file, tool = find_log(path)
     with reading(file):
         log = _read(file, tool, column)
     if not log.entries:
         raise InputError(f"{file}: the log holds no samples, and so no prompts")
+    if params is not None:
+        log.entries = [replace(e, request=replace(e.request, params=params)) for e in log.entries]
+    elif log.lost and check_scores:
+        raise InputError(
+            f"{file}: cannot replay the eval's {', '.join(log.lost)}. "
+            "To choose the settings yourself, write a suite file and give unhint that:\n"
+            f"  log: {file}\n  params: {{temperature: 0, max_tokens: 1024}}"
+        )
     if scoring is None:
         metrics = usable_metrics(file, log, allow_code) if check_scores else _as_recorded(file, log)
         # A grader accepts many wordings of one answer, which must not be counted as two labels.

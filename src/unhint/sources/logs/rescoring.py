@@ -69,7 +69,7 @@ def _disagrees(scorer: Scorer, name: str, code: CodeMetric | None, entry: Entry)
         # The tools score empty and cut-off replies, which are no answer here. But a pass on a
         # whole reply that cannot be read shows that it is being read the wrong way.
         return recorded and entry.reply.stop == "complete" and not scorer.scoring.answer.open
-    grade = code.grade(entry.id, text, entry.fields) if code else Grade(True)
+    grade = code.grade(entry.id, entry.reply, text, entry.fields) if code else Grade(True)
     answer = scorer.answer(entry.reply, entry.fields)
     return scorer.passes(name, entry.fields, entry.reply, answer, {name: grade}) != recorded
 

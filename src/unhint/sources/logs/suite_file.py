@@ -47,14 +47,11 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         scoring=Scoring(answer=keys.answer, metrics=keys.metrics) if keys.metrics else None,
         column=keys.column,
         folder=folder,
+        params=keys.params,
     )
-    cases = suite.cases
-    if (params := keys.params) is not None:
-        cases = tuple(replace(case, request=replace(case.request, params=params)) for case in cases)
     return replace(
         suite,
         path=document.path,
-        cases=cases,
         by=keys.by,
         cluster=keys.cluster,
         evidence=keys.evidence,

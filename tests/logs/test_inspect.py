@@ -1,0 +1,125 @@
+"""Inspect's settings, graders and packaged scorers."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from logs.helpers import edited, passes, replayed
+
+from unhint.core import Reply
+from unhint.errors import InputError
+from unhint.scoring.judge import rubric_for
+from unhint.sources.logs import read_log
+
+PACKAGE = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, accuracy, scorer
+
+@scorer(metrics=[accuracy()])
+def wordy():
+    async def score(state, target):
+        return Score(value=min(len(state.output.completion.split()) // 2 / 2, 1))
+    return score
+
+@task
+def asking():
+    return Task(dataset=[Sample(f"Q: {n}\\nNotes: n{n}") for n in range(2)], scorer=wordy())
+"""
+
+
+def with_body(log, **body):
+    def change(document):
+        document["eval"]["model"] = "anthropic/m"
+        for event in (event for sample in document["samples"] for event in sample["events"]):
+            if event.get("call"):
+                event["call"]["request"] |= body
+
+    return read_log(edited(log("inspect-custom.json"), change), check_scores=False)
+
+
+def graded_with(log, **options):
+    from inspect_ai.log import read_eval_log, write_eval_log
+
+    source = read_eval_log(path := log("inspect-graded.eval"))
+    source.eval.scorers[0].options = options
+    write_eval_log(source, path)
+    return read_log(path)
+
+
+def test_no_field_is_replayed_that_needs_a_beta_header(log):
+    pytest.importorskip("inspect_ai")
+    form = {"type": "json_schema", "schema": {}}
+    suite = with_body(
+        log,
+        thinking={"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}},
+        output_config={"effort": "low"},
+        extra_body={"output_format": form, "fallbacks": [{"model": "n"}], "context_management": {}},
+    )
+    body = replayed(suite)[0].body
+    assert body["thinking"] == {"type": "adaptive"}
+    assert body["output_config"] == {"effort": "low", "format": form}
+    assert not body.keys() & {"output_format", "fallbacks", "context_management"}
+    assert "fallback models" in suite.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "parts"),
+    [
+        ({"instructions": "Be {{ harsh }} {#."}, ["criterion:\ninvestigate", "Be {{ harsh }} {#."]),
+        (
+            {"template": "{question} {{a}} {kind}/{criterion}/{instructions}", "instructions": "X"},
+            ["(not shown) {a} novelty/investigate/X"],
+        ),
+        ({"grade_pattern": "(C|I)$"}, ["criterion:\ninvestigate"]),
+    ],
+)
+def test_a_graders_own_wording_reaches_the_judge(log, options, parts):
+    pytest.importorskip("inspect_ai")
+    suite = graded_with(log, **options, model="openai/strict")
+    judge = suite.scoring.metrics["model_graded_qa"].judge
+    assert judge.model == "openai/strict"
+    assert all(part in rubric_for(judge, suite.cases[0].fields) for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"partial_credit": True}, "gives partial credit"), ({"template": "a.txt"}, "is in a.txt")],
+)
+def test_what_keeps_a_grader_from_being_replayed_is_named(log, options, cause):
+    pytest.importorskip("inspect_ai")
+    with pytest.raises(InputError, match=cause):
+        graded_with(log, **options)
+
+
+def test_a_scorer_from_an_installed_package_loads_and_its_partial_credit_is_named(monkeypatch):
+    pytest.importorskip("inspect_ai")
+    from inspect_ai._util.entrypoints import clear_entry_points_state
+
+    site = Path("site-packages").resolve()
+    for name, text in {
+        "some_evals/__init__.py": PACKAGE,
+        "some_evals-1.dist-info/METADATA": "Name: some_evals\nVersion: 1\n",
+        "some_evals-1.dist-info/entry_points.txt": "[inspect_ai]\nsome_evals = some_evals\n",
+    }.items():
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_text(text)
+    # The mock model's count of tokens would download a tokenizer.
+    script = """import sys; sys.path.append(sys.argv[1])
+from inspect_ai import eval
+from inspect_ai.model import ModelOutput, ModelUsage
+said = ModelOutput.from_content("m", "one two three four")
+said.usage = ModelUsage()
+eval("some_evals/asking", "mockllm/m", model_args={"custom_outputs": [said] * 2}, display="none")
+"""
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path("data").resolve()))
+    subprocess.run([sys.executable, "-c", script, site], check=True)
+    with pytest.raises(InputError, match="where some_evals is installed"):
+        read_log(Path("logs"), allow_code=True)
+    monkeypatch.syspath_prepend(site)
+    clear_entry_points_state()
+    suite = read_log(Path("logs"), allow_code=True)
+    assert (passes(suite, Reply("a b c d")), passes(suite, Reply("a"))) == (True, False)
+    with pytest.raises(InputError, match=r"partial credit \(0\.5\)"):
+        passes(suite, Reply("a b"))
