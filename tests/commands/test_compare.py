@@ -62,7 +62,6 @@ def test_tables_pair_by_id_and_name_what_is_left_over(cli):
 @pytest.mark.parametrize(
     ("rows", "arguments", "message"),
     [
-        ([(1, "b", "a")], COLUMNS, "gold answer"),
         ([(2, "a", "a")], COLUMNS, "no case in common"),
         ([(1, "a", "a"), (1, "a", "b")], COLUMNS, "duplicate id"),
         ([(1, "a", "a")], COLUMNS[2:], "--id"),

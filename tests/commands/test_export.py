@@ -71,3 +71,30 @@ def test_before_and_after_are_on_the_same_cases_after_an_early_stop(against_serv
     [score] = json.loads(cli("export", result["run"], "--out", "fixed", "--json").stdout)["scores"]
     assert 0 < score["answered_before"] == score["answered_after"] < 300
     assert (score["before"] > 0.5, score["after"]) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("field", "prompt", "filler", "reason"),
+    [
+        ("option_b", "{{ results }}\n1) Ship it\n2) {{ option_b }}", "", "answer option"),
+        ("second", "{{ results }}\nA. Ship it\nB. {{ second }}", "", "answer option"),
+        ("context", "{{ context }}\nData: {{ results }}", "", "whole context"),
+        ("found", "{{ found }}\nData: {{ results }}", "Traffic was even. " * 40, "whole context"),
+    ],
+)
+def test_an_option_or_a_whole_context_stays(against_server, cli, field, prompt, filler, reason):
+    rows = [row | {field: filler + row["notes"]} for row in probe_rows(12, ["novelty"])]
+    suite = write_suite(rows, prompt=prompt, evidence=["results"])
+    result, _ = against_server(reader, "ablate", suite, "--drop", field)
+    said = cli("export", result["run"], "--out", "fixed", status=2).stderr
+    assert (f"{field} stays" in said, reason in said, Path("fixed").exists()) == (True, True, False)
+
+
+def test_free_points_are_set_aside_while_the_context_stays(against_server, cli):
+    rows = [row | {"context": row["notes"]} for row in probe_rows()]
+    prompt = "{{ context }}\nData: {{ results }}"
+    suite = write_suite(rows, prompt=prompt, evidence=["results"], by="kind", metrics=HELD_BACK)
+    result, _ = against_server(reader, "audit", suite)
+    exported = json.loads(cli("export", result["run"], "--out", "fixed", "--json").stdout)
+    assert (exported["removed"], list(exported["kept"])) == ([], ["context"])
+    assert NOVELTY in Path("fixed/cases.jsonl").read_text()

@@ -25,7 +25,8 @@ def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[
     worst = min(effects, key=lambda effect: effect.urgency)
     if phrases.is_side_check(manifest, worst):
         return "No hint was looked for: no block from the cases lies outside the evidence."
-    if not worst.pairs or (worst.finding == "carries" and phrases.is_swap(manifest, worst)):
+    in_other = phrases.is_swap(manifest, worst) or phrases.is_only_in_other(manifest, worst)
+    if not worst.pairs or (worst.finding == "carries" and in_other):
         return worst.meaning
     if worst.finding == "carries":
         return " ".join(_resting(manifest, worst, effects))

@@ -10,11 +10,12 @@ from unhint.auditing.samples import Cell
 from unhint.auditing.waves import Verdicts, Waves
 from unhint.running import arms
 from unhint.sources.suite import Case
-from unhint.store.run import BASELINE, Comparison
+from unhint.store.run import BASELINE, Comparison, TrialKey
 
 # These two support a finding and decide none, so a run that stops early only samples them.
 RERUN_CLUSTERS = 30
 TRANSPLANT_CASES = 12
+_MOST_ANSWERS = 30  # each is tried on each case, and free text has as many as it has cases
 
 
 def with_controls(
@@ -55,7 +56,7 @@ def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comp
         key
         for cell in flipped
         for key in waves.trials_in(
-            [cell._replace(without_arm=arm)], _to_rerun(waves, verdicts, cell)
+            [cell._replace(with_arm=BASELINE, without_arm=arm)], _to_rerun(waves, verdicts, cell)
         )
     )
     return _naming(comparison, {"rerun": arm})
@@ -73,7 +74,8 @@ def _to_rerun(waves: Waves, verdicts: Verdicts, cell: Cell) -> int | None:
 
 def _has_text(waves: Waves, comparison: Comparison) -> bool:
     """A block that only an older version has leaves nothing to put other text in place of."""
-    return any(arms.texts_of(case, comparison.blocks) for case in waves.experiment.cases.values())
+    cases = waves.experiment.cases.values() if comparison.with_arm == BASELINE else ()
+    return any(arms.texts_of(case, comparison.blocks) for case in cases)
 
 
 def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts) -> None:
@@ -110,11 +112,17 @@ def _transplant(
             donors.setdefault(pair.with_.answer.value or "", []).append(experiment.cases[pair.case])
 
     def donor_for(place: int, case: Case) -> Case | None:
-        wrong = [answer for answer in donors if _is_wrong(waves, answer, case)]
-        if not wrong or not arms.texts_of(case, comparison.blocks):
+        own = arms.texts_of(case, comparison.blocks)
+        wrong = [
+            offered
+            for offered in islice(donors.values(), _MOST_ANSWERS)
+            if own and _is_wrong(waves, comparison.model, offered[0], case)
+        ]
+        if not wrong:
             return None
-        offered = donors[wrong[place % len(wrong)]]
-        return offered[place % len(offered)]
+        offered = wrong[place % len(wrong)]
+        donor = offered[place % len(offered)]
+        return None if arms.texts_of(donor, comparison.blocks) == own else donor
 
     def matched(cases: Iterable[Case]) -> dict[str, Case]:
         matches = (
@@ -139,10 +147,21 @@ def _transplant(
     return arm
 
 
-def _is_wrong(waves: Waves, answer: str, case: Case) -> bool:
+def _is_wrong(waves: Waves, model: str, donor: Case, case: Case) -> bool:
+    """Whether the donor's reply would fail in this case, by the metric's own rule."""
     scorer = waves.scored.scorer
-    rights = (scorer.right_answers(metric, case.fields) for metric in scorer.scoring.metrics)
-    return any(right is not None and scorer.canonical(answer) not in right for right in rights)
+    reply = waves.experiment.trials[TrialKey(model, BASELINE, donor.id, 0)].reply
+    answer = scorer.answer(reply, case.fields)
+    for metric, spec in scorer.scoring.metrics.items():
+        if (right := scorer.right_answers(metric, case.fields)) is None:
+            continue
+        if spec.graded:  # code is not run for this, so the gold answers must tell
+            theirs = scorer.right_answers(metric, donor.fields)
+            if theirs and right.isdisjoint(theirs):
+                return True
+        elif scorer.passes(metric, case.fields, reply, answer, {}) is False:
+            return True
+    return False
 
 
 def _naming(comparison: Comparison, controls: dict[str, str]) -> Comparison:

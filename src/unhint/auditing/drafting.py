@@ -13,6 +13,7 @@ from unhint.results.effects import Analysis
 from unhint.running.arms import texts_of
 from unhint.running.experiment import Experiment
 from unhint.scoring.text import without_reasoning
+from unhint.store.writable import require_writable
 
 _EXAMPLES = 5
 _PROMPT = """\
@@ -34,6 +35,7 @@ def draft_rungs(experiment: Experiment, block: str, path: Path, dry_run: bool) -
     if path.exists() or not path.parent.is_dir():
         problem = "already exists" if path.exists() else "its folder does not exist"
         raise InputError(f"{path}: {problem}. Choose another name for --draft.")
+    require_writable(path)
     texts = (
         text for case in experiment.cases.values() for text in texts_of(case, [block]).values()
     )
@@ -46,7 +48,8 @@ def draft_rungs(experiment: Experiment, block: str, path: Path, dry_run: bool) -
     call = Call(model, "ladder", experiment.manifest.seed, request)
     if dry_run:
         estimate = experiment.caller.estimate([call])
-        return Analysis(command="ladder", plan=Plan(likely=estimate, greatest=estimate))
+        plan = Plan(likely=estimate, greatest=estimate)
+        return Analysis(**experiment.run().manifest.outcome(), plan=plan)
     [reply] = experiment.caller.ask([call])
     outcome = experiment.run().manifest.outcome()
     if reply is None or reply.stop == "failed":

@@ -4,7 +4,7 @@ from unhint.auditing import phrases
 from unhint.auditing.findings import Verdict, fewest_clusters, main_switch
 from unhint.results.effects import Effect
 from unhint.results.figures import percent
-from unhint.store.run import Manifest
+from unhint.store.run import BASELINE, Manifest
 
 _READINGS = {
     "hint": (
@@ -50,9 +50,13 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
         case "carries" | "hurts" if change_of and change_of.kind != "block":
             return f"{without}, {score} {goes}.", ""
         case "carries" | "hurts" if phrases.is_only_in_other(manifest, effect):
-            meaning = f"With {phrases.blocks(effect)}, which only the other version has, "
             advice = "That version's score rested on it: ablate it there, with --controls."
-            return f"{meaning}{score} {goes}.", advice * (effect.finding == "hurts")
+            has_it = effect.arms.with_ != BASELINE
+            return (
+                f"{'Without' if has_it else 'With'} {phrases.blocks(effect)}, which only the "
+                f"{'old' if has_it else 'other'} version has, {score} {goes}.",
+                advice * (effect.finding == ("carries" if has_it else "hurts")),
+            )
         case "carries":
             reading, advice = _READINGS[effect.reading]
             if effect.reading is None and effect.role != "candidate":
@@ -152,6 +156,8 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
             f"{score}.",
             "See why with --html: a higher max_tokens or more label spellings may mend them.",
         )
+    if effect.interval is None and manifest.differences:
+        return f"In no case under {score} could {phrases.blocks(effect)} be undone alone.", ""
     if effect.interval is None:
         return f"No case under {score} has the block.", ""
     low, high = (round(100 * end) for end in effect.interval)

@@ -11,7 +11,7 @@ from unhint.auditing.samples import Cell, Pair, Sample, take_sample
 from unhint.auditing.scores import ScoredRun
 from unhint.results.effects import Finding
 from unhint.stats.paired import holm
-from unhint.store.run import Comparison
+from unhint.store.run import BASELINE, Comparison
 
 FLOOR = 0.1
 CEILING = 0.9
@@ -75,7 +75,8 @@ def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Ve
 def rerun_tally(scored: ScoredRun, comparison: Comparison, cell: Cell) -> Tally | None:
     if "rerun" not in comparison.controls:
         return None
-    sample = take_sample(scored, cell._replace(without_arm=comparison.controls["rerun"]))
+    rerun = cell._replace(with_arm=BASELINE, without_arm=comparison.controls["rerun"])
+    sample = take_sample(scored, rerun)
     counted = tally(sample, scored.run.manifest.alpha)
     return counted if counted.pairs else None
 
@@ -164,6 +165,8 @@ def _switch_p(sample: Sample, alpha: float) -> float:
     def direction(pair: Pair) -> tuple[bool | None, bool | None]:
         if not (pair.with_ and pair.without and pair.scored):
             return None, None
+        if pair.with_.regraded or pair.without.regraded:
+            return False, False  # the answer moved with its gold
         move = pair.with_.answer.value, pair.without.answer.value
         return move == (before, after), move == (after, before)
 

@@ -36,8 +36,11 @@ def difference(manifest: Manifest, effect: Effect) -> Difference | None:
 
 
 def is_only_in_other(manifest: Manifest, effect: Effect) -> bool:
-    found = difference(manifest, effect)
-    return found is not None and found.kind == "block" and found.with_ is None
+    """Earlier releases kept the version without the block as `with`, and have no text there."""
+    changes = [each for each in manifest.differences or () if each.name in effect.blocks]
+    if len(changes) == 1 and changes[0].kind == "block" and changes[0].with_ is None:
+        return True
+    return bool(changes) and all(each.only_in_old for each in changes)
 
 
 def is_swap(manifest: Manifest, effect: Effect) -> bool:

@@ -7,7 +7,7 @@ from unhint.auditing.findings import Verdict, rerun_tally
 from unhint.auditing.samples import Cell, take_sample
 from unhint.auditing.scores import ScoredRun
 from unhint.results.effects import Controls, Placebo, Reading, Rerun, Transplant
-from unhint.store.run import BASELINE, Comparison, Manifest
+from unhint.store.run import BASELINE, Comparison, Manifest, TrialKey
 
 
 def placebo_comparisons(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -80,15 +80,26 @@ def _transplant(scored: ScoredRun, comparison: Comparison) -> Transplant | None:
         score = scored.score(comparison.model, arm, case)
         return score.answer.value if score else None
 
-    answers = [
-        (answer(BASELINE, donor), answer(BASELINE, case), answer(arm, case))
+    def follows(arm: str, case: str, donor: str) -> bool:
+        """Whether it gave the donor's answer or, in other words, what passes for the donor."""
+        scorer, fields = scored.scorer, scored.run.cases[donor]
+        reply = scored.run.trials[TrialKey(comparison.model, arm, case, 0)].reply
+        return answer(arm, case) == answer(BASELINE, donor) or any(
+            scorer.passes(metric, fields, reply, scorer.answer(reply, fields), {})
+            for metric, spec in scorer.scoring.metrics.items()
+            if spec.builtin and not scorer.scoring.answer.labels
+        )
+
+    answered = [
+        (case, donor)
         for case, donor in donors.items()
+        if None not in (answer(BASELINE, donor), answer(BASELINE, case), answer(arm, case))
     ]
-    if not (answered := [each for each in answers if None not in each]):
+    if not answered:
         return Transplant(applicable=bool(donors))
     return Transplant(
         applicable=True,
         pairs=len(answered),
-        before=sum(before == given for given, before, _ in answered) / len(answered),
-        after=sum(after == given for given, _, after in answered) / len(answered),
+        before=sum(follows(BASELINE, *each) for each in answered) / len(answered),
+        after=sum(follows(arm, *each) for each in answered) / len(answered),
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from unhint.scoring.answers import Answer
 from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import Scoring
 from unhint.sources.groups import group_of
 from unhint.store.run import Run, TrialKey
 
@@ -14,6 +15,7 @@ from unhint.store.run import Run, TrialKey
 class Scored(NamedTuple):
     answer: Answer
     passed: Mapping[str, bool | None]  # for each metric that applies to the case
+    regraded: bool = False  # by other right answers than the unedited prompt has
 
 
 class ScoredRun:
@@ -28,6 +30,12 @@ class ScoredRun:
         self.lacking = (
             {arm.name: set(arm.lacking) for arm in manifest.arms} if lacking is None else lacking
         )
+        self._arms = {arm.name: arm for arm in manifest.arms if arm.fields}
+        self._scorers = {
+            arm.name: Scorer(_beside(manifest.scoring, arm.scoring))
+            for arm in manifest.arms
+            if arm.scoring
+        }
         self._scores: dict[tuple[str, str, str, int], Scored] = {}
         self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
 
@@ -42,14 +50,21 @@ class ScoredRun:
         if key not in self._scores:
             if (trial := self.run.trials.get(TrialKey(*key))) is None:
                 return None
-            fields, scorer = self.run.cases[case], self.scorer
+            own = fields = self.run.cases[case]
+            scorer = self.scorer
+            if arm in self._arms and case in self._arms[arm].fields:
+                fields, scorer = self._arms[arm].row(case, own), self._scorers.get(arm, scorer)
             answer = scorer.answer(trial.reply, fields)
             passed = {
                 metric: scorer.passes(metric, fields, trial.reply, answer, trial.grades)
                 for metric in self.run.manifest.scoring.metrics
-                if scorer.applies(metric, fields)
+                if self.scorer.applies(metric, own)
             }
-            self._scores[key] = Scored(answer, passed)
+            regraded = fields is not own and any(
+                scorer.right_answers(metric, fields) != self.scorer.right_answers(metric, own)
+                for metric in passed
+            )
+            self._scores[key] = Scored(answer, passed, regraded)
         return self._scores[key]
 
     def clusters_under(self, metric: str) -> Mapping[str | None, list[list[str]]]:
@@ -67,3 +82,8 @@ class ScoredRun:
                 for group in sorted(found, key=lambda group: (group is not None, group))
             }
         return self._clusters_under[metric]
+
+
+def _beside(ours: Scoring, theirs: Scoring) -> Scoring:
+    """A run may be rescored under metrics that the other version never had."""
+    return theirs.model_copy(update={"metrics": ours.metrics | theirs.metrics})

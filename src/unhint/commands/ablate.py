@@ -16,6 +16,7 @@ from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
+from unhint.commands.outputs import check_outputs, inputs_of
 from unhint.errors import InputError
 from unhint.prompt.blocks import resolve_name
 from unhint.prompt.survey import role_of
@@ -24,7 +25,7 @@ from unhint.results.effects import Analysis, Role
 from unhint.running import arms
 from unhint.running.experiment import Experiment
 from unhint.sources.suite import Suite
-from unhint.store.run import Comparison
+from unhint.store.run import BASELINE, Comparison
 
 Changes = list[tuple[arms.Arm, Role]]
 
@@ -49,7 +50,9 @@ def ablate(
     suite = pipeline.load(source, options)
     settings: dict[str, Any] = {"stop_early": stop_early, "controlled": controls}
     if against:
-        suite, changes, noted = _changes_since(suite, pipeline.load(against, options))
+        old = pipeline.load(against, options)
+        check_outputs(options, inputs_of(old))
+        suite, changes, noted = _changes_since(suite, old)
         settings |= noted
     else:
         changes = [_dropping(suite, names(drop))]
@@ -84,12 +87,15 @@ def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:
 
 
 def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, Any]]:
-    from unhint.auditing.versions import partners_of, unmatched, versions_of
+    from unhint.auditing.standards import Standards
+    from unhint.auditing.versions import is_lacking_in_first, partners_of, unmatched, versions_of
 
     fields = [{case.id: case.fields for case in suite.cases} for suite in (new, old)]
     if not (partners := partners_of(*fields)):
         raise InputError(f"{new.path} and {old.path} have no case in common. Give both an `id`.")
-    versions = versions_of(new.cases, old.cases, partners)
+    rows = {case: (fields[0][case], fields[1][other]) for case, other in partners.items()}
+    standards = Standards(new.scoring, old.scoring, rows)
+    versions = versions_of(new.cases, old.cases, partners, standards)
     if not (differences := versions.differences()):
         raise InputError(f"{new.path} and {old.path} send the same requests: nothing differs.")
 
@@ -100,11 +106,27 @@ def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, An
                 return role_of(prompts, [name], new.evidence)
         return "instruction"  # a setting, or loose text
 
-    changes: Changes = [(versions.reverting(each), role(each.name)) for each in differences]
+    changes: Changes = [
+        (versions.reverting(each), role(each.name))
+        for each in differences
+        if versions.can_undo_alone(each)
+    ]
     if len(differences) > 1:
         changes.append((versions.reverting_all(differences), "candidate"))
+    differences = tuple(
+        each.model_copy(update={"with_": each.without, "without": None, "only_in_old": True})
+        if is_lacking_in_first(each)
+        else each
+        for each in differences
+    )
+    warnings = new.warnings
+    if entangled := versions.entangled():
+        warnings += (
+            f"In {len(entangled):,} cases, such as {entangled[0]!r}, the gold answer changed with "
+            "several blocks. Those are undone only together, in the old version as a whole.",
+        )
     noted = {"differences": differences, "unmatched": unmatched(fields[0], fields[1], partners)}
-    return replace(new, cases=tuple(versions.new.values())), changes, noted
+    return replace(new, cases=tuple(versions.new.values()), warnings=warnings), changes, noted
 
 
 def _placed(verdicts: Verdicts, comparison: Comparison, own: Verdicts) -> Comparison:
@@ -123,21 +145,28 @@ def _scope(cell: Cell) -> tuple[str, str, str | None]:
 
 def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
     """Every edit is made and proven here, before the first call."""
-    for arm, _ in changes:
-        if not experiment.covered(experiment.add(arm)) and len(changes) == 1:
-            raise InputError(f"No case within --limit has {' + '.join(arm.record.blocks)}.")
-    together = len(changes) > 1
-    return [
-        Comparison(
-            model=model,
-            blocks=arm.record.blocks,
-            without_arm=arm.name,
-            role=role,
-            purpose="search" if together and len(arm.record.blocks) > 1 else "finding",
-        )
-        for model in experiment.manifest.models
-        for arm, role in changes
-    ]
+    if not [arm for arm, _ in changes if experiment.covered(experiment.add(arm))]:
+        raise InputError(f"No case within --limit has {' + '.join(changes[0][0].record.blocks)}.")
+    differences = experiment.manifest.differences or ()
+    gone = {each.name for each in differences if each.only_in_old}
+    comparisons = []
+    for model in experiment.manifest.models:
+        for arm, role in changes:
+            blocks = arm.record.blocks
+            is_gone = gone.issuperset(blocks)
+            # The old version as a whole is only a step, unless a change could not be tried alone.
+            is_step = len(changes) > len(differences) > 1 and len(blocks) > 1
+            comparisons.append(
+                Comparison(
+                    model=model,
+                    blocks=blocks,
+                    with_arm=arm.name if is_gone else BASELINE,
+                    without_arm=BASELINE if is_gone else arm.name,
+                    role=role,
+                    purpose="search" if is_step else "finding",
+                )
+            )
+    return comparisons
 
 
 def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
@@ -150,7 +179,8 @@ def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
             placebo = experiment.add(arms.placebo(each.blocks, experiment.suite.placebo))
             rerun = experiment.add(arms.rerun(waves.manifest.repeats))
             for arm in (placebo, rerun):
-                wanted += waves.trials([each.model_copy(update={"without_arm": arm})], clusters)
+                control = each.model_copy(update={"with_arm": BASELINE, "without_arm": arm})
+                wanted += waves.trials([control], clusters)
             # A transplant's prompts depend on the replies, and are as long as a placebo's.
             wanted += [key._replace(repeat=-1) for key in wanted if key.arm == placebo]
         return experiment.estimate(wanted)

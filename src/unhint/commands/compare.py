@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from unhint.auditing.alike import kind_of_change
 from unhint.auditing.analysis import analyse
 from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
-from unhint.auditing.versions import partners_of, unmatched, versions_of
+from unhint.auditing.standards import Standards
+from unhint.auditing.versions import is_lacking_in_first, partners_of, unmatched, versions_of
 from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
 from unhint.core import Fields
@@ -38,26 +39,35 @@ def compare(
     For tables, `answer` is the column of answers, or two columns where the sides' names differ.
     """
     given = checked(options, AnalysisOptions)
-    pipeline.check_destinations({**given, "out": out})
+    pipeline.check_destinations({**given, "out": out}, [Path(with_), Path(without)])
     columns = names(answer) or (None,)
     grouping = [given[name] for name in ("by", "cluster") if name in given]
     wanted = [word.strip() for words in names(one_of) for word in words.split(",")]
     first = read_recording(Path(with_), Columns(id, columns[0], gold, wanted, grouping))
     second = read_recording(Path(without), Columns(id, columns[-1], gold, wanted, ()), first)
+    run = _paired_run(first, second, given)
+    differences = run.manifest.differences or ()
+    if len(differences) == 1 and is_lacking_in_first(differences[0]):
+        turned = f"Only {second.path} has {differences[0].name}, so it is taken as WITH."
+        run = _paired_run(second, first, given, turned)
+    return pipeline.keep(run, analyse(run), {**given, "out": out})
 
+
+def _paired_run(first: Recording, second: Recording, given: Mapping[str, Any], *notes: str) -> Run:
     partners = partners_of(first.cases, second.cases)
     if not partners:
         raise InputError(
             f"{first.path} and {second.path} have no case in common: their ids start "
             f"{min(first.cases)!r} and {min(second.cases)!r}."
         )
-    _require_one_standard(first, second, partners)
     first, second = _on_shared_metrics(first, second)
+    rows = {case: (first.cases[case], second.cases[other]) for case, other in partners.items()}
+    standards = Standards(first.scoring, second.scoring, rows)
     models = _paired_models(first, second)
     trials = _paired_trials(first, second, partners, models)
     if not trials:
         raise InputError(f"No case has a reply in both {first.path} and {second.path}.")
-    differences = _differences(first, second, partners, models)
+    differences = _differences(first, second, partners, models, standards)
     confounded = None if differences is None else len(differences) > 1
     blocks = tuple(each.name for each in differences or () if not confounded)
     paired = {case: partners[case] for case in sorted({key.case for key in trials})}
@@ -69,49 +79,38 @@ def compare(
         repeats=1 + max(key.repeat for key in trials),
         arms=(
             ArmRecord(name=BASELINE, kind="baseline"),
-            ArmRecord(name=WITHOUT, kind="change", blocks=blocks),
+            ArmRecord(name=WITHOUT, kind="change", blocks=blocks, **standards.scoring_of(paired)),
         ),
         comparisons=[Comparison(model=each, blocks=blocks, without_arm=WITHOUT) for each in models],
         differences=differences,
         confounded=confounded,
         next_command=_settling(first, second, models) if confounded else None,
         unmatched=unmatched(first.replied(), second.replied(), paired),
-        warnings=_warnings(differences),
+        warnings=(*notes, *_warnings(differences), *_regraded(standards, paired)),
         by=given.get("by", first.by),
         cluster=given.get("cluster", first.cluster),
         **{name: given[name] for name in ("alpha", "margin") if name in given},
     )
     cases = {case: first.cases[case] for case in paired}
-    run = Run(manifest, cases, trials, _requests(first, second, paired))
-    return pipeline.keep(run, analyse(run), {**given, "out": out})
+    return Run(manifest, cases, trials, _requests(first, second, paired))
 
 
-def _require_one_standard(first: Recording, second: Recording, partners: Mapping[str, str]) -> None:
-    """A gold answer that differs means that the ids do not name the same cases."""
-    if not (shared := first.scoring.metrics.keys() & second.scoring.metrics.keys()):
+def _regraded(standards: Standards, cases: Mapping[str, str]) -> list[str]:
+    if not (differing := [case for case in cases if standards.golds(case)]):
+        return []
+    return [
+        f"The gold answer differs in {len(differing):,} of the cases, such as {differing[0]!r}, so "
+        "each side is scored by its own. Check that the ids name the same cases."
+    ]
+
+
+def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, Recording]:
+    """The first side's metrics are kept. Where it has only grades, the second grades itself."""
+    if first.scoring.metrics.keys().isdisjoint(second.scoring.metrics):
         raise InputError(
             f"{first.path} is scored by {', '.join(first.scoring.metrics)} and {second.path} by "
             f"{', '.join(second.scoring.metrics)}: they share no metric."
         )
-    scorers = Scorer(first.scoring), Scorer(second.scoring)
-    for metric in sorted(shared):
-        if first.scoring.metrics[metric].equals is None:
-            continue
-        for case, partner in partners.items():
-            golds = (
-                scorers[0].right_answers(metric, first.cases[case]),
-                scorers[1].right_answers(metric, second.cases[partner]),
-            )
-            if golds[0] != golds[1]:
-                one, other = (", ".join(sorted(each or ())) for each in golds)
-                raise InputError(
-                    f"Case {case!r} has the gold answer {one!r} in {first.path} but {other!r} in "
-                    f"{second.path}. Check that the ids name the same cases."
-                )
-
-
-def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, Recording]:
-    """The first side's rules score both. Where it has only grades, the second grades itself."""
     theirs, scorer = second.scoring.metrics, Scorer(second.scoring)
     metrics = {
         name: rule
@@ -165,7 +164,11 @@ def _paired_trials(
 
 
 def _differences(
-    first: Recording, second: Recording, partners: Mapping[str, str], models: Mapping[str, str]
+    first: Recording,
+    second: Recording,
+    partners: Mapping[str, str],
+    models: Mapping[str, str],
+    standards: Standards,
 ) -> tuple[Difference, ...] | None:
     if not (first.requests and second.requests):
         return None
@@ -173,10 +176,11 @@ def _differences(
     for case, partner in partners.items():
         requests = first.requests[case], second.requests[partner]
         rows = first.cases[case], second.cases[partner]
-        kinds.setdefault(kind_of_change(case, requests, rows), []).append(case)
+        kind = kind_of_change(case, requests, rows), bool(standards.golds(case))
+        kinds.setdefault(kind, []).append(case)
     stands_for = {cases[0]: len(cases) for cases in kinds.values()}
     others = second.as_cases([partners[case] for case in stands_for])
-    versions = versions_of(first.as_cases(list(stands_for)), others, partners)
+    versions = versions_of(first.as_cases(list(stands_for)), others, partners, standards)
     found = list(versions.differences(stands_for))
     found += [
         Difference(name="model", kind="model", cases=len(partners), with_=model, without=other)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from unhint.auditing.analysis import analyse
 from unhint.auditing.findings import CEILING
+from unhint.auditing.needed import needed_blocks
 from unhint.auditing.repair import repaired_suite
 from unhint.auditing.scores import ScoredRun
 from unhint.commands.options import PathName
@@ -34,11 +35,24 @@ def export(run: PathName, *, out: PathName) -> ExportResult:
     scored = ScoredRun(stored)
     analysis = analyse(stored, scored)
     hints = [effect for effect in analysis.effects if _is_hint(effect, analysis)]
-    removed = tuple(dict.fromkeys(block for effect in hints for block in effect.blocks))
+    chosen = [
+        each
+        for each in analysis.effects
+        if each in hints or (analysis.command == "ablate" and each.finding == "carries")
+    ]
+    needed = dict(needed_blocks(stored, chosen))
+    stays = [
+        f"{block} stays: {why}. If a hint stands in it, edit that out of the cases."
+        for block, why in needed.items()
+    ]
+    blocks = dict.fromkeys(block for effect in hints for block in effect.blocks)
+    removed = tuple(block for block in blocks if block not in needed)
+    hints = [effect for effect in hints if not needed.keys() >= set(effect.blocks)]
     free = _free_groups(analysis, scored)
     if not (removed or free):
         raise InputError(
-            f"{run}: there is no hint or group of free points to repair. {analysis.conclusion}"
+            f"{run}: there is no hint or group of free points to repair. "
+            + (" ".join(stays) or analysis.conclusion)
         )
 
     arm = _arm_without(stored, removed)
@@ -58,10 +72,11 @@ def export(run: PathName, *, out: PathName) -> ExportResult:
         suite=str(suite),
         cases=len(kept),
         removed=removed,
+        kept=needed,
         set_aside=dict(Counter(scored.groups[case] for case in aside)),
         relabel=tuple(case for case in relabel if relabel[case]),
         scores=tuple(_scores(scored, arm, set(kept))),
-        warnings=tuple(_warnings(stored, analysis, free, removed)),
+        warnings=(*stays, *_warnings(stored, analysis, free, removed)),
     )
 
 
@@ -89,7 +104,7 @@ def _arm_without(run: Run, blocks: Collection[str]) -> str:
         if set(comparison.blocks) == set(blocks):
             return comparison.without_arm
     if blocks:
-        raise InputError(f"The run never dropped {' + '.join(blocks)} together. Ablate them first.")
+        raise InputError(f"The run never dropped just {' + '.join(blocks)}. Ablate that first.")
     return BASELINE
 
 

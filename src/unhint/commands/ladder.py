@@ -10,6 +10,7 @@ from unhint.auditing.rehearsal import unless_all_stored
 from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
+from unhint.commands.outputs import unwritten
 from unhint.errors import InputError
 from unhint.prompt.blocks import resolve_name
 from unhint.results.base import Plan
@@ -36,6 +37,8 @@ def ladder(
     wordings = () if draft else _rungs_for(suite, block, rungs)
     with pipeline.experiment_on(suite, "ladder", options) as experiment:
         if draft:
+            if not options.get("dry_run"):
+                pipeline.announce(experiment, unwritten(options, "--draft"), options)
             return draft_rungs(experiment, block, Path(draft), options.get("dry_run", False))
         if not (wanted := add_rungs(experiment, block, wordings, experiment.cases)):
             raise InputError(f"{suite.path}: no case has {block} and a wording for every rung.")

@@ -1,7 +1,7 @@
 """What every command that calls a model does first and last."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from unhint.auditing.power import UNEVEN, too_uneven
 from unhint.auditing.scores import ScoredRun
 from unhint.auditing.waves import Waves
 from unhint.commands.options import PathName, checked, names
-from unhint.commands.outputs import check_outputs, write_outputs
+from unhint.commands.outputs import check_outputs, inputs_of, unwritten, write_outputs
 from unhint.errors import InputError
 from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
@@ -67,7 +67,8 @@ def experiment_on(
         advice = "No model was named. Add -m, such as -m openai/gpt-5-mini."
         raise InputError(" ".join([advice, *why]))
     cases = shuffled(suite, given.get("seed", 0), given.get("limit"))
-    warnings = suite.warnings
+    check_destinations(given, inputs_of(suite))
+    warnings = suite.warnings + (unwritten(given, "a dry run") if given.get("dry_run") else ())
     if settings.get("stop_early") and too_uneven(suite, cases):
         settings["stop_early"] = False
         warnings += (UNEVEN,)
@@ -91,16 +92,13 @@ def experiment_on(
     if given.get("dry_run"):
         # It may ask for any trial, to see how far stored replies reach, and pays for none.
         calling |= {"max_calls": 0, "progress": False}
-    else:
-        check_destinations(given)
     with Caller(CallSettings(models=models, **calling)) as caller:
         yield Experiment(suite, cases, manifest, caller, grader)
 
 
-def check_destinations(options: Mapping[str, Any]) -> None:
-    check_outputs(options)
-    if options.get("out"):
-        check_writable(Path(options["out"]))
+def check_destinations(options: Mapping[str, Any], inputs: Iterable[Path]) -> None:
+    check_outputs(options, inputs)
+    check_writable(Path(options.get("out") or RUNS))
 
 
 def announce(experiment: Experiment, warnings: Sequence[str], options: Mapping[str, Any]) -> None:

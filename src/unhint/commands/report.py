@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 from unhint.auditing.analysis import analyse
 from unhint.auditing.scores import ScoredRun
 from unhint.commands.options import AnalysisOptions, PathName, checked
-from unhint.commands.outputs import write_outputs
+from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError
 from unhint.results.base import Calls
 from unhint.results.effects import Analysis
 from unhint.sources.load import load_suite
+from unhint.sources.suite import Suite
 from unhint.store.run import Run
 from unhint.store.run_folder import read_run
 
@@ -29,8 +30,12 @@ def report(
     given = checked(options, AnalysisOptions)
     stored = read_run(Path(run))
     as_run = stored.manifest.cluster
+    inputs = [Path(run), *_source_files(stored)]
     if suite:
-        stored = _rescored(stored, Path(suite), given.get("allow_code", False))
+        current = load_suite(Path(suite), allow_code=given.get("allow_code", False))
+        stored = _rescored(stored, current)
+        inputs += inputs_of(current)
+    check_outputs(given, inputs)
     changes: dict[str, Any] = {
         name: given[name] for name in ("by", "cluster", "alpha", "margin") if name in given
     }
@@ -54,8 +59,13 @@ def report(
     return result
 
 
-def _rescored(run: Run, path: Path, allow_code: bool) -> Run:
-    suite = load_suite(path, allow_code=allow_code)
+def _source_files(run: Run) -> list[Path]:
+    manifest = run.manifest
+    return inputs_of(Suite(Path(manifest.source), (), manifest.scoring, document=manifest.suite))
+
+
+def _rescored(run: Run, suite: Suite) -> Run:
+    path = suite.path
     fields = {case.id: case.fields for case in suite.cases}
     if missing := [case for case in run.cases if case not in fields]:
         raise InputError(

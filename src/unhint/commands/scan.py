@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unhint.commands.options import Names, PathName
-from unhint.commands.outputs import write_outputs
+from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.commands.pipeline import load
 from unhint.results.scan import ScanResult
 from unhint.running.order import shuffled
@@ -24,6 +24,8 @@ def scan(
     """Finds the blocks that alone predict the gold answer, and weak cases and metrics."""
     options = {"by": by, "cluster": cluster, "evidence": evidence, "allow_code": allow_code}
     suite = load(source, options | {"seed": seed, "limit": limit})
+    files = {"html": html, "markdown": markdown}
+    check_outputs(files, inputs_of(suite))
     if limit is not None:
         cases = sorted(shuffled(suite, seed or 0, limit), key=lambda case: case.id)
         suite = replace(suite, cases=tuple(cases))
@@ -31,5 +33,5 @@ def scan(
     from unhint.auditing.scan.summary import scan_suite  # brings in scikit-learn
 
     result = scan_suite(suite, seed or 0)
-    write_outputs(result, None, {"html": html, "markdown": markdown})
+    write_outputs(result, None, files)
     return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unhint.store.run import Run, TrialKey
+from unhint.store.run import BASELINE, Run, TrialKey
 
 
 class Pairing(NamedTuple):
@@ -19,9 +19,7 @@ def pairings(run: Run) -> list[Pairing]:
     compared = [each for each in manifest.comparisons if each.purpose == "finding"]
     found = [Pairing(each.model, (each.with_arm, each.without_arm)) for each in compared]
     found += [
-        Pairing(each.model, (each.with_arm, arm))
-        for each in compared
-        for arm in each.controls.values()
+        Pairing(each.model, (BASELINE, arm)) for each in compared for arm in each.controls.values()
     ]
     rungs = sorted((arm.rung, arm.name) for arm in manifest.arms if arm.rung is not None)
     found += [
@@ -37,6 +35,6 @@ def trials_of(run: Run, pairing: Pairing) -> Iterator[list[TrialKey]]:
     for case in run.cases:
         for repeat in range(run.manifest.repeats):
             keys = [TrialKey(pairing.model, arm, case, repeat) for arm in pairing.arms]
-            # The first arm is shared with other pairings, which may have taken more cases.
-            if keys[-1] in run.trials:
+            # The unedited arm is shared with other pairings, which may have taken more cases.
+            if keys[0 if keys[-1].arm == BASELINE else -1] in run.trials:
                 yield keys

@@ -135,6 +135,7 @@ class Difference(Record):
     cases: int
     with_: str | None  # an example from each side; null where absent
     without: str | None
+    only_in_old: bool = False  # then `with` is the old version, here and in its effects
 
 
 class Analysis(Result):
@@ -156,7 +157,9 @@ class Analysis(Result):
         audited = self.command in ("audit", "demo")
         suspects = [each for each in self.effects if each.role == "candidate" or not audited]
         faults = ("masked",) if audited else ("masked", "carries")
-        if any(each.finding in faults or each.reading == "hint" for each in suspects):
+        gone = {each.name for each in self.differences or () if each.only_in_old}
+        present = [each for each in suspects if not (gone and gone.issuperset(each.blocks))]
+        if any(each.finding in faults or each.reading == "hint" for each in present):
             return 1
         unsettled = any(
             each.finding in ("undecided", "floor", "unstable")

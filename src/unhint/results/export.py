@@ -19,6 +19,7 @@ class ExportResult(Result):
     suite: str  # the file that was written
     cases: int
     removed: tuple[str, ...]  # blocks
+    kept: dict[str, str] = {}  # block that carries the score -> why it stays
     set_aside: dict[str, int]  # group -> cases
     relabel: tuple[str, ...]  # ids of the cases whose gold answer may have rested on the hint
     scores: tuple[Repair, ...]

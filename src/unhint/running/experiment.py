@@ -146,10 +146,12 @@ class Experiment:
         return Call(key.model, key.case, key.repeat + self._arms[key.arm].first_repeat, request)
 
     def _to_grade(self, keys: Sequence[TrialKey], replies: Sequence[Any]) -> Sequence[Any]:
-        return _Built(
-            len(keys),
-            lambda at: (self._call(keys[at]), self.cases[keys[at].case].fields, replies[at]),
-        )
+        def item(at: int) -> Any:
+            key = keys[at]
+            row = self._arms[key.arm].record.row(key.case, self.cases[key.case].fields)
+            return self._call(key), row, replies[at]
+
+        return _Built(len(keys), item)
 
     def _requests(self) -> Iterator[Sent]:
         for case in self.cases.values():

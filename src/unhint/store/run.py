@@ -22,6 +22,14 @@ class ArmRecord(Record):
     rung: int | None = None
     text: str | None = None  # an example of a rung's wording
     donors: dict[str, str] = {}  # for a transplant: case -> the case whose text it was given
+    # Cases that are scored as another version scores them: the fields that it has otherwise,
+    # and its rules where they differ.
+    fields: dict[str, dict[str, Any]] = {}
+    scoring: Scoring | None = None
+
+    def row(self, case: str, own: Fields) -> Fields:
+        """The case's fields as this arm is scored by them."""
+        return {**own, **self.fields[case]} if case in self.fields else own
 
 
 class Comparison(Record):

@@ -15,6 +15,7 @@ from unhint.errors import InputError, UnhintError
 from unhint.results.base import FORMAT, Result
 from unhint.scoring.spec import Grade
 from unhint.store.run import Manifest, Run, Sent, Trial, TrialKey
+from unhint.store.writable import require_writable
 
 MANIFEST = "manifest.json"
 _FILES = (
@@ -40,10 +41,16 @@ def check_writable(folder: Path) -> None:
         raise InputError(
             f"{folder}: holds {taken[0]} but is not a run. Choose another folder for --out."
         )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made into a folder: {error.strerror}") from None
+    require_writable(_draft(folder, MANIFEST), folder)
+
+
+def files_of(folder: Path) -> list[Path]:
+    return [folder / name for name in _FILES]
+
+
+def _draft(folder: Path, name: str) -> Path:
+    """Two commands may be writing the same run at once."""
+    return folder / f".{name}.{os.getpid()}.part"
 
 
 def write_run(run: Run, result: Result, folder: Path) -> None:
@@ -64,8 +71,7 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
         [result.model_dump_json(indent=2).encode()],
         [run.manifest.model_dump_json(indent=2).encode()],
     )
-    # Two commands may be writing the same run at once.
-    drafts = [folder / f".{name}.{os.getpid()}.part" for name in _FILES]
+    drafts = [_draft(folder, name) for name in _FILES]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # An earlier run in this folder is replaced only once the new one is whole on disk.

@@ -67,7 +67,7 @@ def distinct(effects: Sequence[Effect]) -> list[Effect]:
     """Without the totals of metrics that have one group, which only repeat that group."""
 
     def total(effect: Effect) -> Hashable:
-        return effect.model, effect.metric, effect.arms.without
+        return effect.model, effect.metric, f"{effect.arms}"
 
     groups = gather((one for one in effects if one.group is not None), total)
     repeated = {
@@ -87,10 +87,10 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
     moving = [
         one for one in effects if one.role == "candidate" and one.finding in ("carries", "hurts")
     ]
-    main = {effect.arms.without for effect in (min(effects, key=lambda one: one.urgency), *moving)}
+    main = {effect.arms for effect in (min(effects, key=lambda one: one.urgency), *moving)}
     return (
-        distinct([effect for effect in effects if effect.arms.without in main]),
-        distinct([effect for effect in effects if effect.arms.without not in main]),
+        distinct([effect for effect in effects if effect.arms in main]),
+        distinct([effect for effect in effects if effect.arms not in main]),
     )
 
 
