@@ -153,3 +153,14 @@ def test_a_transplant_under_includes_comes_from_a_case_with_another_answer(again
     assert all(int(case) % 3 != int(donor) % 3 for case, donor in donors.items())
     moved = effect(result)["controls"]["transplant"]
     assert (moved["pairs"], moved["before"], moved["after"]) == (24, 0, 1)
+
+
+def test_an_old_run_keeps_its_gold_through_an_early_stop_and_a_rescoring(against_server, cli):
+    against_server(knows, "ablate", quiz("old", "B"), "--drop", "question", "--out", "run")
+    result, _ = against_server(
+        knows, "ablate", quiz("new", "A"), "--against", "run", "--stop-early"
+    )
+    assert {each[1:] for each in outcomes(result)} == {(1, 1)}
+    renamed = quiz("renamed", "A", metrics={"accuracy": {"equals": "gold"}})
+    rescored = json.loads(cli("report", result["run"], "--suite", renamed, "--json").stdout)
+    assert outcomes(rescored) == outcomes(result)
