@@ -80,7 +80,7 @@ def test_a_block_that_only_the_old_version_has_gets_no_reading(against_server):
     rows = probe_rows(20, ["novelty"])
     new = write_suite(rows, "new", prompt=PROMPT.replace("## Notes\n{{ notes }}\n", ""))
     command = ("ablate", new, "--against", write_suite(rows, "old"), "--controls")
-    found = effect(against_server(lambda seen: passes(NOVELTY not in seen.text), *command)[0])
+    found = effect(against_server(lambda seen: passes(NOVELTY in seen.text), *command)[0])
     assert (found["finding"], found["reading"]) == ("carries", None)
     assert found["controls"]["transplant"] is None
 
