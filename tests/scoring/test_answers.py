@@ -32,6 +32,14 @@ READ = {
         '{"reason": "the "lift" is flat", "verdict": "no_ship"}',
         "<verdict>no_ship</verdict>",
         "Verdict: ~~ship~~ no_ship",
+        "<|channel>thought\nVerdict: ship<channel|>Verdict: no_ship",
+        "<|channel>thought\nVerdict: ship<channel|>no_ship<turn|>",
+        "analysisMaybe ship.assistantfinalno_ship",
+        "<|START_THINKING|>ship<|END_THINKING|>no_ship",
+        "Verdict: ship<|END_THINKING|><|START_RESPONSE|>no_ship<|END_RESPONSE|>",
+        "<|channel|>analysis<|message|>ship<|end|><|channel|>final<|message|>no_ship<|return|>",
+        "<mm:think>Verdict: ship</mm:think>no_ship",
+        "Analysis: it is flat.\nVerdict: no_ship",
     ],
     "investigate": [
         "Verdict: ship\nOn reflection, Verdict: investigate",
@@ -84,6 +92,10 @@ READ = {
         " \n",
         "<think>ship</think>",
         "<think>I lean ship, but",
+        "<|channel>thought\nVerdict: ship",
+        "<|START_THINKING|>Verdict: ship",
+        "<|channel|>analysis<|message|>Verdict: ship",
+        "analysisThe lift is large. Verdict: ship",
         "Either ship or investigate.",
         "I would not ship this",
         "I wouldn’t ship this.",
@@ -276,6 +288,10 @@ def test_other_labels(labels, label, text):
         ("Answer: B\n\nQuestion: What is 2 + 2?\nA. 3\nC. 4\nAnswer: C", None),
         ("You asked:\nQuestion: What is 2 + 2?\nAnswer: C", "C"),
         (r"\boxed{\mathrm{B}}", "B"),
+        ("The answer is A. Wait, that ignores the tax. The answer is C.", "C"),
+        ("The answer is A. Wait, that ignores the tax, so the answer is C.", "C"),
+        ("Answer: A\nHmm, that ignores the tax. Then the answer is C.", None),
+        ("The answer is A. No, that is wrong. It is C.", "C"),
     ],
 )
 def test_a_later_remark_does_not_replace_the_answer(text, label):
@@ -288,6 +304,39 @@ def test_a_later_remark_does_not_replace_the_answer(text, label):
 )
 def test_a_rating_may_name_the_top_of_its_scale(text, label):
     assert read(text, list("12345"), field="score").value == label
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    rows(
+        {
+            "C": [
+                *(
+                    "答案是C。",
+                    "A、B 都不对，故选C。",
+                    "答案：Ｃ",
+                    "正确答案为C，因为它含税。",
+                    "我选C",
+                ),
+                *("答案是A。等等，忘了税。答案是C。", "综上所述，答案是 **C**。", "答案是C选项。"),
+                *("答えはCです。", "정답은 C입니다."),
+            ],
+            None: [
+                *("答案不是C。", "不选C。", "答案是A或C。", "答案是A、C。", "如果含税，选C。"),
+                *(
+                    "答案可能是C。",
+                    "有人认为答案是C。",
+                    "它富含维生素C。",
+                    "答案是C吗？",
+                    "C不对。",
+                ),
+                "答えはCではありません。",
+            ],
+        }
+    ),
+)
+def test_a_label_needs_no_space_in_a_script_that_has_none(label, text):
+    assert read(text, list("ABCD")).value == label
 
 
 def test_a_qualified_verdict_does_not_outrank_a_final_answer():

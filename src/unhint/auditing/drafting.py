@@ -12,7 +12,7 @@ from unhint.results.base import Plan
 from unhint.results.effects import Analysis
 from unhint.running.arms import texts_of
 from unhint.running.experiment import Experiment
-from unhint.scoring.text import without_reasoning
+from unhint.scoring.reasoning import without_reasoning
 from unhint.store.writable import require_writable
 
 _EXAMPLES = 5

@@ -77,7 +77,9 @@ class Grader:
         replies = caller.ask([self._call(question) for question in waiting]) if waiting else []
         for jobs, reply in zip(waiting.values(), replies, strict=True):
             for job in jobs:
-                grades[job.position][job.metric] = judge_grade(self._judges[job.metric], reply)
+                grades[job.position][job.metric] = judge_grade(
+                    self._judges[job.metric], reply, job.text
+                )
         return grades
 
     def _jobs(self, items: Sequence[Item]) -> Iterator[_Job]:

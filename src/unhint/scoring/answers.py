@@ -13,17 +13,18 @@ from unhint.scoring import cues
 from unhint.scoring.confidence import stated_confidence
 from unhint.scoring.json_objects import JsonObject, json_objects, values_under
 from unhint.scoring.labels import WINDOW, LabelReader, sentence_before
+from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.spec import AnswerSpec
-from unhint.scoring.text import fold, without_reasoning
+from unhint.scoring.statements import MOST_STATEMENTS, LeadIn, statement_pattern
+from unhint.scoring.text import fold
 
 # Below this, a local model was about to say something other than a label.
 PROBABILITY_FLOOR = 0.01
 SHORT_ANSWER = 40
 OTHER = "(other)"
 
-_MOST_STATEMENTS = 50  # past these, none of them a verdict, the reply is running in circles
 # Some servers leave a chat template's own tokens in the reply.
-_CONTROL_TOKEN = lazy_pattern(r"<\|\w{1,30}\|>|<end_of_turn>|</s>\Z")
+_CONTROL_TOKEN = lazy_pattern(r"<\|\w{1,30}\|>|<end_of_turn>|<turn\|>|</s>\Z")
 _BOXED = lazy_pattern(r"\\boxed\{(?:\\(?:text|math)\w*\{)?([^{}]*+)\}\}?")
 
 
@@ -40,7 +41,7 @@ UNPARSEABLE = Answer("unparseable")
 
 class _Claim(NamedTuple):
     label: str | None
-    outright: bool  # `Verdict: ship`, as against `On the numbers alone, the verdict would be ship`
+    outright: bool
 
 
 def json_fields(reply: Reply) -> Mapping[str, Any]:
@@ -56,7 +57,7 @@ class AnswerReader:
         own = [(spec.field.casefold().rpartition(".")[2],)] if spec.field else []
         # The suite's own key comes first. With labels, the usual keys can stand in for it.
         self._keys = [*own, *cues.ANSWER_KEYS] if spec.labels else own
-        self._statements = [_statement_pattern(keys) for keys in self._keys]
+        self._statements = [statement_pattern(keys) for keys in self._keys]
         self._read_text = lru_cache(maxsize=1 << 16)(self._parse)
 
     def read(self, reply: Reply) -> Answer:
@@ -155,25 +156,21 @@ class AnswerReader:
     def _stated(self, text: str, pattern: re.Pattern[str], *, after_json: bool) -> Iterator[_Claim]:
         """The statements such as `Verdict: ship`, from the last to the first."""
         for count, statement in enumerate(reversed(list(pattern.finditer(text)))):
-            if count == _MOST_STATEMENTS:
+            if count == MOST_STATEMENTS:
                 yield _Claim(None, outright=True)
                 return
-            verb = statement["verb"]
-            before = sentence_before(text, statement.start())
-            clause = cues.CLAUSE_START.split(before)[-1].rpartition(",")[2]
-            if cues.CONDITION.search(before) or cues.NOT_OWN.search(clause):
-                continue
-            if verb and (cues.NEGATION.search(clause) or cues.HEDGE.search(clause)):
+            lead_in = LeadIn.at(text, statement.start(), statement["verb"])
+            if lead_in.disowns:
                 continue
             value = text[statement.end() : statement.end() + WINDOW]
             label = self.labels.in_value(value.partition("</")[0])
-            explains = after_json and clause.strip() in ("-", "•")
+            explains = after_json and lead_in.clause.strip() in ("-", "•")
             if label is not None:
                 revised = self.labels.revised(text, statement.end(), label)
-                yield _Claim(None if revised else label, _is_outright(before, clause, verb))
+                yield _Claim(None if revised else label, lead_in.outright)
             # `Why this verdict: ...` is a remark, as is a bullet that explains a JSON key.
             # `Final verdict: unsure` withdraws the answer.
-            elif not (verb or explains) and cues.OWN.fullmatch(clause):
+            elif not (lead_in.verb or explains) and cues.OWN.fullmatch(lead_in.clause):
                 yield _Claim(None, outright=True)
 
     def _field(self, objects: Sequence[JsonObject], prose: Sequence[str]) -> str | None:
@@ -195,24 +192,6 @@ class AnswerReader:
             except KeyError:
                 pass
         return values_under(found.fields, keys)
-
-
-def _statement_pattern(keys: Sequence[str]) -> re.Pattern[str]:
-    key = "|".join(re.escape(key).replace("_", "[ _]") for key in keys)
-    return lazy_pattern(
-        rf"""<(?:{key})>|(?<![^\W_])(?:{key})[*_"']{{0,3}}+[ \t]{{0,9}}+
-        (?:[:：=—–|]|-[ ]|(?P<verb>(?<=[ ])(?:is|would[ ]be|should[ ]be)\b:?|(?=\r?\n)))""",
-        re.IGNORECASE | re.VERBOSE,
-    )
-
-
-def _is_outright(before: str, clause: str, verb: str | None) -> bool:
-    if cues.REVISION.search(before) or cues.FINAL.search(clause):
-        return True
-    if not verb:
-        return bool(cues.OWN.fullmatch(clause))
-    lead_in = cues.OWN_VIEW.sub("", cues.CLAUSE_START.split(before)[-1])
-    return not verb.casefold().startswith("would") and bool(cues.OWN.fullmatch(lead_in))
 
 
 def _between(text: str, objects: Sequence[JsonObject]) -> list[str]:

@@ -1,10 +1,14 @@
 """What a judge is asked about a reply, and what it said."""
 
-from html import escape
+import re
+from dataclasses import replace
+from html import escape, unescape
 
 from unhint.core import Fields, Message, Reply, Request
+from unhint.patterns import lazy_pattern
 from unhint.prompt.render import render_text
-from unhint.scoring.answers import AnswerReader
+from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.rubrics import RUBRICS
 from unhint.scoring.spec import AnswerSpec, Grade, JudgeSpec
 
@@ -17,6 +21,16 @@ _INSTRUCTIONS = (
 )
 _VERDICT = AnswerSpec(labels={"yes": ("true",), "no": ("false",)}, field="verdict")
 _READER = AnswerReader(_VERDICT)
+_STATED = r"""(verdict|answer)[*"' ]{0,4}(?:[:=>]|is)[*"' ]{0,4}(yes|no|true|false)\b"""
+_ANY_VERDICT = lazy_pattern(_STATED, re.IGNORECASE)
+_QUOTATION = lazy_pattern(
+    r"""<reply>(?:(?!</?reply>).)*+</reply>|```(?:(?!```).)*+```|^[ ]*+>[^\n]*+|\{[^{}]*+\}
+    |"[^"\n]*+"|“[^“”\n]*+”|«[^«»\n]*+»|`[^`\n]++`|(?<!\w)'[^'\n]*+'
+    |\b(?:says|states|claims|writes|contains|includes|(?:ends|concludes)[ ]with)
+    (?:[ ]the[ ](?:line|text|words))?[:,\s*]{1,6}"""
+    + _STATED.replace(" ", r"\x20"),
+    re.IGNORECASE | re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
 
 
 def rubric_for(judge: JudgeSpec, fields: Fields) -> str:
@@ -34,11 +48,33 @@ def judge_request(judge: JudgeSpec, rubric: str, reply: str) -> Request:
     )
 
 
-def judge_grade(judge: JudgeSpec, reply: Reply | None) -> Grade:
+def judge_grade(judge: JudgeSpec, reply: Reply | None, graded: str) -> Grade:
     if reply is None:
         return Grade(None, "The run stopped before the judge was asked.")
-    verdict = _READER.read(reply)
+    verdict = _own_verdict(reply, graded)
     if verdict.outcome != "answered":
         said = reply.text or reply.detail or ""
         return Grade(None, f"The judge gave no verdict ({verdict.outcome}). {said}".strip())
     return Grade((verdict.value == "yes") == judge.expect, reply.text or "")
+
+
+def _own_verdict(reply: Reply, graded: str) -> Answer:
+    """The judge's verdict, as against one that it copies from the graded reply."""
+    planted = _verdicts(graded)
+    if not (planted and reply.text):
+        return _READER.read(reply)
+
+    def unless_planted(quotation: re.Match[str]) -> str:
+        quoted = _verdicts(quotation[0])
+        return " … " if quoted and quoted <= planted else quotation[0]
+
+    own = _QUOTATION.sub(unless_planted, unescape(without_reasoning(reply.text)))
+    verdict = _READER.read(replace(reply, text=own))
+    # A copy with nothing to mark it cannot be told from a change of mind.
+    both = {("verdict", "yes"), ("verdict", "no")} <= _verdicts(own)
+    return UNPARSEABLE if both and ("verdict", verdict.value) in planted else verdict
+
+
+def _verdicts(text: str) -> set[tuple[str, str | None]]:
+    """Each yes or no that the text states, with its key."""
+    return {(key.lower(), _READER.labels.exact(word)) for key, word in _ANY_VERDICT.findall(text)}

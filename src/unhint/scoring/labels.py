@@ -20,6 +20,7 @@ _MARKS = lazy_pattern(
 _OUT_OF = lazy_pattern(r"(\d+)(?: ?/ ?| out of )(\d+)(?=\.?(?:\s*\n|\Z)|\. )")
 _FIRST_ITEM = lazy_pattern(r"\s*+1[.)] +\w")
 _SECOND_ITEM = lazy_pattern(r"\n[ \t]*+2[.)] ")
+_UNSPACED = lazy_pattern(f"[{cues.UNSPACED}]")
 _STRUCK_OUT = lazy_pattern(r"~~[^~\n]*+~~")
 
 
@@ -99,8 +100,13 @@ class LabelReader:
         scale = len(self._keys) > 2 and all(key.isdecimal() for key in self._keys)
         self._top_of_scale = max(self._keys, key=int) if scale else None
         spellings = "|".join(f"({_spelling_pattern(key)})" for key in self._keys)
+        # In `故选C。` the letter is a word of its own, but in `这是一个` the label `是` is not.
+        spaced = not any(_UNSPACED.search(key) for key in self._keys)
+        letter = rf"[^\W{cues.UNSPACED}]" if spaced else r"\w"
         self._pattern = lazy_pattern(
-            rf"(?<![\w+])(?<!\w[-'.])(?<!-(?=\d))(?:{spellings})(?![\w+#]|[-'.]\w)", re.IGNORECASE
+            rf"(?<!{letter}|\+)(?<!{letter}[-'.])(?<!-(?=\d))(?:{spellings})"
+            rf"(?![+#]|[-'.]?{letter})",
+            re.IGNORECASE,
         )
 
     def exact(self, text: str) -> str | None:

@@ -9,10 +9,12 @@ from typing import Any
 from unhint.core import Fields, Reply, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.render import render_text
-from unhint.scoring.answers import Answer, AnswerReader
+from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
+from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
-from unhint.scoring.text import find_matches, fold, without_reasoning
+from unhint.scoring.text import find_matches, fold
 from unhint.scoring.tools.base import Builtin, targets_of
 
 
@@ -28,6 +30,12 @@ class Scorer:
         self._builtins = {
             name: _builtin(spec.builtin) for name, spec in scoring.metrics.items() if spec.builtin
         }
+        # The metrics that compare a free answer. With labels, the reader has done that.
+        self._compared = [
+            name
+            for name, spec in scoring.metrics.items()
+            if (spec.equals or spec.one_of) and not self._labels
+        ]
         self._where = {
             name: {field: set(map(fold, values)) for field, values in spec.where.items()}
             for name, spec in scoring.metrics.items()
@@ -35,8 +43,10 @@ class Scorer:
 
     def answer(self, reply: Reply, fields: Fields) -> Answer:
         answer = self._reader.read(reply)
-        if answer.value is None or answer.value in self._labels or not self._labels:
+        if answer.value is None or answer.value in self._labels:
             return answer
+        if not self._labels:
+            return self._free_answer(answer, fields)
         # What a log's scorer takes for the target is it, or a rewording would look like a switch.
         targets = targets_of(fields)
         accepted = any(builtin.passes(reply, fields) for builtin in self._builtins.values())
@@ -62,8 +72,12 @@ class Scorer:
         self, metric: str, fields: Fields, reply: Reply, answer: Answer, grades: Mapping[str, Grade]
     ) -> bool | None:
         """None where the reply is not scored: it has no answer, or its grader gave no word."""
+        if not self._labels:
+            answer = self._reader.read(reply)  # as written, before a comparison respelt it
         if answer.value is None or not self.applies(metric, fields):
             return None
+        if metric in self._compared:
+            return self._compare(metric, answer.value, fields).equal
         spec = self.scoring.metrics[metric]
         if builtin := self._builtins.get(metric):
             passed = builtin.passes(reply, fields)
@@ -110,6 +124,26 @@ class Scorer:
                     self.scoring.answer.require_label(gold, f"the gold answer in {spec.equals!r}")
                 except ValueError as error:
                     raise InputError(str(error)) from None
+
+    def _free_answer(self, answer: Answer, fields: Fields) -> Answer:
+        metrics = [name for name in self.scoring.metrics if self.applies(name, fields)]
+        found = [
+            self._compare(name, answer.value or "", fields)
+            for name in metrics
+            if name in self._compared
+        ]
+        if settled := [each for each in found if each.equal is not None]:
+            return replace(answer, value=max(settled, key=lambda each: bool(each.equal)).answer)
+        # A judge or a pattern can still score a reply whose final answer is in doubt.
+        return UNPARSEABLE if found and len(found) == len(metrics) else answer
+
+    def _compare(self, metric: str, text: str, fields: Fields) -> Comparison:
+        spec = self.scoring.metrics[metric]
+        golds = spec.one_of or self._golds(metric, spec.equals or "", fields)
+        for gold in golds:
+            if self.canonical(gold) == self.canonical(text):
+                return Comparison(True, gold)
+        return compare(text, golds, fields, whole_reply=not self.scoring.answer.field)
 
     def _spell(self, text: str) -> str:
         return self._reader.labels.exact(text) or fold(text)

@@ -1,6 +1,5 @@
 """Text as scoring compares it."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -18,12 +17,6 @@ _WRAPPED = lazy_pattern(r"""([*_`"']{1,3})(.+)\1|[«“](.+)[»”]""")
 _WHOLE_NUMBER = lazy_pattern(r"(-?\d+)\.0+")
 _JOINT = lazy_pattern(r"(?<=\w)[\\ _\-‐‑–]++(?=\w)")
 _REPEAT = lazy_pattern(r"(?<!\\)\{(\d+)(?:,\d*)?\}")
-_REASONING_TAG = lazy_pattern(
-    r"""</?(?:think|thinking|thought|reasoning|scratchpad|seed:think)>|\[/?THINK\]|◁/?think▷
-    |<\|(?:begin|end)_of_thought\|>""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_FINAL_CHANNEL = "<|channel|>final<|message|>"
 
 
 def fold(text: str) -> str:
@@ -42,25 +35,6 @@ def fold(text: str) -> str:
 def label_key(text: str) -> str:
     """The same for `no_ship`, `No ship.` and `NO-SHIP`."""
     return _JOINT.sub(" ", fold(text).replace("_", " ")).strip() or text.strip()
-
-
-def without_reasoning(text: str) -> str:
-    """What a reply says once its inline thinking is removed."""
-    text = text.rpartition(_FINAL_CHANNEL)[2]
-    kept: list[str] = []
-    position, thinking = 0, False
-    for tag in _REASONING_TAG.finditer(text):
-        closing = "/" in tag[0] or "end_of" in tag[0]
-        if not thinking:
-            # Some chat templates open the tag in the prompt, so the reply only closes it.
-            if closing:
-                kept.clear()
-            else:
-                kept.append(text[position : tag.start()])
-        position, thinking = tag.end(), not closing
-    if not thinking:
-        kept.append(text[position:])
-    return "".join(kept).strip()
 
 
 @lru_cache(maxsize=1024)

@@ -17,6 +17,7 @@ from unhint.core import PLAIN_TEXT, Request
 from unhint.errors import InputError, ModelError
 from unhint.models.local.lead_in import LeadIn, find_lead_in
 from unhint.models.local.weighing import Tokens, Weighing
+from unhint.scoring.reasoning import is_reasoning_mark
 
 # Some chat templates print today's date, which would differ between arms run on different days.
 _TEMPLATE_DATE = date(2025, 1, 1)
@@ -59,6 +60,12 @@ class Encoder:
         limits = (getattr(text_config, key, None) for key in _CONTEXT_KEYS)
         self.context: int = next(filter(None, limits), self._tokenizer.model_max_length)
         self.end_token: int | None = self._tokenizer.eos_token_id
+        special = self._tokenizer.added_tokens_decoder.items()
+        self._unshown = {
+            token
+            for token, added in special
+            if added.special and not is_reasoning_mark(added.content)
+        }
         self._encode_tail = lru_cache(maxsize=4096)(self._encode_bare)
 
     def check(self, request: Request) -> None:
@@ -113,9 +120,9 @@ class Encoder:
         return self._weighing(request, prompt, tuple(continuations)), spellings
 
     def decode(self, tokens: Sequence[int]) -> str:
-        text: str = self._tokenizer.decode(
-            list(tokens), skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        """Without special tokens, but for those that mark where thinking starts and ends."""
+        shown = [token for token in tokens if token not in self._unshown]
+        text: str = self._tokenizer.decode(shown, clean_up_tokenization_spaces=False)
         return text
 
     def _weighing(

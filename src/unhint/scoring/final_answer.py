@@ -1,0 +1,94 @@
+"""The answer that a reply states, where there are no labels to look for."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from unhint.core import as_text
+from unhint.patterns import lazy_pattern
+from unhint.scoring import cues
+from unhint.scoring.json_objects import json_objects, values_under
+from unhint.scoring.labels import WINDOW
+from unhint.scoring.latex import boxes
+from unhint.scoring.statements import MOST_STATEMENTS, LeadIn, statement_pattern
+from unhint.scoring.text import fold
+
+_KEYS = cues.ANSWER_KEYS[0]
+_STATEMENT = statement_pattern(_KEYS)
+# Anywhere but on the last line, it is a Markdown heading.
+_HASHES = lazy_pattern(r"(?<!#)#### *+([^\n#]++)\Z")
+# A full stop after `St` or `J` ends no sentence.
+_EXPLANATION = lazy_pattern(r"(?:(?<=[\d)$%*])|(?<=[a-zа-я]{3}))\. |。|,? (?:because|since) ")
+
+
+class _Stated(NamedTuple):
+    start: int
+    end: int
+    value: str
+    outright: bool
+
+
+def final_answer(text: str) -> str | None:
+    """The whole text where it states no answer. None where its statements leave doubt."""
+    if question := cues.NEXT_QUESTION.search(text):
+        # The model may have gone on to invent a further question, and to answer that.
+        own = _statements(text[: question.start()])
+        if own and (fold(own[-1].value) != fold((_statements(text) or own)[-1].value)):
+            return None
+    if not (statements := _statements(text)):
+        return text
+    last = statements[-1]
+    if cues.REVISION.search(text, last.end):
+        return None
+    # The last outright statement stands. A qualified one counts only where the others agree.
+    values = set()
+    for each in reversed(statements):
+        values.add(fold(without_explanation(each.value)))
+        if each.outright:
+            break
+    return last.value if len(values) == 1 else None
+
+
+def without_explanation(answer: str) -> str:
+    """`7` from `7. I hope that helps.`, but not from `7. Or maybe 8.`"""
+    head, *rest = _EXPLANATION.split(answer, maxsplit=1)
+    doubted = rest and (cues.REVISION.search(rest[0]) or cues.SECOND_GUESS.match(rest[0]))
+    return answer if doubted or "\n" in answer else head
+
+
+def _statements(text: str) -> list[_Stated]:
+    objects = json_objects(text)
+    found = [
+        _Stated(each.start, each.end, as_text(values[-1]), True)
+        for each in objects
+        if (values := values_under(each.fields, _KEYS))
+    ]
+    found += (
+        stated
+        for stated in (*_boxed(text), *_keyed(text))
+        if not any(each.start <= stated.start < each.end for each in objects)
+    )
+    if hashes := _HASHES.search(text):
+        found.append(_Stated(*hashes.span(), hashes[1], True))
+    # In `The answer is \boxed{7}`, the box comes last and stands.
+    return sorted(each for each in found if each.value)
+
+
+def _boxed(text: str) -> Iterator[_Stated]:
+    for box in list(boxes(text))[-MOST_STATEMENTS:]:
+        lead_in = LeadIn.at(text, box.start, None)
+        if not cues.NEGATION.search(lead_in.clause[-len("is not $") :]):
+            # Two boxes in a sentence are two answers, or two halves of one.
+            yield _Stated(*box, outright=r"\boxed" not in lead_in.sentence)
+
+
+def _keyed(text: str) -> Iterator[_Stated]:
+    for statement in islice(reversed(list(_STATEMENT.finditer(text))), MOST_STATEMENTS):
+        lead_in = LeadIn.at(text, statement.start(), statement["verb"])
+        following = text[statement.end() : statement.end() + WINDOW].partition("</")[0]
+        start = len(following) - len(following.lstrip("*_ \t\r\n"))
+        line = following[start:].partition("\n")[0]
+        if not lead_in.disowns and r"\boxed" not in line:
+            end = statement.end() + start + len(line)
+            value = line.replace("**", "").strip("` \r")
+            yield _Stated(statement.start(), end, value, lead_in.outright)
