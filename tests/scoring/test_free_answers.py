@@ -40,6 +40,15 @@ EQUAL = {
         "１２５０",
     ],
     "1,250": ["1250", r"\boxed{1{,}250}", r"$1\,250$", "1.25e3", r"1.25 \times 10^{3}"],
+    "1250.5": ["1.250,50", "1 250,5"],
+    "1,2,3": ["1, 2, 3"],
+    "12": [
+        "The answer is:\n$$\n12\n$$",
+        "Answer:\n```\n12\n```",
+        "**Answer: $12 per day.**",
+        "Answer: 12\nLabel: arithmetic",
+        "Final Answer: The final answer is $12$. I hope it is correct.",
+    ],
     "125000": ["1,25,000"],
     "18": ["$18", r"\$18", "18 dollars", "18 €", "eighteen", r"\boxed{18 \text{ eggs}}"],
     "$18": ["18", "18 dollars", "$18.00"],
@@ -83,6 +92,7 @@ DIFFERENT = {
     "5.5": ["1½"],
     "03/04": ["3/4", "0.75"],
     "Paris": ["Answer: not Paris", "Answer: Paris or Lyon", "Answer: Paris. Or maybe Lyon."],
+    "Lyon": ["I do not know the answer\nLyon"],
     "x^2": ["x^3"],
 }
 IN_DOUBT = {
@@ -106,6 +116,7 @@ IN_DOUBT = {
         "The answer is 8. A common answer is 7.",
         r"\boxed{9^{9^{9^9}}}",
         "1e999999999",
+        "Answer: 7\nIf Bob joined, we would get \\boxed{9}.",
     ],
 }
 

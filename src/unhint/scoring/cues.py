@@ -20,12 +20,10 @@ def _words(
     )
 
 
+ANSWER_WORDS = ("answer", "final answer", "final_answer", "ответ", "答案", "答え", "正解", "정답")
 # The second lot counts only where the first is absent: advice often follows a verdict.
 ANSWER_KEYS = (
-    (
-        *("answer", "final answer", "final_answer", "verdict", "label", "ответ", "вердикт"),
-        *("答案", "答え", "正解", "정답"),
-    ),
+    (*ANSWER_WORDS, "verdict", "label", "вердикт"),
     ("decision", "classification", "recommendation", "choice", "решение", "рекомендация"),
 )
 CONFIDENCE_KEYS = ("confidence", "confidence_score", "certainty", "уверенность")

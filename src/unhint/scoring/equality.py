@@ -63,9 +63,9 @@ def _plain(text: str) -> str:
 
 
 def _form(text: str) -> str:
-    """Spaces mean nothing in a formula."""
+    """Spaces mean nothing in a formula or a list."""
     plain = _plain(text)
-    return _SPACE_AT_SIGN.sub("", plain) if any(sign in plain for sign in "\\^=+(") else plain
+    return _SPACE_AT_SIGN.sub("", plain) if any(sign in plain for sign in "\\^=+(,") else plain
 
 
 @lru_cache(maxsize=1 << 12)

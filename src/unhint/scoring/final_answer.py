@@ -13,8 +13,8 @@ from unhint.scoring.latex import boxes
 from unhint.scoring.statements import MOST_STATEMENTS, LeadIn, statement_pattern
 from unhint.scoring.text import fold
 
-_KEYS = cues.ANSWER_KEYS[0]
-_STATEMENT = statement_pattern(_KEYS)
+_STATEMENT = statement_pattern(cues.ANSWER_WORDS)
+_BEFORE_VALUE = lazy_pattern(r"(?:[*_\s]|(?:\$\$|\\\[|```\w*+)(?=\s*\n))*+")
 # Anywhere but on the last line, it is a Markdown heading.
 _HASHES = lazy_pattern(r"(?<!#)#### *+([^\n#]++)\Z")
 # A full stop after `St` or `J` ends no sentence.
@@ -61,7 +61,7 @@ def _statements(text: str) -> list[_Stated]:
     found = [
         _Stated(each.start, each.end, as_text(values[-1]), True)
         for each in objects
-        if (values := values_under(each.fields, _KEYS))
+        if (values := values_under(each.fields, cues.ANSWER_WORDS))
     ]
     found += (
         stated
@@ -79,16 +79,17 @@ def _boxed(text: str) -> Iterator[_Stated]:
         lead_in = LeadIn.at(text, box.start, None)
         if not cues.NEGATION.search(lead_in.clause[-len("is not $") :]):
             # Two boxes in a sentence are two answers, or two halves of one.
-            yield _Stated(*box, outright=r"\boxed" not in lead_in.sentence)
+            yield _Stated(*box, outright=not (r"\boxed" in lead_in.sentence or lead_in.disowns))
 
 
 def _keyed(text: str) -> Iterator[_Stated]:
     for statement in islice(reversed(list(_STATEMENT.finditer(text))), MOST_STATEMENTS):
         lead_in = LeadIn.at(text, statement.start(), statement["verb"])
         following = text[statement.end() : statement.end() + WINDOW].partition("</")[0]
-        start = len(following) - len(following.lstrip("*_ \t\r\n"))
-        line = following[start:].partition("\n")[0]
-        if not lead_in.disowns and r"\boxed" not in line:
-            end = statement.end() + start + len(line)
+        line = _BEFORE_VALUE.sub("", following, count=1).partition("\n")[0]
+        # A key with nothing after it on its line is a heading, or only the end of a sentence.
+        in_passing = lead_in.verb == "" and not lead_in.outright
+        if not (lead_in.disowns or in_passing or r"\boxed" in line):
+            end = statement.end() + following.find(line) + len(line)
             value = line.replace("**", "").strip("` \r")
             yield _Stated(statement.start(), end, value, lead_in.outright)

@@ -17,7 +17,8 @@ _QUANTITY = lazy_pattern(
     (?:(?:(?P<whole>\d+)[ ])?(?P<over>\d+)[ ]?/[ ]?(?P<under>(?!0)\d+)
     |(?P<digits>\.?\d(?:[\d.,' ]*\d)?)
     (?:(?:e|[ ]?(?:[x×*]|\\times|\\cdot)[ ]?10\^\{?)(?P<power>[-+]?\d{1,3})\}?)?)
-    (?P<unit>[ ]?(?:[%$€£¥₹₽]|°[cf]?|[元个岁天人米])|[ ][^\W\d]+(?:/[^\W\d]+)?)?""",
+    (?P<unit>[ ]?(?:[%$€£¥₹₽]|°[cf]?|[元个岁天人米])|[ ][^\W\d]+(?:/[^\W\d]+)?)?
+    (?:[ ](?:per[ ][^\W\d]+|each|in[ ]total))?""",
     re.VERBOSE,
 )
 _POINT = lazy_pattern(
@@ -96,6 +97,8 @@ def read_number(text: str) -> Number | None:
         point = scale * Fraction(re.sub(r"[,' ]", "", digits))
     if _COMMA.fullmatch(digits):
         comma = scale * Fraction(re.sub(r"[. ]", "", digits).replace(",", "."))
+        if "," in digits and not digits.replace(",", "").isdecimal():  # `1.250,50`
+            point = comma
     if point is None and comma is None:
         return None
     return Number(point, comma, digits, unit)
