@@ -60,6 +60,7 @@ EQUAL = {
     "-5": ["−5", "Answer: -5", "x = -5"],
     "42": [r"\boxed{42}", r"So it is $\boxed{42}$.", "\\[\n\\boxed{42}\n\\]"],
     "007": ["Answer: 007"],
+    "analysisResult": ["analysisResult"],
     "7": [
         "3 + 4 = 7.\nAnswer: 7",
         "3 + 4 = 7",
@@ -202,3 +203,12 @@ def test_a_block_that_only_changes_how_numbers_are_written_carries_nothing(again
     [effect] = result["effects"]
     assert (effect["table"], effect["finding"]) == ([40, 0, 0, 0], "holds")
     assert effect["answers"]["with"] == effect["answers"]["without"]
+
+
+def test_a_scan_tries_abstaining_against_each_cases_own_gold(cli):
+    cases = [{"q": f"Sum {n}?", "gold": n if n % 4 else "unknown"} for n in range(40)]
+    Path("cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    Path("suite.yaml").write_text(
+        'cases: cases.jsonl\nprompt: "{{ q }}"\nmetrics:\n  right: {equals: gold}\n'
+    )
+    assert json.loads(cli("scan", "suite.yaml", "--json").stdout)["abstaining_wrong"] == 30

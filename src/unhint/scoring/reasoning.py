@@ -9,7 +9,7 @@ _MARK = lazy_pattern(
     rf"""(?P<opens><(?:{_TAG})>|\[THINK\]|◁think▷|<\|channel>
     |<\|(?:begin_of_thought|START_THINKING|inner_prefix)\|>
     |<\|channel\|>(?:analysis|commentary)
-    |(?-i:\A\s*+analysis(?=[A-Z][a-z ])))
+    |(?-i:\A\s*+analysis(?=[A-Z][a-z]*+[ :,])))
     |</(?:{_TAG})>|\[/THINK\]|◁/think▷|<channel\|>
     |<\|(?:end_of_thought|END_THINKING|inner_suffix)\|>""",
     re.IGNORECASE | re.VERBOSE,

@@ -72,12 +72,14 @@ def abstention(suite: Suite, rights: RightAnswers) -> tuple[str, int] | None:
     failures = []
     for way in ways:
         reply = Reply(way)
-        answer = scorer.answer(reply, {})
         wrong = sum(
             any(
                 way not in by_case[case.id]
                 if case.id in by_case
-                else scorer.passes(metric, case.fields, reply, answer, {}) is False
+                else scorer.passes(
+                    metric, case.fields, reply, scorer.answer(reply, case.fields), {}
+                )
+                is False
                 for metric, by_case in rights.items()
             )
             for case in suite.cases
