@@ -8,6 +8,7 @@ Each must end with the figures of an undisturbed run. The exit status is 1 if on
 import argparse
 import contextlib
 import json
+import os
 import random
 import shutil
 import sys
@@ -78,6 +79,7 @@ def errors(server):
 
 
 def broken_responses(server):
+    os.environ["UNHINT_TIMEOUT"] = "30"  # or each hang would be waited out for an hour
     return _with_faults(server, [*BROKEN, Response(fault="hang")], [0.02] * len(BROKEN) + [0.002])
 
 

@@ -11,7 +11,7 @@ import socket
 import struct
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -56,6 +56,7 @@ class Response:
     stop: str = "complete"  # or "truncated", "refused", or an API's own word
     reasoning: str | None = None
     prompt_tokens: int | None = None  # by default, a quarter of the characters
+    usage: dict = field(default_factory=dict)  # counts to report besides or instead of the usual
     status: int = 200
     code: str | None = None  # an error's code
     headers: dict = field(default_factory=dict)
@@ -92,7 +93,7 @@ class Loopback:
     change the batch, block, or return a Response to send instead.
     """
 
-    def __init__(self, script=lambda seen: "ok", on_batch=lambda batch: None):
+    def __init__(self, script=lambda seen: "ok", on_batch=lambda batch: None, host="127.0.0.1"):
         self.script = script
         self.on_batch = on_batch
         self.requests = []
@@ -102,9 +103,10 @@ class Loopback:
         self._in_flight = 0
         self._files = {}
         self._lock = threading.RLock()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = (_Server6 if ":" in host else _Server)((host, 0), _Handler)
         self._server.loopback = self
-        self.anthropic_url = f"http://127.0.0.1:{self._server.server_port}"
+        self.port = self._server.server_port
+        self.anthropic_url = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
         self.openai_url = f"{self.anthropic_url}/v1"
 
     def __enter__(self):
@@ -149,7 +151,9 @@ class Loopback:
             with self._lock:
                 self._in_flight -= 1
         if response.body is None:
-            return Response(**{**vars(response), "body": _body(seen, response)})
+            response = replace(response, body=_body(seen, response))
+            if seen.body.get("stream") and response.status == 200:
+                return streamed(events_of(response.body), response)
         return response
 
     def _upload(self, headers, content):
@@ -219,6 +223,33 @@ class Loopback:
             self._files.setdefault(name, bytearray()).extend(json.dumps(line).encode() + b"\n")
 
 
+def events_of(message):
+    """A whole message of Anthropic's as the events that stream it."""
+    usage = message["usage"]
+    empty = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    events = [{"type": "message_start", "message": message | empty}, {"type": "ping"}]
+    for index, block in enumerate(message["content"]):
+        kind = block["type"]
+        start = {"type": "content_block_start", "content_block": block | {kind: ""}}
+        deltas = [
+            {"type": "content_block_delta", "delta": {"type": f"{kind}_delta", kind: text}}
+            for text in (block[kind][:3], block[kind][3:])
+        ]
+        ended = {"type": "content_block_stop"}
+        events += [event | {"index": index} for event in (start, *deltas, ended)]
+    last = {"stop_reason": message["stop_reason"]}
+    counts = {"input_tokens": None, "output_tokens": usage["output_tokens"]}
+    events.append({"type": "message_delta", "delta": last, "usage": counts})
+    return [*events, {"type": "message_stop"}]
+
+
+def streamed(events, response=None):
+    response = response or Response()
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    headers = {"Content-Type": "text/event-stream"} | response.headers
+    return replace(response, body=body.encode(), headers=headers)
+
+
 def _batch_result(response, anthropic):
     if anthropic:
         if response is None:
@@ -232,7 +263,7 @@ def _batch_result(response, anthropic):
 
 
 def _plain(content):
-    return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 def _body(seen, response):
@@ -253,7 +284,7 @@ def _body(seen, response):
             "model": seen.model,
             "content": [{"type": kind, kind: text} for kind, text in parts if text is not None],
             "stop_reason": stops.get(response.stop, response.stop),
-            "usage": {"input_tokens": read, "output_tokens": written},
+            "usage": {"input_tokens": read, "output_tokens": written} | response.usage,
         }
     stops = {"complete": "stop", "truncated": "length", "refused": "content_filter"}
     choice = {"index": 0, "finish_reason": stops.get(response.stop, response.stop)}
@@ -273,12 +304,17 @@ def _body(seen, response):
             "prompt_tokens": read,
             "completion_tokens": written,
             "total_tokens": read + written,
+            **response.usage,
         },
     }
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 1024
+
+
+class _Server6(_Server):
+    address_family = socket.AF_INET6
 
 
 class _Handler(BaseHTTPRequestHandler):

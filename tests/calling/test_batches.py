@@ -3,8 +3,8 @@
 import os
 import signal
 
-import httpx2
 import pytest
+from aiohttp import ClientTimeout
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
 from loopback import Batch, Loopback, Response, Seen, error
 
@@ -46,7 +46,9 @@ def test_a_batch_gives_the_same_replies_at_half_the_price(model):
         full_price = ask(direct, wave(10, model))[1].calls.cost
     assert texts(replies) == questions(10)
     assert sizes(server) == [10]
-    assert server.requests[0].body in [seen.body for seen in direct.requests]
+    assert "stream" not in server.requests[0].body
+    streamed = {"stream": True}
+    assert server.requests[0].body | streamed in [seen.body | streamed for seen in direct.requests]
     assert batched.calls.cost == pytest.approx(full_price / 2)
 
 
@@ -170,7 +172,7 @@ def test_a_server_with_no_batch_api_is_refused():
 
 @pytest.mark.parametrize("model", BOTH_APIS)
 def test_a_later_submission_that_hangs_is_given_up_on_and_found(model, monkeypatch):
-    monkeypatch.setattr("unhint.models.connection.TIMEOUT", httpx2.Timeout(1))
+    monkeypatch.setattr("unhint.models.connection.BATCH_TIMEOUT", ClientTimeout(sock_read=1))
     # The second batch is for the calls that the first left expired.
     expire = first_batch(status="expired", answers=1)
 

@@ -46,12 +46,11 @@ def test_passing_faults_are_retried(model, first):
     assert len(server.requests) == count + len(PASSING_FAULTS)
 
 
-def test_a_hang_is_cut_off_by_what_the_other_replies_took(monkeypatch):
-    monkeypatch.setattr("unhint.running.deadlines.SHORTEST", 0.3)
-    monkeypatch.setattr("unhint.running.deadlines.TIMES_THE_SLOWEST", 2)
-    left = {0: Response(fault="hang")}
-    with Loopback(lambda seen: left.pop(number(seen), seen.last)) as server:
-        assert texts(ask(server, wave(12))[0]) == questions(12)
+def test_a_call_that_outlasts_the_default_limit_is_not_bought_again(monkeypatch):
+    monkeypatch.setattr("unhint.running.time_limit.LONGEST", 0.5)
+    with Loopback(lambda seen: Response(fault="hang")) as server:
+        (reply,), _ = ask(server, wave(1))
+    assert (reply.stop, len(server.requests)) == ("failed", 1)
 
 
 def test_the_timeout_can_be_set(monkeypatch):
@@ -87,7 +86,7 @@ def test_a_call_gets_eight_attempts_and_is_asked_again_only_by_the_next_command(
     [
         error(400, "This model's maximum context length is 8192. Lower max_tokens."),
         error(400, "prompt is too long: 250000 tokens > 200000 maximum"),
-        error(400, "The response was filtered.", code="content_filter"),
+        error(400, "The contents are not filtered.", code="content_filter_error"),
         error(400, "Words that nobody has seen before."),
         error(413, "Too big."),
         error(429, "Request too large for m on tokens per min"),

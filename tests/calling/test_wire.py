@@ -31,10 +31,11 @@ def test_anthropic_gets_the_system_prompt_apart_and_the_limit_that_it_requires()
         "model": "m",
         "system": "Be brief.",
         "messages": [{"role": "user", "content": "Привет"}],
-        "max_tokens": 4096,
+        "max_tokens": 32_000,
+        "stream": True,
         "stop_sequences": ["\n"],
     }
-    assert sent("anthropic/m", thinking={"budget_tokens": 5000}).body["max_tokens"] > 5000
+    assert sent("anthropic/m", thinking={"budget_tokens": 50_000}).body["max_tokens"] > 50_000
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_a_gateway_to_a_reasoning_model_gets_the_name_that_it_asks_for():
 
 
 @pytest.mark.parametrize("model", BOTH_APIS)
-def test_later_calls_carry_the_headers_that_the_sdk_gave_the_first(model):
+def test_later_calls_carry_the_same_headers_as_the_first(model):
     with Loopback() as server:
         ask(server, wave(11, model), concurrency=1)
     first, last = server.requests[0].headers, server.requests[-1].headers

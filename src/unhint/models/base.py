@@ -19,6 +19,9 @@ class Concurrent(ABC):
 
     default_concurrency = 64
 
+    async def wait_for_turn(self, request: Request) -> None:  # noqa: B027 - most never wait
+        """Holds a call back while that makes it cheaper. `answer` must follow at once."""
+
     @abstractmethod
     async def answer(self, request: Request) -> Reply:
         """Makes one attempt. Raises `Failure`, which says whether another may help."""

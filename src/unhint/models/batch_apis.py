@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from unhint.core import Reply
 from unhint.models.connection import decode, encode
-from unhint.models.failures import Cause, Failure, classify
+from unhint.models.failures import Cause, Failure, anthropic_failure, classify
 from unhint.models.hosted import HostedModel
 from unhint.models.prices import BATCH_SHARE
 from unhint.models.wire import Json, Post
@@ -83,7 +83,7 @@ class BatchApi(ABC):
                 try:
                     results[key] = self._outcome(line)
                 except Failure as failure:
-                    results[key] = failure
+                    results[key] = self._model.refusal(failure) or failure
         return results
 
     def _read(self, body: Json) -> RemoteBatch:
@@ -187,19 +187,7 @@ class AnthropicBatches(BatchApi):
             return self._model.read(result.get("message") or {}, BATCH_SHARE)
         if result.get("type") != "errored":
             return None
-        error = result.get("error") or {}
-        kind = error.get("error", error).get("type")
-        raise classify(_ANTHROPIC_STATUSES.get(kind, 500), error)
-
-
-_ANTHROPIC_STATUSES = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-}
+        raise anthropic_failure(result.get("error") or {})
 
 
 def batch_api(model: HostedModel) -> BatchApi:

@@ -1,11 +1,12 @@
-"""One official SDK client, with its retries and redirects off and its errors made `Failure`s."""
+"""Requests as the official SDK builds them, sent on our own session, with errors as `Failure`s."""
 
+import io
 import json
 import math
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -16,24 +17,19 @@ import orjson
 
 from unhint.models.endpoints import Endpoint
 from unhint.models.failures import Cause, Failure, classify
+from unhint.models.network import Network
+from unhint.models.stream import message_of
 from unhint.models.wire import Json
 
 NO_KEY = "EMPTY"  # the SDKs insist on a key; servers that want none ignore it
-# The caller keeps the limit on a whole call. This one is for files and batches.
-TIMEOUT = httpx2.Timeout(3600, connect=10)
-# The caller also keeps the limit on concurrency, so the pool must not hold calls back.
-LIMITS = httpx2.Limits(max_connections=0, keepalive_expiry=5)
-_LIMIT = aiohttp.ClientTimeout(sock_connect=TIMEOUT.connect)
+CALL_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)  # the caller limits the whole call
+BATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=3600)
+LARGE_BODY = 2**20  # aiohttp wants more than this as a file, which it sends in pieces
 _PER_REQUEST = ("content-length", "accept-encoding")
 
 
 class _Route(NamedTuple):
-    """The SDK's own aiohttp session, with the URL and headers of a request that it built.
-
-    Building them again for every call, and passing through httpx, is most of a call's CPU time.
-    """
-
-    session: aiohttp.ClientSession
+    method: str
     url: str
     headers: dict[str, str]
 
@@ -41,7 +37,8 @@ class _Route(NamedTuple):
 class Connection:
     def __init__(self, server: Endpoint) -> None:
         self._url = server.url
-        self._sdk = sdk = import_module(server.provider.api)
+        self._network = Network(server.url)
+        sdk = import_module(server.provider.api)
         headers: dict[str, Any] = {}
         if server.provider.self_hosted:
             # The SDK adds these from OpenAI's variables, and they are for OpenAI alone.
@@ -53,91 +50,99 @@ class Connection:
         if server.login:
             headers["Authorization"] = f"Basic {server.login}"
         client = sdk.AsyncAnthropic if server.provider.api == "anthropic" else sdk.AsyncOpenAI
-        self._http = sdk.DefaultAioHttpClient(follow_redirects=False, limits=LIMITS)
-        self._routes: dict[str, _Route | None] = {}  # by path
+        # This transport sends nothing: its empty response hands back the request as built.
+        unsent = httpx2.MockTransport(lambda request: httpx2.Response(200))
         self._client = client(
             api_key=server.key or NO_KEY,
             base_url=server.url,
             max_retries=0,
-            timeout=TIMEOUT,
+            timeout=BATCH_TIMEOUT.sock_read,
             default_headers=headers,
             default_query=dict(server.query),
-            http_client=self._http,
+            http_client=httpx2.AsyncClient(transport=unsent),
         )
+        self._routes: dict[str, _Route] = {}  # by path
 
-    async def post(self, path: str, body: Json, params: Collection[str] = ()) -> Json:
-        """One call to a model. It waits as long as its caller lets it."""
-        content = encode(body)
-        with self._as_failure(params):
-            if route := self._routes.get(path):
-                return decode(await self._post_again(route, content, params))
-            # Raw bytes both ways: the SDK's typed models would cost more than the call.
-            response = await self._client.post(path, content=content, cast_to=httpx2.Response)
-        self._routes[path] = _route_of(self._http, response.request)
-        return decode(response.content)
-
-    async def _post_again(self, route: _Route, content: bytes, params: Collection[str]) -> bytes:
-        async with route.session.post(
-            route.url, data=content, headers=route.headers, allow_redirects=False, timeout=_LIMIT
-        ) as response:
-            body = await response.read()
-        if not 200 <= response.status < 300:
-            # The body is already decoded, which httpx would otherwise do again.
-            headers = [
-                pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"
-            ]
-            raise self._rejected(
-                httpx2.Response(response.status, headers=headers, content=body), params
-            )
-        return body
+    async def post(
+        self, path: str, body: Json, params: Collection[str], begun: Callable[[], None]
+    ) -> Json:
+        """One call to a model. `begun` is called when the first of its reply has arrived."""
+        # Building the URL and headers again for every call would be most of its CPU time.
+        if path not in self._routes:
+            self._routes[path], _ = await self._built("post", path, content=b"{}")
+        with self._network.as_failure():
+            async with await self._open(
+                self._routes[path], encode(body), CALL_TIMEOUT, params
+            ) as response:
+                content = await response.content.readany()
+                begun()
+                content += await response.read()
+        if response.content_type == "text/event-stream":
+            events = (line for line in content.splitlines() if line.startswith(b"data:"))
+            return message_of(decode(line.removeprefix(b"data:")) for line in events)
+        return decode(content)
 
     async def submit(self, path: str, content: bytes) -> Json:
-        """Always through the SDK, since only its timeout watches over a batch."""
-        with self._as_failure():
-            response = await self._client.post(path, content=content, cast_to=httpx2.Response)
-        return decode(response.content)
+        return decode(await self._fetch("post", path, content=content))
 
     async def upload(self, path: str, fields: Json, file: tuple[str, bytes]) -> Json:
         options = {"headers": {"Content-Type": "multipart/form-data"}}
-        with self._as_failure():
-            response = await self._client.post(
-                path, body=fields, files={"file": file}, options=options, cast_to=httpx2.Response
-            )
-        return decode(response.content)
+        return decode(
+            await self._fetch("post", path, body=fields, files={"file": file}, options=options)
+        )
 
     async def get(self, path: str, **query: object) -> bytes:
-        with self._as_failure():
-            response = await self._client.get(
-                path, options={"params": query}, cast_to=httpx2.Response
-            )
-        return bytes(response.content)
+        return await self._fetch("get", path, options={"params": query})
 
     async def close(self) -> None:
         await self._client.close()
+        await self._network.close()
 
-    @contextmanager
-    def _as_failure(self, params: Collection[str] = ()) -> Iterator[None]:
-        try:
-            yield
-        except self._sdk.APIStatusError as error:
-            raise self._rejected(error.response, params) from None
-        except (self._sdk.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
-            raise _broken_connection(error) from None
-        except UnicodeEncodeError as error:  # OpenAI's SDK, on a status line that is not UTF-8
-            raise Failure(Cause.TRANSIENT, f"cannot encode a header: {error}") from None
+    async def _fetch(self, method: str, path: str, **parts: object) -> bytes:
+        route, content = await self._built(method, path, **parts)
+        with self._network.as_failure():
+            async with await self._open(route, content, BATCH_TIMEOUT) as response:
+                return await response.read()
 
-    def _rejected(self, response: httpx2.Response, params: Collection[str]) -> Failure:
-        status, headers = response.status_code, response.headers
+    async def _built(self, method: str, path: str, **parts: object) -> tuple[_Route, bytes]:
+        response = await getattr(self._client, method)(path, cast_to=httpx2.Response, **parts)
+        request = response.request
+        headers = {name: text for name, text in request.headers.items() if name not in _PER_REQUEST}
+        return _Route(request.method, str(request.url), headers), request.content
+
+    async def _open(
+        self,
+        route: _Route,
+        content: bytes,
+        timeout: aiohttp.ClientTimeout,
+        params: Collection[str] = (),
+    ) -> aiohttp.ClientResponse:
+        """The response to a request that was accepted, with its body still to be read."""
+        response = await self._network.session.request(
+            route.method,
+            route.url,
+            data=io.BytesIO(content) if len(content) > LARGE_BODY else content or None,
+            headers=route.headers,
+            allow_redirects=False,
+            timeout=timeout,
+        )
+        status, headers = response.status, response.headers
+        if 200 <= status < 300:
+            return response
+        async with response:
+            text = (await response.read()).decode(errors="replace")
         if status < 400:
-            return Failure(
+            raise Failure(
                 Cause.SETTINGS,
                 f"HTTP {status}: {self._url} redirects to {headers.get('location')}. The key is "
                 "not sent on: give that address as the base URL if you trust it.",
             )
-        body: object = response.text
-        with suppress(Failure):
-            body = decode(response.content)
-        return classify(status, body, params, retry_after(headers))
+        if status == 407:
+            raise Failure(Cause.SETTINGS, f"HTTP 407: a login is needed{self._network.via}")
+        body: object = text
+        with suppress(ValueError, RecursionError):
+            body = json.loads(text)
+        raise classify(status, body, params, retry_after(headers))
 
 
 def encode(body: Json) -> bytes:
@@ -162,25 +167,3 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None
-
-
-def _route_of(http: Any, accepted: httpx2.Request) -> _Route | None:
-    """None behind a proxy, or if the SDK's transport has changed: the SDK then makes every call."""
-    try:
-        transport = http._transport_for_url(accepted.url)
-        session, proxy = transport.client, transport.proxy
-    except AttributeError:
-        return None
-    if proxy or not isinstance(session, aiohttp.ClientSession):
-        return None
-    headers = {name: value for name, value in accepted.headers.items() if name not in _PER_REQUEST}
-    return _Route(session, str(accepted.url), headers)
-
-
-def _broken_connection(error: BaseException) -> Failure:
-    # The transport reports every broken connection as a timeout; aiohttp's own error says which.
-    while error.__cause__ and not isinstance(error, aiohttp.ClientError):
-        error = error.__cause__
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        return Failure(Cause.UNREACHABLE, str(error))
-    return Failure(Cause.TRANSIENT, f"the connection broke: {error}")

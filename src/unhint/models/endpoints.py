@@ -56,6 +56,8 @@ PROVIDERS = {
     )
 }
 
+AZURE = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com")
+
 _CREDENTIAL_NAME = re.compile(r"key|token|secret|sig|auth|pass|credential|code", re.IGNORECASE)
 
 
@@ -92,8 +94,7 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
     origin, address = ("--base-url", base_url) if base_url else _first_set(provider.url_variables)
     address = (address or provider.default_url).strip()
     if origin == "OLLAMA_HOST" and "://" not in address:
-        # Ollama's own variable is a host, with or without a port.
-        address = f"http://{address}" + ("" if re.search(r":\d+", address) else ":11434")
+        address = _ollama_url(address)
     try:
         parts = urlsplit(address)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -108,6 +109,8 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
         path = path.removesuffix("/v1")
     elif provider.self_hosted:
         path = path or "/v1"
+    elif (parts.hostname or "").endswith(AZURE):
+        path = path or "/openai/v1"
     key = _first_set(provider.key_variables)[1]
     login = None
     if parts.username or parts.password:
@@ -129,6 +132,17 @@ def find_endpoint(provider_name: str, base_url: str | None) -> Endpoint:
         query=query,
         secrets=tuple(filter(None, (key, login, password, unquote(password), *tokens))),
     )
+
+
+def _ollama_url(address: str) -> str:
+    """Ollama's own variable may lack the host, the port, or an IPv6 address's brackets."""
+    host, slash, path = address.partition("/")
+    if host.count(":") > 1 and "[" not in host:
+        host = f"[{host}]"
+    elif host.startswith(":"):
+        host = f"127.0.0.1{host}"
+    port = "" if re.search(r":\d+$", host) else ":11434"
+    return f"http://{host}{port}{slash}{path}"
 
 
 def _first_set(variables: tuple[str, ...]) -> tuple[str | None, str | None]:

@@ -24,6 +24,7 @@ def list_price(
     reply_tokens: int,
     cache_read: int = 0,
     cache_written: int = 0,
+    cache_written_for_an_hour: int = 0,
 ) -> float | None:
     if endpoint.provider.self_hosted:
         return 0.0
@@ -38,6 +39,7 @@ def list_price(
             output_tokens=reply_tokens,
             cache_read_tokens=cache_read or None,
             cache_write_tokens=cache_written or None,
+            cache_write_1h_tokens=cache_written_for_an_hour or None,
         )
         return float(model.calc_price(usage, provider).total_price)
     except ValueError:  # counts that contradict each other must not cost the reply

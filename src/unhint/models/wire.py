@@ -1,17 +1,20 @@
 """The two APIs' request and response bodies, as pure functions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from unhint.core import PLAIN_TEXT, Reply, Request, Stop
 from unhint.errors import InputError
-from unhint.models.failures import Cause, Failure, classify
+from unhint.models.failures import Cause, Failure, anthropic_failure, classify
 
 Json = dict[str, Any]
 
 CHAT, COMPLETIONS, MESSAGES = "/chat/completions", "/completions", "/v1/messages"
-ANTHROPIC_MAX_TOKENS = 4096  # the API requires a limit
+# The API requires a limit, and a model's thinking counts toward it.
+ROOMY_LIMIT, SAFE_LIMIT = 32_000, 4096
+SYSTEM_ROLES = ("system", "developer")
+MOST_MARKS = 4
 
 # The first four would change what is asked. Some gateways read the rest from the body, and
 # would then send the call and its key elsewhere.
@@ -19,16 +22,22 @@ _RESERVED = frozenset(
     {"model", "messages", "prompt", "system"}
     | {"api_key", "api_base", "base_url", "headers", "extra_headers", "extra_query"}
 )
-_STOPS: dict[str | None, Stop] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_length": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "schema_enforcement_failed": "truncated",
-    "content_filter": "refused",
-    "refusal": "refused",
-}
+_CUT_OFF = (
+    *("length", "max_tokens", "max_output_tokens", "model_length", "pause_turn"),
+    *("model_context_window_exceeded", "schema_enforcement_failed"),
+)
+_FILTERED = (
+    *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive"),
+    *("safety", "recitation", "prohibited_content", "blocklist", "spii"),
+)
+_BROKEN_OFF = ("error", "abort", "cancelled", "network_error", "insufficient_system_resource")
+
+
+class Cut(NamedTuple):
+    """Where a prefix of a prompt ends."""
+
+    message: int
+    offset: int
 
 
 class Post(NamedTuple):
@@ -43,6 +52,7 @@ class Received:
     reply: Reply
     cache_read: int = 0
     cache_written: int = 0
+    cache_written_for_an_hour: int = 0  # part of `cache_written`
 
 
 def is_plain_text(request: Request) -> bool:
@@ -74,58 +84,80 @@ def openai_post(name: str, request: Request, limit_name: str | None) -> Post:
     return Post(CHAT, {"model": name, "messages": messages, **params})
 
 
-def anthropic_post(name: str, request: Request) -> Post:
+def anthropic_post(name: str, request: Request, limit: int, cuts: Sequence[Cut] = ()) -> Post:
+    """`limit` holds where the request sets none. `cuts` end the prefixes that are to be cached."""
     params = _with_limit_named("max_tokens", body_params(request.params))
-    if "max_tokens" not in params:
-        # Thinking counts toward the limit, which must exceed its budget.
+    if params.get("max_tokens") is None:
         thinking = params.get("thinking")
         budget = thinking.get("budget_tokens") if isinstance(thinking, Mapping) else None
-        params["max_tokens"] = ANTHROPIC_MAX_TOKENS + (budget if isinstance(budget, int) else 0)
+        params["max_tokens"] = max(limit, SAFE_LIMIT + (budget if isinstance(budget, int) else 0))
     if stop := params.pop("stop", None):
         params.setdefault("stop_sequences", [stop] if isinstance(stop, str) else stop)
     system, turns = [], []
-    for role, content in request.messages:
-        if role not in ("system", "developer"):
-            turns.append({"role": role, "content": content})
+    for number, (role, content) in enumerate(request.messages):
+        blocks = _blocks(content, number, cuts)
+        if role not in SYSTEM_ROLES:
+            turns.append({"role": role, "content": _shortest(blocks)})
         elif content.strip():  # the API rejects a blank text block
-            system.append(content)
-    if len(system) == 1:
-        params["system"] = system[0]
-    elif system:
-        params["system"] = [{"type": "text", "text": text} for text in system]
+            system += blocks
+    if system:
+        params["system"] = _shortest(system)
     return Post(MESSAGES, {"model": name, "messages": turns, **params})
+
+
+def _blocks(text: str, message: int, cuts: Sequence[Cut]) -> list[Json]:
+    blocks, start = [], 0
+    for cut in cuts:
+        if cut.message == message:
+            mark = {"cache_control": {"type": "ephemeral"}} if cut in cuts[-MOST_MARKS:] else {}
+            blocks.append({"type": "text", "text": text[start : cut.offset], **mark})
+            start = cut.offset
+    if start < len(text) or not blocks:
+        blocks.append({"type": "text", "text": text[start:]})
+    return blocks
+
+
+def _shortest(blocks: list[Json]) -> object:
+    return blocks[0]["text"] if len(blocks) == 1 and "cache_control" not in blocks[0] else blocks
 
 
 def read_openai(body: Json) -> Received:
     if body.get("error") and not body.get("choices"):
-        # Some gateways send an error with status 200, and the real status as its code.
-        code = body["error"].get("code") if isinstance(body["error"], dict) else None
-        raise classify(code if isinstance(code, int) and 400 <= code < 600 else 500, body)
+        raise _gateways_error(body)
     choice = body["choices"][0]
+    if choice.get("error"):
+        raise _gateways_error(choice)
     reason = _text(choice.get("finish_reason"))
-    if reason in ("error", "abort"):
-        raise Failure(Cause.TRANSIENT, f"the server broke off its reply ({reason})")
+    stop = _stop(reason)
     if "text" in choice and "message" not in choice:
         message = {"content": choice["text"]}
     else:
         message = choice.get("message") or {}
     refusal = _text(message.get("refusal"))
     usage = body.get("usage") or {}
+    prompt, written = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
+    if prompt is not None and (total := _count(usage.get("total_tokens"))):
+        # xAI and Gemini bill thinking that only the total holds.
+        written = max(written or 0, total - prompt)
     reply = Reply(
         text=_text(message.get("content")),
-        stop="refused" if refusal else _STOPS.get(reason, "complete"),
+        stop="refused" if refusal else stop,
         detail=refusal or reason,
         reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
-        prompt_tokens=_count(usage.get("prompt_tokens")),
-        reply_tokens=_count(usage.get("completion_tokens")),
+        prompt_tokens=prompt,
+        reply_tokens=written,
     )
-    cached = _count((usage.get("prompt_tokens_details") or {}).get("cached_tokens"))
-    return Received(reply, cache_read=cached or 0)
+    counts = usage | {k: v for k, v in (usage.get("prompt_tokens_details") or {}).items() if v}
+    return Received(
+        reply,
+        _count(counts.get("cached_tokens") or counts.get("prompt_cache_hit_tokens")) or 0,
+        _count(counts.get("cache_write_tokens") or counts.get("cache_creation_input_tokens")) or 0,
+    )
 
 
 def read_anthropic(body: Json) -> Received:
     if body.get("type") == "error":
-        raise classify(500, body)
+        raise anthropic_failure(body)
     reason = _text(body.get("stop_reason"))
     usage = body.get("usage") or {}
     fresh = _count(usage.get("input_tokens"))
@@ -133,14 +165,28 @@ def read_anthropic(body: Json) -> Received:
     written = _count(usage.get("cache_creation_input_tokens")) or 0
     reply = Reply(
         text=_text(body["content"]),
-        stop=_STOPS.get(reason, "complete"),
+        stop=_stop(reason),
         detail=_text((body.get("stop_details") or {}).get("explanation")) or reason,
         reasoning=_text(body["content"], "thinking"),
         # Unlike OpenAI's, this API's count leaves out what the cache held.
         prompt_tokens=None if fresh is None else fresh + read + written,
         reply_tokens=_count(usage.get("output_tokens")),
     )
-    return Received(reply, read, written)
+    for_an_hour = _count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"))
+    return Received(reply, read, written, for_an_hour or 0)
+
+
+def _gateways_error(body: Json) -> Failure:
+    """Some send an error with status 200, and the real status as its code."""
+    code = body["error"].get("code") if isinstance(body["error"], dict) else None
+    return classify(code if isinstance(code, int) and 400 <= code < 600 else 500, body)
+
+
+def _stop(reason: str | None) -> Stop:
+    word = (reason or "").partition(":")[0].lower()  # Gemini adds the filter's name
+    if word in _BROKEN_OFF:
+        raise Failure(Cause.TRANSIENT, f"the server broke off its reply ({reason})")
+    return "truncated" if word in _CUT_OFF else "refused" if word in _FILTERED else "complete"
 
 
 def _with_limit_named(name: str, params: Json) -> Json:

@@ -1,6 +1,7 @@
 """Runs concurrent calls on an event loop in a thread of its own, so a notebook's is no obstacle."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -14,9 +15,8 @@ from unhint.running.ledger import Ledger
 from unhint.running.wave import Unanswered
 
 TICK = 0.1
-# How long calls in flight, which are paid for already, may take to land once the run stops.
-GRACE_AFTER_CTRL_C = 5.0
-GRACE = 60.0
+GRACE_AFTER_CTRL_C = 5.0  # for the calls in flight, which are paid for already, to land
+LONG_SILENCE = 120.0
 
 
 class Dispatcher:
@@ -67,21 +67,24 @@ class Dispatcher:
 
     async def _supervise(self, shares: list[Unanswered]) -> None:
         tasks = [asyncio.create_task(self._send_share(share)) for share in shares]
-        halted_at = None
+        ledger, halted_at = self._ledger, None
+        made, say_at = ledger.made, time.monotonic() + LONG_SILENCE
         while (await asyncio.wait(tasks, timeout=TICK))[1]:
-            for lane in self._lanes.values():
-                lane.deadlines.enforce()
-            if not self._ledger.halted:
-                continue
+            now = time.monotonic()
             in_flight = sum(lane.throttle.in_flight for lane in self._lanes.values())
+            if ledger.halted and halted_at is None:
+                halted_at = say_at = now
+            elif ledger.made > made:
+                made, say_at = ledger.made, now + LONG_SILENCE
+            if in_flight and now >= say_at:
+                say_at = math.inf
+                ledger.progress.say(
+                    f"Waiting for the calls in flight ({in_flight}). Ctrl-C abandons them."
+                )
             if halted_at is None:
-                halted_at = time.monotonic()
-                if in_flight:
-                    self._ledger.progress.say(
-                        f"Waiting for the calls in flight ({in_flight}). Ctrl-C abandons them."
-                    )
-            grace = GRACE_AFTER_CTRL_C if self._ledger.interrupted else GRACE
-            if not in_flight or self._abandoned or time.monotonic() - halted_at > grace:
+                continue
+            impatient = ledger.interrupted and now - halted_at > GRACE_AFTER_CTRL_C
+            if not in_flight or self._abandoned or impatient:
                 for task in tasks:
                     task.cancel()
 

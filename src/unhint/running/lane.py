@@ -7,14 +7,13 @@ from collections import deque
 from unhint.core import Reply, Request
 from unhint.models.base import Concurrent
 from unhint.models.failures import Cause, Failure
-from unhint.running.deadlines import Deadlines
 from unhint.running.ledger import Ledger
 from unhint.running.retry import FAILURES_THAT_MEAN_AN_OUTAGE, RETRIED, Health, wait_after
 from unhint.running.throttle import Throttle
+from unhint.running.time_limit import TimeLimit
 from unhint.running.wave import Unanswered
 
 WAITING_TO_RETRY = 64  # calls that may sit out a wait before they hold up new ones
-WAIT_FOR_OTHER_COMMAND = 600.0  # after which it is taken to be suspended
 
 
 class Lane:
@@ -27,7 +26,7 @@ class Lane:
         self._ceiling = concurrency or model.default_concurrency
         self.health = Health(name, ledger)
         self.throttle = Throttle(self._ceiling)
-        self.deadlines = Deadlines()
+        self._time_limit = TimeLimit()
         self._answering = asyncio.Event()
         self._put_off: set[int] = set()  # calls that another command was making
 
@@ -68,7 +67,7 @@ class Lane:
 
     async def _call(self, key: bytes, request: Request) -> None:
         ledger, claims = self._ledger, self._ledger.store.claims
-        patience = time.monotonic() + WAIT_FOR_OTHER_COMMAND
+        patience = time.monotonic() + self._time_limit.seconds  # then its command is suspended
         while not claims.take(key) and time.monotonic() < patience:
             await asyncio.sleep(0.05)
         try:
@@ -85,7 +84,7 @@ class Lane:
         attempt = 1
         while True:
             try:
-                return await self._attempt(request, attempt)
+                return await self._attempt(request)
             except Failure as failure:
                 # Waiting for a turn, while other calls get theirs, uses up no attempt.
                 if failure.cause is Cause.RATE_LIMIT and health.successes > at_last:
@@ -101,13 +100,14 @@ class Lane:
             await asyncio.sleep(wait)
             attempt += 1
 
-    async def _attempt(self, request: Request, number: int) -> Reply | None:
+    async def _attempt(self, request: Request) -> Reply | None:
         async with self.throttle:
+            await self.model.wait_for_turn(request)
             if self._ledger.halted:
                 return None
             self._ledger.store.require_room(self.throttle.in_flight)
             try:
-                reply = await self.deadlines.watch(self.model.answer(request), number)
+                reply = await self._time_limit.watch(self.model.answer(request))
             except Failure as failure:
                 if failure.cause is Cause.RATE_LIMIT:
                     self.throttle.rate_limited(failure.retry_after)

@@ -1,0 +1,41 @@
+"""How long a call may take."""
+
+import asyncio
+import math
+import os
+from collections.abc import Awaitable
+
+from unhint.core import Reply
+from unhint.errors import InputError
+from unhint.models.failures import Cause, Failure
+
+LONGEST = 3600.0  # what Anthropic's SDK allows for a model's longest reply
+
+
+class TimeLimit:
+    """A call given up on is billed all the same, and other calls' times say nothing of its own."""
+
+    def __init__(self) -> None:
+        chosen = _chosen_limit()
+        self.seconds = chosen or LONGEST
+        # Only a user who has said what is too long pays for another attempt.
+        self._cause = Cause.OVERLOAD if chosen else Cause.CASE
+
+    async def watch(self, attempt: Awaitable[Reply]) -> Reply:
+        try:
+            async with asyncio.timeout(self.seconds):
+                return await attempt
+        except TimeoutError:
+            raise Failure(self._cause, f"no reply in {self.seconds:g} s") from None
+
+
+def _chosen_limit() -> float | None:
+    if not (text := os.environ.get("UNHINT_TIMEOUT", "").strip()):
+        return None
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise InputError(f"UNHINT_TIMEOUT must be a number of seconds above 0, not {text!r}.")
+    return seconds
