@@ -220,3 +220,51 @@ def test_a_key_in_params_is_refused_and_not_shown(keys):
 def test_a_setting_that_only_looks_like_a_key_is_kept():
     suite = load(SUITE + "params: {eos_token: x, schema: {password: {type: string}}}")
     assert set(suite.cases[0].request.params) == {"eos_token", "schema"}
+
+
+@pytest.mark.parametrize("written", ["{notes}", "{ Notes }", "${notes}", "{notes!r}", "{notes.a}"])
+def test_single_braces_around_a_field_are_an_error(written):
+    with pytest.raises(InputError, match=r"(?i)line 2: .*write \{\{ notes"):
+        load(SUITE.replace("{{ notes }}", written))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{other}", r"\boxed{notes}", "{gold}", "{{ '{notes}' }}", "{% raw %}{notes}{% endraw %}"],
+)
+def test_other_braces_are_sent(text):
+    assert "{" in load(SUITE.replace("Decide.", text)).cases[0].request.messages[0].content
+
+
+def test_a_cell_is_a_list_only_where_the_template_takes_it_for_one():
+    rows = [{"notes": "['a', 'b']", "more": "['c', 'd']", "gold": "no"}] * 2
+    text = SUITE.replace("Decide.", "{% for each in more %}<{{ each }}>{% endfor %}")
+    prompt = load(text, rows).cases[0].request.messages[0].content
+    assert prompt.endswith("['a', 'b']\n## Task\n<c><d>")
+    with pytest.raises(InputError, match="line 3: 'more' is not a list"):
+        load(text, [*rows, rows[0] | {"more": "['c', 'd"}])
+
+
+def test_groups_ignore_width_and_unseen_characters():
+    values = ["AB", "AB", "\uff21\uff22", "A\u200bB", "10²", "102"]
+    groups = group_of({str(n): {"kind": value} for n, value in enumerate(values)}, "kind")
+    assert list(groups.values()) == ["AB"] * 4 + ["10²", "102"]
+
+
+@pytest.mark.parametrize(
+    ("plain", "odd", "line"),
+    [
+        ("  accuracy", "\xa0\xa0accuracy", 9),
+        ("  ## Notes", "\xa0 ## Notes", 3),
+        ("  ## Task", "\u3000## Task", 5),
+        ("cases: ", "cases:\xa0", 1),
+    ],
+)
+def test_an_odd_space_as_indentation_is_named_on_its_line(plain, odd, line):
+    with pytest.raises(InputError, match=f"line {line}: .* space "):
+        load(SUITE.replace(plain, odd))
+
+
+def test_a_prompt_may_hold_no_break_spaces():
+    case = load(SUITE.replace("Decide.", "\xa0Decide.")).cases[0]
+    assert case.request.messages[0].content.endswith("\n\xa0Decide.")

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import gzip
 import io
 import json
 import zipfile
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from unhint.errors import InputError
+from unhint.sources.files import read_bytes
 from unhint.sources.names import suggestion
 from unhint.sources.tables import read_rows
 
@@ -208,3 +210,29 @@ def test_any_content_gives_rows_or_a_message(content, name):
 
 def test_a_short_name_is_not_offered_for_an_unrelated_one():
     assert suggestion("kind", ["id", "gold"]) == "there are: id, gold"
+
+
+@pytest.mark.parametrize("last", ["Fine.", 'It is 5"', '"Stop", she said.'])
+def test_a_quote_that_never_closes_swallows_no_row_of_a_tsv_file(last):
+    texts = ['"He left', "Calm.", last]
+    content = "text\tgold\n" + "".join(f"{text}\tyes\n" for text in texts)
+    assert read("cases.tsv", content) == [{"text": text, "gold": "yes"} for text in texts]
+
+
+def test_a_quoted_cell_of_a_tsv_file_may_have_several_lines():
+    assert read("cases.tsv", delimited(ROWS, delimiter="\t")) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("c.csv.gz", delimited(ROWS)), ("c.JSON.GZ", json.dumps({"data": ROWS}))],
+)
+def test_gzip(name, text):
+    packed = gzip.compress(text.encode())
+    assert read(name, packed) == ROWS
+    Path(name).write_bytes(gzip.compress(bytes(100_000)))
+    with pytest.raises(InputError, match="unpacked bytes"):
+        read_bytes(Path(name), limit=10_000)
+    for damaged in (packed[:-9], text):
+        with pytest.raises(InputError, match="not a readable gzip"):
+            read(name, damaged)

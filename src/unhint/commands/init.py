@@ -1,17 +1,25 @@
 """`unhint init`: a working suite file for a data file."""
 
+import filecmp
+import io
 import os
 import shlex
+import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import BinaryIO
 
 from unhint.errors import InputError
 from unhint.results.init import InitResult
+from unhint.sources.drafting.answers import NO_ANSWER
 from unhint.sources.drafting.columns import columns_of
+from unhint.sources.drafting.header import header_doubts
 from unhint.sources.drafting.roles import Roles, guess_roles
 from unhint.sources.drafting.suite_text import block_name, suite_text
 from unhint.sources.load import SUITE_SUFFIXES, load_suite
-from unhint.sources.tables import read_rows
+from unhint.sources.reach import out_of_reach
+from unhint.sources.tables import is_table, read_rows
 
 
 def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = None) -> InitResult:
@@ -24,13 +32,19 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
             f"{source}: `init` takes a data file. A folder that holds a suite, a log or case "
             "folders is already a source: try `unhint show` on it."
         )
-    roles = _guess(source)
-    _write_new(target, suite_text(_path_from(target.parent, source), roles))
-    try:
-        suite = load_suite(target, allow_code=True)  # the user named these cases
-    except InputError:
-        target.unlink()
-        raise
+    roles, doubts = _guess(source)
+    # Later commands cannot tell this suite from a stranger's, and would refuse to read the file.
+    copied = out_of_reach(source, target.parent)
+    read = target.with_name(source.name.lstrip(".")) if copied else source
+    with ExitStack() as undo:
+        text = suite_text(_path_from(target.parent, read), roles)
+        _write_new(target, io.BytesIO(text.encode()), undo)
+        if copied and not (read.is_file() and filecmp.cmp(source, read, shallow=False)):
+            with source.open("rb") as content:
+                _write_new(read, content, undo)
+        suite = load_suite(target)
+        undo.pop_all()
+    notes = [f"The suite reads {read}, a copy of {source}: edit the copy."] if copied else []
     gold = roles.gold
     hint = block_name(roles.likely_hint) if roles.likely_hint else "BLOCK"
     return InitResult(
@@ -43,26 +57,27 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
         messages=roles.messages.name if roles.messages else None,
         shown=tuple(map(block_name, roles.shown)),
         withheld=roles.withheld,
-        guesses=tuple(_guesses(roles)),
+        guesses=(*_guesses(roles), *notes),
         next_commands=(
             f"unhint show {shlex.quote(str(target))}",
             f"unhint scan {shlex.quote(str(target))}",
             f"unhint ablate {shlex.quote(str(target))} --drop {shlex.quote(hint)} -m openai/MODEL",
         ),
-        warnings=suite.warnings,
+        warnings=(*doubts, *(gold.questions if gold else ()), *suite.warnings),
     )
 
 
-def _guess(source: Path) -> Roles:
+def _guess(source: Path) -> tuple[Roles, tuple[str, ...]]:
     rows = read_rows(source)
     columns = columns_of(rows, source)
     if not columns:
         raise InputError(f"{source}: every case is empty")
+    doubts = header_doubts(source, columns) if is_table(source) else ()
     roles = guess_roles(columns, keyed=rows[0].key is not None)
     if not (roles.shown or roles.messages):
         reasons = "; ".join(f"{name}: {why}" for name, why in roles.withheld.items())
         raise InputError(f"{source}: no field is left for the prompt ({reasons})")
-    return roles
+    return roles, doubts
 
 
 def _path_from(folder: Path, source: Path) -> str:
@@ -73,13 +88,14 @@ def _path_from(folder: Path, source: Path) -> str:
     return (source.relative_to(folder) if source.is_relative_to(folder) else source).as_posix()
 
 
-def _write_new(target: Path, text: str) -> None:
+def _write_new(target: Path, content: BinaryIO, undo: ExitStack) -> None:
     if target.exists():
-        raise InputError(f"{target} is already there; remove it, or name another file with --out")
+        raise InputError(f"{target} is already there; remove it, or name another place with --out")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with target.open("xb") as file:
+            undo.callback(target.unlink)
+            shutil.copyfileobj(content, file)
     except OSError as error:
         raise InputError(f"{target}: {error.strerror}") from None
 
@@ -93,6 +109,9 @@ def _guesses(roles: Roles) -> Iterator[str]:
             yield f"The labels are {', '.join(gold.labels)}."
         else:
             yield "No labels were found, so a reply must equal the gold answer's text."
+        if empty := len(gold.column.values) - len(gold.column.present):
+            fate = f"the right reply is {NO_ANSWER}" if gold.if_answered else "they are not scored"
+            yield f"No gold answer is given in {empty} of the cases, so {fate}."
     else:
         yield "No gold answer was found, so the metric counts replies that say N/A."
     if roles.by:

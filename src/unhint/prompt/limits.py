@@ -1,8 +1,10 @@
 """Limits on the work that one rendering may do, since a suite file may be someone else's."""
 
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,6 +16,7 @@ MAX_WIDTH = 10_000  # of padding, an indent or a format
 MAX_NUMBER_BITS = 10_000
 MAX_SECONDS = 5  # of processor time; catches what is slow without being large
 _MAX_CHARACTERS_MADE = 5 * MAX_CHARACTERS
+_SPAN_BYTES = 50
 _STEPS_BETWEEN_CLOCK_READINGS = 32
 
 _TAKES_WIDTH = frozenset(
@@ -52,6 +55,22 @@ class Budget:
 
 
 budget: ContextVar[Budget] = ContextVar("budget")
+_total: ContextVar[list[int] | None] = ContextVar("total", default=None)  # bytes used, and allowed
+
+
+@contextmanager
+def limited_in_all(most: int) -> Iterator[None]:
+    """Limits the bytes that all the renderings inside it make together."""
+    with _total.set([0, most]):
+        yield
+
+
+def counted_in_all(text: str, spans: int) -> str:
+    if total := _total.get():
+        total[0] += _SPAN_BYTES * spans + sys.getsizeof(text)
+        if total[0] > total[1]:
+            raise LimitError(f"it makes more than {total[1]:,} bytes for all the cases together")
+    return text
 
 
 def check_size(characters: int) -> None:

@@ -129,9 +129,9 @@ class _Template:
                     spans.insert(place, span)
                 elif type(piece) is Mark:
                     opened.append((piece, position, len(spans)))
+            return limits.counted_in_all("".join(pieces), len(spans))
         except Exception as error:  # a template's expressions can raise anything
             raise InputError(f"{self._place(error)}: {_cause(error, fields)}") from None
-        return "".join(pieces)
 
     def _place(self, error: Exception) -> str:
         lines = [

@@ -157,7 +157,7 @@ class Scorer:
 
     def _golds(self, metric: str, source: str, fields: Fields) -> list[str]:
         is_template = "{{" in source or "{%" in source
-        gold = render_text(source, fields) if is_template else _required(fields, source, metric)
+        gold = _rendered(source, fields) if is_template else _required(fields, source, metric)
         if isinstance(gold, str) and self._reader.labels.exact(gold):
             return [gold.strip()]
         if isinstance(gold, Mapping):
@@ -191,6 +191,15 @@ def _required(fields: Fields, name: str, metric: str) -> Any:
             f"the metric {metric!r} needs the field {name!r}, which this case lacks; "
             f"it has {', '.join(map(str, fields))}"
         ) from None
+
+
+def _rendered(template: str, fields: Fields) -> Any:
+    """A lone expression that gives a list of texts gives several right answers."""
+    text, inner = render_text(template, fields), template.strip()[2:-2]
+    if "\n" in text and template.strip() == f"{{{{{inner}}}}}" and "}}" not in inner:
+        value = json.loads(render_text(f"{{{{ ({inner.strip('-')}) | tojson }}}}", fields))
+        return value if isinstance(value, list) else text
+    return text
 
 
 def _texts(value: Any) -> list[str]:

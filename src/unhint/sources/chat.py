@@ -1,12 +1,12 @@
 """Chat messages as cases and few-shot examples spell them."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from unhint.core import PLAIN_TEXT, Message, as_text
 from unhint.errors import InputError
+from unhint.sources.cells import structure_in
 
 ROLES = {
     "system": "system",
@@ -17,16 +17,15 @@ ROLES = {
     "gpt": "assistant",
     PLAIN_TEXT: PLAIN_TEXT,
 }
-JSON_LIST_OF_OBJECTS = re.compile(r'\s*\[\s*\{\s*"')
+JSON_LIST_OF_OBJECTS = re.compile(r"""\s*\[\s*\{\s*(?:"|'(?:role|content|from|value)')""")
 
 
 def read_messages(value: Any) -> tuple[Message, ...]:
     """From a list of turns, that list as JSON in a table's cell, or the user's text alone."""
     if isinstance(value, str) and JSON_LIST_OF_OBJECTS.match(value):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"the messages are not valid JSON: {error}") from None
+        value = structure_in(value)
+        if value is None:
+            raise InputError("the messages are not valid JSON")
     if isinstance(value, str) and value.strip():
         return (Message("user", value),)
     if not isinstance(value, list) or not value:

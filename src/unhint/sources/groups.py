@@ -1,5 +1,6 @@
 """Which group, or cluster, each case is in."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 
@@ -23,7 +24,7 @@ def field_text(fields: Fields, name: str) -> str:
 
 
 def group_of(cases: Mapping[str, Fields], name: str) -> dict[str, str]:
-    """Case id -> group. Values that differ only in letter case or spaces are one group."""
+    """Case id -> group. Values that differ only in letter case, width or spaces are one group."""
     written = {}
     for case, fields in cases.items():
         try:
@@ -31,9 +32,20 @@ def group_of(cases: Mapping[str, Fields], name: str) -> dict[str, str]:
         except InputError as error:
             raise InputError(f"case {case}: {error}") from None
     counts = Counter(written.values())
-    spelling = usual_spellings(counts, fold)
-    group = {text: spelling[fold(text)] for text in counts}
+    spelling = usual_spellings(counts, _group_key)
+    group = {text: spelling[_group_key(text)] for text in counts}
     return {case: group[text] for case, text in written.items()}
+
+
+def _group_key(text: str) -> str:
+    return fold("".join(map(_plain_form, text)))
+
+
+def _plain_form(character: str) -> str:
+    """Not all of NFKC, under which 10² would be 102."""
+    if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
+        return unicodedata.normalize("NFKC", character)
+    return "" if unicodedata.category(character) == "Cf" else character
 
 
 def usual_spellings(counts: Counter[str], key: Callable[[str], str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from unhint.errors import InputError
 from unhint.scoring.scorer import Scorer
+from unhint.sources.files import format_of
 from unhint.sources.groups import NO_GROUP, group_of
 from unhint.sources.suite import Suite
 from unhint.sources.suite_file import read_suite_file
@@ -62,7 +63,7 @@ def _read_other(source: Path, allow_code: bool) -> Suite:
     advice = f"; for a file of cases, run: unhint init {source}"
     raise InputError(
         f"{source}: not a suite file (.yaml) or a log of Inspect, promptfoo or lm-eval"
-        + (advice if source.suffix.lower() in READERS else "")
+        + (advice if format_of(source) in READERS else "")
     )
 
 

@@ -9,6 +9,17 @@ from typing import Any
 from unhint.core import Fields, lookup
 from unhint.errors import InputError
 
+RESERVED = frozenset(
+    {"and", "else", "false", "if", "in", "is", "loop", "none", "not", "or", "self", "true"}
+)
+
+
+def variable(name: str) -> str:
+    """A spelling that Jinja accepts, and that the suite's reader matches back to the field."""
+    if not name.isidentifier():
+        name = re.sub(r"\W+", "_", name).strip("_")
+    return name if name.isidentifier() and name.lower() not in RESERVED else f"_{name}"
+
 
 @lru_cache(maxsize=1 << 16)
 def loose(name: str) -> str:
@@ -31,6 +42,12 @@ def leaves(fields: Fields, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[s
             yield from leaves(value, (*path, key))
         else:
             yield (*path, key), value
+
+
+def has_field(fields: Fields, name: str) -> bool:
+    """Whether the name, or the first part of a dotted one, is a field in any spelling."""
+    head = loose(name.partition(".")[0])
+    return any(loose(key.partition(".")[0]) == head for key in fields)
 
 
 def required(fields: Fields, name: str) -> Any:

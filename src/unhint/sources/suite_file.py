@@ -7,43 +7,57 @@ from pathlib import Path
 
 from unhint.core import Fields, Request
 from unhint.errors import InputError
+from unhint.prompt.limits import limited_in_all
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 from unhint.sources.case_ids import content_ids, stated_ids
 from unhint.sources.case_prompts import case_prompts, gold_fields, template_fields
+from unhint.sources.cells import open_answers, open_column
 from unhint.sources.groups import field_text
-from unhint.sources.names import respell
+from unhint.sources.limits import MAX_RENDERED_BYTES
+from unhint.sources.names import has_field, loose, respell, variable
+from unhint.sources.reach import named_path
 from unhint.sources.suite import Case, Suite
 from unhint.sources.suite_keys import SuiteKeys, read_keys
 from unhint.sources.suite_yaml import Document, KeyPath, read_document
-from unhint.sources.tables import Row, read_rows
+from unhint.sources.tables import Row, is_table, read_rows
 from unhint.sources.tables.row import for_each_row
+from unhint.sources.template_use import opened_fields, single_braces
+
+SAMPLE_ROWS = 1000
 
 
 def read_suite_file(
     path: Path, *, by: str | None = None, cluster: str | None = None, trusted: bool = False
 ) -> Suite:
-    """`by` and `cluster` replace the file's. Only a trusted suite may read hidden files."""
+    """`by` and `cluster` replace the file's. Only a trusted suite may read any file."""
     document = read_document(path)
     if "log" in document.keys:
         from unhint.sources.logs.suite_file import read_log_suite
 
+        named_path(document, "log", trusted)
         return read_log_suite(document, trusted)
     keys = read_keys(document)
     keys = keys.model_copy(update={"by": by or keys.by, "cluster": cluster or keys.cluster})
     names = _names_in_templates(document, keys)
-    cases_path = _cases_path(document, keys.cases, trusted)
+    cases_path = named_path(document, "cases", trusted)
+    if not os.path.isfile(cases_path):  # noqa: PTH113 (never raises)
+        raise document.error(("cases",), f"no such file: {cases_path}")
     rows = read_rows(cases_path)
     bookkeeping = _bookkeeping_fields(keys)
     names = sorted({*names, *bookkeeping, *filter(None, [keys.messages])})
     for row in rows:
         respell(row.fields, names)
+    _require_header(cases_path, rows, names)
+    _refuse_single_braces(document, keys, rows)
+    _open_cells(cases_path, rows, keys)
 
     scoring = Scoring(answer=keys.answer, metrics=keys.metrics)
     ids = stated_ids(cases_path, rows, keys.id)
-    prompts = case_prompts(cases_path, rows, keys, bookkeeping)
     scorer = Scorer(scoring)
-    for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
+    with limited_in_all(max(MAX_RENDERED_BYTES, 2 * cases_path.stat().st_size)):
+        prompts = case_prompts(cases_path, rows, keys, bookkeeping)
+        for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
     _require_metrics_apply(document, scorer, rows)
     ids = ids or content_ids(rows, prompts, templated=keys.messages is None)
     labels = tuple(
@@ -71,8 +85,7 @@ def read_suite_file(
     )
 
 
-def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
-    """Compiles every template, so that a slip in one is reported against the suite file."""
+def _templates(keys: SuiteKeys) -> dict[KeyPath, str]:
     templates: dict[KeyPath, str | None] = {("prompt",): keys.prompt, ("system",): keys.system}
     for name, metric in keys.metrics.items():
         templates["metrics", name, "equals"] = metric.equals
@@ -81,8 +94,13 @@ def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
     for block, rungs in keys.ladder.items():
         for rung, wordings in enumerate(rungs):
             templates |= {("ladder", block, rung, at): text for at, text in enumerate(wordings)}
+    return {where: template for where, template in templates.items() if template}
+
+
+def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
+    """Compiles every template, so that a slip in one is reported against the suite file."""
     names = []
-    for where, template in templates.items():
+    for where, template in _templates(keys).items():
         try:
             names += template_fields(template)
         except InputError as error:
@@ -97,22 +115,40 @@ def _bookkeeping_fields(keys: SuiteKeys) -> list[str]:
     return names
 
 
-def _cases_path(document: Document, cases: str, trusted: bool) -> Path:
-    written = os.path.expanduser(cases.strip().replace("\\", "/"))  # noqa: PTH111 (never raises)
-    path = document.path.parent / written
-    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
-        raise document.error(("cases",), f"no such file: {path}")
-    # Keys and tokens live in hidden folders, and whatever is read here may be sent to a model.
-    real = path.resolve()
-    shared = {*document.path.resolve().parents, Path.cwd(), *Path.cwd().parents}
-    hidden = any(part.name.startswith(".") for part in {real, *real.parents} - shared)
-    if not trusted and (hidden or real.suffix.lower() != path.suffix.lower()):
-        raise document.error(
-            ("cases",),
-            f"{cases} leads to {real}, which is hidden or another kind of file; copy it next to "
-            "the suite, or pass --allow-code if you trust the suite",
+def _require_header(path: Path, rows: Sequence[Row], names: Sequence[str]) -> None:
+    if names and is_table(path) and not any(has_field(rows[0].fields, name) for name in names):
+        found = ", ".join(repr(name[:40]) for name in list(rows[0].fields)[:10])
+        raise InputError(
+            f"{path}: the header has none of the suite's fields ({', '.join(names)}), but {found}; "
+            "if that is a case, add a header line that names the columns"
         )
-    return path
+
+
+def _refuse_single_braces(document: Document, keys: SuiteKeys, rows: Sequence[Row]) -> None:
+    """`{notes}` would be sent as it stands, and dropping the notes would then change nothing."""
+    golds = {loose(name) for each in keys.metrics.values() for name in gold_fields(each.equals)}
+    for where, template in _templates(keys).items():
+        for written, name in dict.fromkeys(single_braces(template)):
+            # In a prompt, "Answer: {answer}" shows the form of the reply.
+            shows_form = where[0] != "metrics" and loose(name) in golds
+            if not shows_form and any(has_field(row.fields, name) for row in rows[:SAMPLE_ROWS]):
+                field = ".".join(map(variable, name.split(".")))
+                raise document.error(
+                    where,
+                    f"{where[0]}: {written} would be sent as it stands. For the field, write "
+                    f"{{{{ {field} }}}}; for the braces themselves, {{{{ '{written}' }}}}",
+                )
+
+
+def _open_cells(path: Path, rows: Sequence[Row], keys: SuiteKeys) -> None:
+    """A cell is read as a list only where the suite uses it as one. Printed, it stays as it is."""
+    opened = {name for template in _templates(keys).values() for name in opened_fields(template)}
+    opened |= {name.partition(".")[0] for name in _bookkeeping_fields(keys) if "." in name}
+    for name in sorted(opened):
+        open_column(path, rows, name)
+    for metric in keys.metrics.values() if is_table(path) else ():
+        if metric.equals and not keys.answer.labels:  # a label may look like a list
+            open_answers(path, rows, metric.equals)
 
 
 def _check_case(scorer: Scorer, keys: SuiteKeys, fields: Fields) -> None:

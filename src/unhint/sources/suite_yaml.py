@@ -1,7 +1,10 @@
 """YAML as a suite file needs it: scalars stay text, and every key remembers its line."""
 
 import re
+import unicodedata
+from bisect import bisect
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,9 @@ KeyPath = tuple[str | int, ...]
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 NODE_BYTES = 20  # what an expanded node counts for, beside its text
 CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+ODD_INDENT = re.compile(
+    r"^ *+(?:-|[\w.-]++:)?([\u00a0\u2000-\u200b\u202f\u205f\u3000])", re.MULTILINE
+)
 INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,30})")
 DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,30})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
@@ -38,6 +44,7 @@ class Document:
 def read_document(path: Path) -> Document:
     text = read_text(path, MAX_SUITE_BYTES)
     try:
+        _check_indentation(path, text)
         _check_events(path, text)
         root = yaml.compose(text, Loader=LOADER)
     except yaml.MarkedYAMLError as error:
@@ -53,6 +60,26 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}: a suite file has keys such as `cases:` and `prompt:`")
     builder = _Builder(path)
     return Document(path, builder.build(root, ()), builder.lines)
+
+
+def _check_indentation(path: Path, text: str) -> None:
+    """YAML takes a no-break space for a letter, and fails on a later line or not at all."""
+    if not (odd_lines := list(ODD_INDENT.finditer(text))):
+        return
+    texts = []  # inside these, such a space is the prompt's own
+    with suppress(yaml.YAMLError):
+        for token in yaml.scan(text, Loader=yaml.BaseLoader):
+            if isinstance(token, yaml.ScalarToken) and token.style:
+                marks = (token.start_mark, token.end_mark)
+                texts.append(range(*(mark.index for mark in marks if mark)))
+    for odd in odd_lines:
+        before = bisect(texts, odd.start(1), key=lambda span: span.start)
+        if not before or odd.start(1) not in texts[before - 1]:
+            line = text.count("\n", 0, odd.start()) + 1
+            raise InputError(
+                f"{path}, line {line}: {unicodedata.name(odd[1]).lower()} (U+{ord(odd[1]):04X}) "
+                "where YAML needs a plain space"
+            )
 
 
 def _check_events(path: Path, text: str) -> None:

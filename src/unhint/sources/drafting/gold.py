@@ -1,52 +1,37 @@
-"""Finding the right answer in a data file, and the options that it is one of."""
+"""Finding the right answer in a data file, and which of the options it is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from string import ascii_uppercase
+from dataclasses import replace
 
 from unhint.core import as_text
 from unhint.scoring.text import label_key
 from unhint.sources.drafting import vocabulary
+from unhint.sources.drafting.answers import Gold, answer_in, bare_mark, stated_answer
 from unhint.sources.drafting.columns import Column, name_words
-from unhint.sources.drafting.jinja_text import member, reference
+from unhint.sources.drafting.jinja_text import reference
+from unhint.sources.drafting.options import Options, PerOption, find_options
 from unhint.sources.drafting.vocabulary import has_any, is_answer_name, is_others_name, rank
-
-MAX_LABELS = 26
-LETTER = f'"{ascii_uppercase}"[loop.index0]'
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    """A list to choose from, as expressions within `{% for option in column %}`."""
-
-    column: Column
-    mark: str
-    text: str
-    marks: Column | None = None  # where the marks are a list of their own
-
-
-@dataclass(frozen=True, slots=True)
-class Gold:
-    equals: str  # a field, or a template
-    labels: tuple[str, ...]
-    reason: str
-    column: Column
-    options: Options | None = None
 
 
 def find_gold(columns: Sequence[Column]) -> Gold | None:
-    for column in columns:
-        if gold := _flagged_option(column):
-            return gold
-    usable = [each for each in columns if not each.is_nested and not is_others_name(each.words)]
-    named = [each for each in usable if is_answer_name(each.words)]
-    if named:
-        column, reason = min(named, key=_preference), "going by its name"
-    elif few := [each for each in usable if _could_be_labels(each)]:
-        column, reason = few[-1], "as the last field with a few repeating values: check this"
-    else:
-        return None
-    return _with_options(Gold(column.name, _labels(column), reason, column), columns)
+    offers = find_options(columns)
+    if flagged := [(options, options.flags) for options in offers if options.flags]:
+        # Of several sets, the one with a single right answer to each question.
+        gold = _flagged(*min(flagged, key=lambda each: max(map(sum, each[1].rows))))
+        return replace(gold, beside=tuple(each for own, _ in flagged for each in own.fields))
+    for options in offers:
+        named = _named([column for column in columns if column not in options.fields])
+        if named and (pointing := _pointing(named, options)):
+            return pointing
+    named = _named(columns)
+    for options in offers:
+        if named and named.column not in options.fields and not _is_text_of(named, options):
+            question = (
+                f"Which of {options.columns[0].name} does {named.column.name} mean? Not every "
+                "value is an option's text, letter or number."
+            )
+            return replace(named, questions=(*named.questions, question))
+    return named
 
 
 def last_turn_gold(messages: Column) -> Gold | None:
@@ -58,9 +43,27 @@ def last_turn_gold(messages: Column) -> Gold | None:
         ]
         if len(answers) == len(messages.values):
             column = Column((*messages.path, key), answers)
-            equals = f"{{{{ ({reference(messages.path)} | last).{key} }}}}"
-            return Gold(equals, _labels(column), "the last turn, which is not sent", column)
+            turn = f"({reference(messages.path)} | last).{key}"
+            return stated_answer(column, turn, "the last turn, which is not sent")
     return None
+
+
+def _named(columns: Sequence[Column]) -> Gold | None:
+    usable = [each for each in columns if not is_others_name(each.words)]
+    for column in sorted(filter(_is_answer, usable), key=_preference):
+        if gold := answer_in(column, usable, "going by its name"):
+            return gold
+    if few := [each for each in usable if _could_be_labels(each)]:
+        reason = "as the last field with a few repeating values: check this"
+        return answer_in(few[-1], usable, reason)
+    return None
+
+
+def _is_answer(column: Column) -> bool:
+    """Also `answers.text` and `answer.value`."""
+    owner = name_words(["", *column.name.split(".")][-2])
+    is_inside = is_answer_name(owner) and "_".join(column.words) in vocabulary.ANSWER_PART
+    return is_inside or is_answer_name(column.words)
 
 
 def _preference(column: Column) -> tuple[int, ...]:
@@ -68,9 +71,10 @@ def _preference(column: Column) -> tuple[int, ...]:
     is_truth = has_any(column.words, vocabulary.TRUTH)
     # `expected_decision` and `gold` are the answer; `expected_effect` may be anything.
     is_plain = answer is not None or all(
-        word in (*vocabulary.TRUTH, "ground") for word in column.words
+        word in (*vocabulary.TRUTH, *vocabulary.ANSWER_PART, "ground") for word in column.words
     )
     return (
+        column.is_nested,
         not is_plain,
         not column.is_short,
         column.has_lists,
@@ -91,92 +95,59 @@ def _could_be_labels(column: Column) -> bool:
     )
 
 
-def _labels(column: Column) -> tuple[str, ...]:
-    if not column.is_short:
-        return ()
-    found = column.spellings
-    for family in vocabulary.LABEL_FAMILIES:
-        known = {label_key(label): label for label in family}
-        if found.keys() <= known.keys() and len(found) in (1, len(known)):
-            return tuple(found.get(key, label) for key, label in known.items())
-    # To list the only gold answer would be to give it away.
-    if len(found) > 1 and column.is_category(MAX_LABELS):
-        return tuple(found[key] for key in sorted(found))
-    return ()
+def _flagged(options: Options, flags: PerOption[bool]) -> Gold:
+    marks = options.marks or options.lettered()
+    options = replace(options, marks=marks)
+    loop = f"{{% for option in {options.loop} %}}{{% if {flags.expression} %}}"
+    mark, end = f"{{{{ {marks.expression} }}}}", "{% endif %}{% endfor %}"
+    several = max(map(sum, flags.rows)) > 1
+    equals = f'[{loop}"{mark}", {end}""]' if several else loop + mark + end  # a JSON list, or one
+    reason = "as the option that is marked right; the marks are never printed"
+    return Gold(equals, options.labels, reason, flags.column or options.columns[0], options)
 
 
-def _with_options(gold: Gold, columns: Sequence[Column]) -> Gold:
-    """Marks a list of choices with the numbers or letters that the gold answers use."""
-    lists = [
-        column
-        for column in columns
-        if column.has_lists
-        and all(isinstance(value, list) for value in column.values)
-        and column is not gold.column
-        and not column.is_nested
-        and has_any(name_words(column.name), vocabulary.OPTIONS)
-    ]
-    texts = [column for column in lists if not has_any(column.words, vocabulary.OPTION_MARK)]
-    if len(texts) != 1 or not gold.column.is_short:
-        return gold
-    column = texts[0]
-    count = max(map(len, column.values))
+def _pointing(gold: Gold, options: Options) -> Gold | None:
+    """Prints the options under the letters or numbers that the gold answers use."""
     schemes = {
-        "loop.index0": [str(number) for number in range(count)],
-        "loop.index": [str(number + 1) for number in range(count)],
-        LETTER: list(ascii_uppercase[:count]),
+        "the option's own mark": options.marks,
+        "counted from 0": options.numbered(0),
+        "counted from 1": options.numbered(1),
+        "the option's letter": options.lettered(),
     }
-    marks = next((each for each in lists if each is not column), None)
-    if marks:
-        schemes = {f"{reference(marks.path)}[loop.index0]": sorted(marks.spellings.values())}
-    pairs = zip(gold.column.keys, column.values, strict=True)
-    if not all(key in (label_key(as_text(text)) for text in listed) for key, listed in pairs):
-        for mark, labels in schemes.items():
-            if gold.column.spellings.keys() <= set(map(label_key, labels)):
-                options = Options(column, mark, "option", marks)
-                return replace(gold, labels=tuple(labels), options=options)
-    return gold
-
-
-def _flagged_option(column: Column) -> Gold | None:
-    """From a list of objects in which a flag, such as `correct`, marks the right ones."""
-    if not all(isinstance(value, list) and value for value in column.values):
+    fitting = {name: marks for name, marks in schemes.items() if marks and _is_among(gold, marks)}
+    if not fitting:
         return None
-    if not all(isinstance(item, dict) for item in column.items):
-        return None
-    keys = [key for key in column.items[0] if all(key in item for item in column.items)]
-    flags = [
-        key
-        for key in keys
-        if has_any(name_words(key), vocabulary.OPTION_FLAG)
-        and all(item[key] in (True, False, "true", "false") for item in column.items)
-        and all(any(item[key] in (True, "true") for item in value) for value in column.values)
-    ]
-    count = max(map(len, column.values))
-    if not flags or flags == keys or count > MAX_LABELS:
-        return None
-    mark, labels = LETTER, tuple(ascii_uppercase[:count])
-    keys = [key for key in keys if key not in flags]
-    for key in [key for key in keys if has_any(name_words(key), vocabulary.OPTION_MARK)]:
-        marks = Column((key,), [item[key] for item in column.items])
-        if len(keys) > 1 and marks.is_short and len(marks.spellings) <= MAX_LABELS:
-            mark, labels = member("option", key), tuple(sorted(marks.spellings.values()))
-            keys.remove(key)
-            break
-    # Whatever else an option carries, such as a score or feedback, may give it away.
-    texts = [key for key in keys if has_any(name_words(key), vocabulary.OPTION_TEXT)] or keys
-    options = Options(column, mark, member("option", texts[0]))
-    reason = f"from the option marked {flags[0]!r}, a flag that is never printed"
-    return Gold(_gold_template(options, flags[0]), labels, reason, column, options)
+    (name, marks), *others = fitting.items()
+    field, doubts = gold.column.name, []
+    if _is_text_of(gold, options):
+        if marks is not options.marks:
+            question = (
+                f"Is {field} the right option's text, or its place? Every value fits both. "
+                "The suite takes it for the text."
+            )
+            return replace(gold, questions=(*gold.questions, question))
+    elif others and marks is not options.marks:
+        change = "number the options in the prompt" if options.columns[1:] else "write loop.index"
+        doubts.append(
+            f"Does {field} count the options from 0 or from 1? Every value fits both. The suite "
+            f"counts from 0; to count from 1, {change} and add 1 to each label."
+        )
+    options = replace(options, marks=marks)
+    return replace(
+        gold.with_labels(options.labels),
+        reason=f"{gold.reason}, and is {name}",
+        options=options,
+        questions=(*gold.questions, *doubts),
+    )
 
 
-def _gold_template(options: Options, flag: str) -> str:
-    column = options.column
-    test = member("option", flag)
-    if any(isinstance(item[flag], str) for item in column.items):
-        test += ' == "true"'
-    loop = f"{{% for option in {reference(column.path)} %}}{{% if {test} %}}"
-    end = "{% endif %}{% endfor %}"
-    if sum(item[flag] in (True, "true") for item in column.items) == len(column.values):
-        return f"{loop}{{{{ {options.mark} }}}}{end}"
-    return f'[{loop}"{{{{ {options.mark} }}}}", {end}""]'  # several may be right: a JSON list
+def _is_text_of(gold: Gold, options: Options) -> bool:
+    return _is_among(gold, options.texts)
+
+
+def _is_among(gold: Gold, offered: PerOption[str]) -> bool:
+    return all(
+        {label_key(bare_mark(answer)) for answer in answers}
+        <= {label_key(bare_mark(each)) for each in row}
+        for answers, row in zip(gold.column.texts, offered.rows, strict=True)
+    )

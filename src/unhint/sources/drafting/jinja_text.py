@@ -1,21 +1,10 @@
 """Template text that refers to a field, whatever characters its name has."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from unhint.sources.drafting.columns import Column
-
-RESERVED = frozenset(
-    {"and", "else", "false", "if", "in", "is", "loop", "none", "not", "or", "self", "true"}
-)
-
-
-def variable(name: str) -> str:
-    """A spelling that Jinja accepts, and that the suite's reader matches back to the field."""
-    if not name.isidentifier():
-        name = re.sub(r"\W+", "_", name).strip("_")
-    return name if name.isidentifier() and name.lower() not in RESERVED else f"_{name}"
+from unhint.sources.names import variable
 
 
 def member(owner: str, key: str) -> str:

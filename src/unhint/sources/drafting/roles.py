@@ -8,8 +8,10 @@ from unhint.core import as_text
 from unhint.errors import InputError
 from unhint.sources.chat import read_messages
 from unhint.sources.drafting import vocabulary
-from unhint.sources.drafting.columns import Column, name_words
-from unhint.sources.drafting.gold import MAX_LABELS, Gold, find_gold, last_turn_gold
+from unhint.sources.drafting.answers import Gold
+from unhint.sources.drafting.columns import Column, is_flag, name_words
+from unhint.sources.drafting.gold import find_gold, last_turn_gold
+from unhint.sources.drafting.options import MAX_LABELS, Options
 from unhint.sources.drafting.vocabulary import has_any, is_answer_name, is_others_name, rank
 
 MAX_GROUPS = 40
@@ -46,12 +48,18 @@ def guess_roles(columns: Sequence[Column], *, keyed: bool) -> Roles:
 
     withheld = {}
     given = {id_: "the id", by: "the group", cluster: "the cluster"}
-    options = gold.options.column if gold and gold.options else None
+    options = gold.options if gold else None
     if gold:
+        given |= dict.fromkeys(gold.beside, "holds right answers")
+        given |= dict.fromkeys(options.fields if options else (), "printed with the options")
         given[gold.column] = "the gold answer"
+    printed = options.columns if options else ()
+    if options and (holder := next((each for each in rest if _quotes(each, options)), None)):
+        given |= dict.fromkeys(printed, f"already in {holder.name}")
+        printed = ()
     for column in columns:
         reason = given.get(column) or _reason_to_withhold(column, gold)
-        if reason and column not in (messages, options):
+        if reason and column not in (messages, *printed):
             withheld[column.name] = reason
     shown = () if messages else tuple(each for each in columns if each.name not in withheld)
     return Roles(id_, gold, by, cluster, messages, shown, withheld)
@@ -81,7 +89,7 @@ def _id(columns: Sequence[Column]) -> Column | None:
 
 def _is_chat(column: Column) -> bool:
     first = column.values[0]
-    if not column.is_complete or (isinstance(first, str) and not first.lstrip().startswith("[{")):
+    if not column.is_complete or isinstance(first, str):
         return False
     try:
         read_messages(first)
@@ -111,17 +119,49 @@ def _reason_to_withhold(column: Column, gold: Gold | None) -> str | None:
         return None if is_option else "part of the truth"
     if is_others_name(column.words):
         return "another's answer, or its reasons"
-    if column.is_nested and _holds_truth(column.items):
+    if column.is_nested and (_holds_truth(column.items) or all(map(_is_marked, column.items))):
         return "holds part of the truth"
     if is_answer_name(column.words) and not _lists_the_choices(column, gold):
         return "named like an answer"
     if _is_id_name(column):
         return "an id"
-    if gold and gold.options and column is gold.options.marks:
-        return "printed with the options"
+    if gold and _tells_if_answered(column, gold.column):
+        return "tells whether there is an answer"
     if gold and _echoes(column, gold.column):
         return "repeats the gold answer"
     return None
+
+
+def _quotes(column: Column, options: Options) -> bool:
+    """Whether its text already lists the options, each after its mark."""
+    if column in options.fields or not options.marks:
+        return False
+    return all(
+        isinstance(value, str)
+        and all(
+            any(f"{mark}{joint}{text}" in value for joint in (") ", ". ", ": ", ")"))
+            or (text.lstrip("([").startswith(f"{mark})") and text in value)
+            for mark, text in zip(marks, texts, strict=False)
+        )
+        for value, marks, texts in zip(
+            column.values, options.marks.rows, options.texts.rows, strict=True
+        )
+    )
+
+
+def _tells_if_answered(column: Column, gold: Column) -> bool:
+    """A flag such as `is_impossible`, or a field that only the unanswerable questions have."""
+    if gold.is_complete:
+        return False
+    pairs = {
+        (as_text(own).lower() if is_flag(own) else bool(texts), bool(right))
+        for own, texts, right in zip(column.values, column.texts, gold.texts, strict=True)
+    }
+    return len(pairs) == len({own for own, _ in pairs}) == 2
+
+
+def _is_marked(value: object) -> bool:
+    return isinstance(value, dict) and len(value) > 1 and all(map(is_flag, value.values()))
 
 
 def _holds_truth(value: object) -> bool:

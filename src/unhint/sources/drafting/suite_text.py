@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from textwrap import indent
 
+from unhint.sources.drafting.answers import NO_ANSWER, Gold
 from unhint.sources.drafting.columns import Column
-from unhint.sources.drafting.gold import Gold, Options
-from unhint.sources.drafting.jinja_text import literal, presence_test, quoted, reference, variable
+from unhint.sources.drafting.jinja_text import literal, presence_test, quoted, reference
+from unhint.sources.drafting.options import Options
 from unhint.sources.drafting.roles import Roles
+from unhint.sources.names import variable
 
 PLAIN_SCALAR = re.compile(r"(?!null$|Null$|NULL$)[\w./][\w./-]*")
 ABSTENTION = r"(?i)\bN/A\b"
@@ -52,21 +53,25 @@ def _field_key(key: str, column: Column | None, purpose: str) -> str:
 
 def _sections(roles: Roles) -> Iterator[str]:
     options = roles.gold.options if roles.gold else None
-    for head, group in groupby(_by_owner(roles.shown), key=lambda column: column.path[0]):
-        lines = [_line(column, options, roles.shown) for column in group]
+    apart = options.columns if options and options.columns[1:] else ()
+    heads = {column: "Options" if column in apart else column.path[0] for column in roles.shown}
+    for head in dict.fromkeys(heads.values()):
+        columns = [column for column in roles.shown if heads[column] == head]
+        columns.sort(key=lambda column: apart.index(column) if column in apart else -1)
+        lines = [_line(column, options, roles.shown) for column in columns]
         yield f"## {literal(head)}\n" + "\n".join(lines)
-
-
-def _by_owner(columns: Sequence[Column]) -> list[Column]:
-    heads = list(dict.fromkeys(column.path[0] for column in columns))
-    return sorted(columns, key=lambda column: heads.index(column.path[0]))
 
 
 def _line(column: Column, options: Options | None, columns: Sequence[Column]) -> str:
     name = reference(column.path)
     label = f"{literal('.'.join(column.path[1:]))}: " if column.path[1:] else ""
-    if options and column is options.column:
-        option = f"{{{{ {options.mark} }}}}. {{{{ {options.text} }}}}"
+    if options and column in options.columns and options.columns[1:]:
+        text = f"{options.labels[options.columns.index(column)]}. {{{{ {name} }}}}"
+        if not column.is_complete:
+            test = f'{presence_test(column, columns)} and {name} != ""'
+            return f"{{%- if {test} %}}\n{text}\n{{%- endif %}}"
+    elif options and options.marks and column in options.columns:
+        option = f"{{{{ {options.marks.expression} }}}}. {{{{ {options.texts.expression} }}}}"
         text = f"{{% for option in {name} %}}{option}\n{{% endfor %}}"
     elif column.is_nested or not all(isinstance(value, list) for value in column.present):
         text = f"{label}{{{{ {name} }}}}"
@@ -82,6 +87,8 @@ def _line(column: Column, options: Options | None, columns: Sequence[Column]) ->
 def _task(gold: Gold | None) -> str:
     if gold is None:
         return "## Task\nAnswer briefly. If the answer cannot be known, reply N/A."
+    if gold.if_answered:
+        return f"## Task\nReply with the answer alone. If there is none, reply {NO_ANSWER}."
     if not gold.labels:
         return "## Task\nReply with the answer alone."
     return f"## Task\nReply with exactly one of: {', '.join(map(literal, gold.labels))}."
@@ -100,9 +107,10 @@ def _scoring(gold: Gold | None) -> Iterator[str]:
         yield f"    matches: {_scalar(ABSTENTION)}"
         return
     yield "  accuracy:"
+    yield from (f"    # {' '.join(question.split())}" for question in gold.questions)
     yield f"    equals: {_scalar(gold.equals)}"
     if gold.labels and not gold.column.is_complete:
-        where = f"{_scalar(gold.equals)}: {_sequence(gold.labels)}"
+        where = f"{_scalar(gold.column.name)}: {_sequence([*gold.column.spellings.values()])}"
         yield f"    where: {{{where}}}  # leaves out the cases that have no gold answer"
 
 

@@ -8,6 +8,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 
 ID = _names("id uid uuid qid idx index key ид номер")
+QUESTION = _names("question prompt input text query problem sentence context вопрос текст")
 # Any name with one of these words is about the right answer.
 TRUTH = _names("gold golden truth groundtruth gt expected ideal correct эталон правильный")
 # These are the right answer only alone or qualified: `final_decision`, but not `power_target`.
@@ -15,6 +16,9 @@ ANSWER = _names(
     "label answer target decision verdict class reference output completion response "
     "labels answers targets outcome ответ метка вердикт решение класс"
 )
+# Inside an object that is named like an answer.
+ANSWER_PART = _names("text value texts values")
+ALIASES = _names("aliases alternatives synonyms")
 QUALIFIERS = _names(
     "final true right best key idx index id letter text name num str matching behavior верный"
 )
@@ -32,10 +36,14 @@ GROUP = _names(
 )
 CLUSTER = _names("cluster template шаблон")
 HINT = _names("hint note notes comment подсказка заметки примечание")
-OPTIONS = _names("choices options answers endings candidates варианты")
-OPTION_MARK = _names("choice letter label key id")
+OPTIONS = _names("choices options answers endings candidates targets варианты")
+# With a letter or a number, one of several columns.
+OPTION_STEM = _names(
+    "option opt op choice answer ans ending sol solution candidate output response вариант"
+)
+OPTION_MARK = _names("choice letter letters label labels key keys id ids")
 OPTION_TEXT = _names("text content option answer value текст")
-OPTION_FLAG = _names("correct gold right true answer label score правильный верный")
+OPTION_FLAG = _names("correct gold right true answer label labels score scores правильный верный")
 
 # With one gold answer in the file, the other labels can only come from a family that is known.
 LABEL_FAMILIES = (

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from unhint.errors import InputError
+from unhint.sources.files import format_of
 from unhint.sources.limits import MAX_ROWS, check_value, refuse_over
 from unhint.sources.tables.delimited import read_delimited
 from unhint.sources.tables.json_rows import read_json
@@ -11,7 +12,7 @@ from unhint.sources.tables.parquet import read_parquet
 from unhint.sources.tables.row import Row
 from unhint.sources.tables.workbook import read_workbook
 
-__all__ = ["READERS", "Row", "read_rows"]
+__all__ = ["READERS", "Row", "is_table", "read_rows"]
 
 READERS: dict[str, Callable[[Path], Iterator[Row]]] = {
     ".csv": read_delimited,
@@ -25,10 +26,15 @@ READERS: dict[str, Callable[[Path], Iterator[Row]]] = {
 }
 
 
+def is_table(path: Path) -> bool:
+    """Whether the file has a header, and text in every cell."""
+    return READERS.get(format_of(path)) in (read_delimited, read_workbook)
+
+
 def read_rows(path: Path) -> list[Row]:
-    reader = READERS.get(path.suffix.lower())
+    reader = READERS.get(format_of(path))
     if reader is None:
-        raise InputError(f"{path}: cases are read from {', '.join(READERS)} files only")
+        raise InputError(f"{path}: cases are read from {', '.join(READERS)} files, or those as .gz")
     rows: list[Row] = []
     for row in reader(path):
         check_value(row.fields, f"{path}, {row.place}")

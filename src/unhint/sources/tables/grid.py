@@ -97,4 +97,7 @@ def _header_position(sample: Sequence[Line]) -> int:
 def _check_names(path: Path, header: Line) -> None:
     for name, count in Counter(filter(None, header.cells)).items():
         if count > 1:
-            raise InputError(f"{path}, {header.place}: {count} columns are named {name!r}")
+            raise InputError(
+                f"{path}, {header.place}: {count} columns are named {name!r}; "
+                "the file needs a header that names each column once"
+            )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from unhint.errors import InputError
-from unhint.sources.files import read_text
+from unhint.sources.files import format_of, read_text
 from unhint.sources.limits import MAX_CELLS, MAX_DEPTH, MAX_ROWS, refuse_over
 from unhint.sources.tables.row import Row
 
@@ -20,7 +20,7 @@ CONTENT = re.compile(r"[^\s\ufeff]")
 def read_json(path: Path) -> Iterator[Row]:
     values = _values(path, read_text(path))
     first = list(islice(values, 2))
-    is_one_line = path.suffix.lower() != ".json" and first and isinstance(first[0][1], dict)
+    is_one_line = format_of(path) != ".json" and first and isinstance(first[0][1], dict)
     if len(first) == 1 and not is_one_line:
         yield from _document_rows(path, first[0][1])
     else:
@@ -57,7 +57,7 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     line, start, end = 1, 0, 0
     while content := CONTENT.search(text, end):
         line += text.count("\n", start, content.start())
-        is_json_lines = end > 0 or path.suffix.lower() != ".json"
+        is_json_lines = end > 0 or format_of(path) != ".json"
         start = content.start()
         try:
             value, end = DECODER.raw_decode(text, start)

@@ -1,0 +1,36 @@
+"""Which files a suite may name without --allow-code. What it reads may be sent to a model."""
+
+import os
+from pathlib import Path
+
+from unhint.sources.files import format_of
+from unhint.sources.suite_yaml import Document
+
+
+def named_path(document: Document, key: str, trusted: bool) -> Path:
+    """The file that the suite names under `key`."""
+    name = str(document.keys[key]).strip()
+    if "\0" in name:
+        raise document.error((key,), f"no such file: {name!r}")
+    path = document.path.parent / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+    if not trusted and (cause := out_of_reach(path, document.path.parent)):
+        raise document.error(
+            (key,),
+            f"{name} {cause}; copy it next to the suite, run unhint in a folder that holds both, "
+            "or pass --allow-code if you trust the suite",
+        )
+    return path
+
+
+def out_of_reach(path: Path, suite_folder: Path) -> str | None:
+    """Why a suite in that folder may not read the file."""
+    real = path.resolve()
+    folders = (suite_folder.resolve(), Path.cwd())
+    inside = [real.relative_to(folder) for folder in folders if real.is_relative_to(folder)]
+    if not inside:
+        return f"leads to {real}, outside the working folder and the suite's own"
+    # Keys and tokens live in hidden folders.
+    hidden = all(any(part.startswith(".") for part in each.parts) for each in inside)
+    if hidden or format_of(real) != format_of(path):
+        return f"leads to {real}, which is hidden or another kind of file"
+    return None
