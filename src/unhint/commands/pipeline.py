@@ -24,6 +24,7 @@ from unhint.running.caller import Caller, CallSettings
 from unhint.running.experiment import Experiment
 from unhint.running.grading import Grader
 from unhint.running.order import shuffled
+from unhint.running.spending import refuse_costly
 from unhint.sources.load import load_suite
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
@@ -92,6 +93,8 @@ def experiment_on(
     if given.get("dry_run"):
         # It may ask for any trial, to see how far stored replies reach, and pays for none.
         calling |= {"max_calls": 0, "progress": False}
+    elif (suite.document or is_run(suite.path)) and not given.get("allow_code"):
+        refuse_costly(suite, cases, grader, models, given.get("base_url"))
     with Caller(CallSettings(models=models, **calling)) as caller:
         yield Experiment(suite, cases, manifest, caller, grader)
 

@@ -15,7 +15,7 @@ def estimate(unpaid: Iterable[tuple[Model, Sequence[Call]]], reused: int) -> Est
     count = prompt_tokens = reply_tokens = 0
     cost: float | None = 0.0
     for model, calls in unpaid:
-        prompts, replies = map(sum, zip(*(_tokens(call.request) for call in calls), strict=True))
+        prompts, replies = map(sum, zip(*(tokens(call.request) for call in calls), strict=True))
         # Rates rise with the length of one prompt, so it is the average call that is priced.
         price = model.price(round(prompts / len(calls)), round(replies / len(calls)))
         cost = None if cost is None or price is None else cost + price * len(calls)
@@ -31,7 +31,7 @@ def estimate(unpaid: Iterable[tuple[Model, Sequence[Call]]], reused: int) -> Est
     )
 
 
-def _tokens(request: Request) -> tuple[int, int]:
+def tokens(request: Request) -> tuple[int, int]:
     size = sum(len(message.content.encode()) for message in request.messages)
     limit = request.params.get("max_tokens") or request.params.get("max_completion_tokens")
     return (
