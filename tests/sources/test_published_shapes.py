@@ -65,6 +65,7 @@ def draft(request):
             "answerKey": "B",
         },
         {"options": dict(zip("ABC", COLOURS, strict=True)), "answer_idx": "B"},
+        {"options": dict(zip("ABC", COLOURS, strict=True)), "answer": "blue", "answer_idx": "B"},
         dict(zip("ABC", COLOURS, strict=True)) | {"D": None, "answer": "B"},
         {"option_a": "red", "option_b": "blue", "option_c": "grey", "label": [0, 1, 0]},
         {"context": f"Pick one.\n{LETTERED}", "choices": COLOURS, "answer": "B"},
@@ -143,6 +144,29 @@ def test_nested_and_missing_answers(draft, answered, unanswered, complete):
     assert ("N/A" in prompts[0]) != complete
     assert complete or result.shown == ("question",)
     assert "Christiania" not in prompts[0]
+
+
+def test_several_right_options_by_number(draft):
+    assert draft({"options": COLOURS, "answer": [0, 2]})[2] == [["0", "2"]]
+
+
+def test_an_option_that_is_always_right_stays_in_the_prompt(draft):
+    _, [prompt], rights = draft({"options": {"A": "red", "B": "blue"}, "answer": "blue"})
+    assert ("B: blue" in prompt, rights) == (True, [["blue"]])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"level": 1},
+        {"passages": [{"text": "Up.", "is_gold": True}, {"text": "Down.", "is_gold": False}]},
+        {"annotated_gold": {"short_answers": ["Oslo", "Bergen"]}},
+    ],
+)
+def test_other_lists_and_flags_are_no_options(draft, other):
+    rows = [{"answers": ["Oslo", f"Town {n}"], "hops": n % 2} | other for n in range(4)]
+    result, _, _ = draft(*rows)
+    assert (result.gold, result.warnings) == ("answers", ())
 
 
 def test_an_unlabelled_case_is_not_scored(draft):

@@ -25,6 +25,7 @@ class Gold:
     reason: str
     column: Column
     options: Options | None = None
+    offered: tuple[Column, ...] = ()  # options that are shown as they are, with no marks
     beside: tuple[Column, ...] = ()  # other fields that hold right answers
     questions: tuple[str, ...] = ()  # what the data leave open
     # The `equals` for rows that have an answer, where the others must be answered with NO_ANSWER.

@@ -66,7 +66,8 @@ class Column:
     @cached_property
     def texts(self) -> list[list[str]]:
         """What each row holds: no text, one, or a list's."""
-        rows = (value if isinstance(value, list) else [value] for value in self.values)
+        values = (structure_in(value) or value for value in self.values)
+        rows = (value if isinstance(value, list) else [value] for value in values)
         return [[*filter(None, map(as_text, row))] for row in rows]
 
     @cached_property

@@ -1,6 +1,6 @@
 """Finding the right answer in a data file, and which of the options it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unhint.core import as_text
@@ -9,29 +9,40 @@ from unhint.sources.drafting import vocabulary
 from unhint.sources.drafting.answers import Gold, answer_in, bare_mark, stated_answer
 from unhint.sources.drafting.columns import Column, name_words
 from unhint.sources.drafting.jinja_text import reference
-from unhint.sources.drafting.options import Options, PerOption, find_options
+from unhint.sources.drafting.options import Options, PerOption, find_options, is_offered
 from unhint.sources.drafting.vocabulary import has_any, is_answer_name, is_others_name, rank
 
 
 def find_gold(columns: Sequence[Column]) -> Gold | None:
-    offers = find_options(columns)
-    if flagged := [(options, options.flags) for options in offers if options.flags]:
+    offers = [(options, _named_beside(options, columns)) for options in find_options(columns)]
+    # Flags on something else, such as passages, give way to a field that is named as the answer.
+    flagged = [
+        (options, options.flags)
+        for options, golds in offers
+        if options.flags and (options.flags.column or is_offered(options.columns[0]) or not golds)
+    ]
+    if flagged:
         # Of several sets, the one with a single right answer to each question.
         gold = _flagged(*min(flagged, key=lambda each: max(map(sum, each[1].rows))))
         return replace(gold, beside=tuple(each for own, _ in flagged for each in own.fields))
-    for options in offers:
-        named = _named([column for column in columns if column not in options.fields])
-        if named and (pointing := _pointing(named, options)):
+    fallback = next(_named(columns), None) or _repeating(columns)
+    for options, golds in offers:
+        # With no other field named so, `answers` holds the right ones and is no list of options.
+        if options.flags or not fallback or (fallback.column in options.fields and not golds):
+            continue
+        golds = golds or [fallback]
+        if pointing := next(filter(None, (_pointing(gold, options) for gold in golds)), None):
             return pointing
-    named = _named(columns)
-    for options in offers:
-        if named and named.column not in options.fields and not _is_text_of(named, options):
+        gold = replace(golds[0], offered=options.columns)
+        if _is_text_of(gold, options):
+            return gold
+        if fallback.column not in options.fields:
             question = (
-                f"Which of {options.columns[0].name} does {named.column.name} mean? Not every "
+                f"Which of {options.columns[0].name} does {gold.column.name} mean? Not every "
                 "value is an option's text, letter or number."
             )
-            return replace(named, questions=(*named.questions, question))
-    return named
+            fallback = replace(gold, questions=(*gold.questions, question))
+    return fallback
 
 
 def last_turn_gold(messages: Column) -> Gold | None:
@@ -48,15 +59,21 @@ def last_turn_gold(messages: Column) -> Gold | None:
     return None
 
 
-def _named(columns: Sequence[Column]) -> Gold | None:
+def _named(columns: Sequence[Column]) -> Iterator[Gold]:
     usable = [each for each in columns if not is_others_name(each.words)]
     for column in sorted(filter(_is_answer, usable), key=_preference):
         if gold := answer_in(column, usable, "going by its name"):
-            return gold
-    if few := [each for each in usable if _could_be_labels(each)]:
-        reason = "as the last field with a few repeating values: check this"
-        return answer_in(few[-1], usable, reason)
-    return None
+            yield gold
+
+
+def _named_beside(options: Options, columns: Sequence[Column]) -> list[Gold]:
+    return list(_named([column for column in columns if column not in options.fields]))
+
+
+def _repeating(columns: Sequence[Column]) -> Gold | None:
+    few = [each for each in columns if _could_be_labels(each) and not is_others_name(each.words)]
+    reason = "as the last field with a few repeating values: check this"
+    return answer_in(few[-1], (), reason) if few else None
 
 
 def _is_answer(column: Column) -> bool:
@@ -125,7 +142,7 @@ def _pointing(gold: Gold, options: Options) -> Gold | None:
                 f"Is {field} the right option's text, or its place? Every value fits both. "
                 "The suite takes it for the text."
             )
-            return replace(gold, questions=(*gold.questions, question))
+            return replace(gold, offered=options.columns, questions=(*gold.questions, question))
     elif others and marks is not options.marks:
         change = "number the options in the prompt" if options.columns[1:] else "write loop.index"
         doubts.append(

@@ -69,7 +69,7 @@ def find_options(columns: Sequence[Column]) -> list[Options]:
 
 def _lists(columns: Sequence[Column]) -> Iterator[Options]:
     """`["red", "blue"]` or `["(A) red", "(B) blue"]`, perhaps with a list of marks beside it."""
-    lists = [each for each in columns if each.is_lists and not each.is_nested and _is_offered(each)]
+    lists = [each for each in columns if each.is_lists and not each.is_nested and is_offered(each)]
     marks = [each for each in lists if has_any(each.words, vocabulary.OPTION_MARK)]
     for column in (each for each in lists if each not in marks):
         texts = PerOption("option", _texts(column.values))
@@ -101,7 +101,7 @@ def _objects(columns: Sequence[Column]) -> Iterator[Options]:
             if len(parts) > 1 and own.is_short and len(own.spellings) <= MAX_LABELS:
                 marks = PerOption(member("option", key), _texts(parts.pop(key)))
                 break
-        if parts and (flags or _is_offered(column)):
+        if parts and (flags or is_offered(column)):
             # Whatever else an option carries, such as a score or feedback, may give it away.
             key = (_named(parts, vocabulary.OPTION_TEXT) or list(parts))[0]
             texts = PerOption(member("option", key), _texts(parts[key]))
@@ -179,9 +179,11 @@ def _flags(expression: str, rows: Sequence[Sequence[Any]]) -> PerOption[bool] | 
     return PerOption(expression, [[*map(is_set, row)] for row in rows])
 
 
-def _is_offered(column: Column) -> bool:
-    is_truth = has_any(column.words, vocabulary.TRUTH) or is_others_name(column.words)
-    return has_any(name_words(column.name), vocabulary.OPTIONS) and not is_truth
+def is_offered(column: Column) -> bool:
+    """Whether it is named like a list to choose from."""
+    words = name_words(column.name)
+    is_truth = has_any(words, vocabulary.TRUTH) or is_others_name(words)
+    return has_any(words, vocabulary.OPTIONS) and not is_truth
 
 
 def _runs_beside(column: Column, options: Options) -> bool:

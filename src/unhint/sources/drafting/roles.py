@@ -53,7 +53,7 @@ def guess_roles(columns: Sequence[Column], *, keyed: bool) -> Roles:
         given |= dict.fromkeys(gold.beside, "holds right answers")
         given |= dict.fromkeys(options.fields if options else (), "printed with the options")
         given[gold.column] = "the gold answer"
-    printed = options.columns if options else ()
+    printed = options.columns if options else gold.offered if gold else ()
     if options and (holder := next((each for each in rest if _quotes(each, options)), None)):
         given |= dict.fromkeys(printed, f"already in {holder.name}")
         printed = ()
