@@ -105,6 +105,12 @@ def test_a_suite_does_not_multiply_the_bill_unasked(keys, allowed):
         assert unhint.ablate(suite(**keys), allow_code=not allowed, **flags).calls.made
 
 
+def test_nor_does_an_old_version():
+    Path("evals/old.yaml").write_text(json.dumps(KEYS | {"params": {"n": 50}}))
+    with Loopback() as server, pytest.raises(InputError, match=r"old\.yaml: params set n"):
+        unhint.ablate(suite(), against="evals/old.yaml", model="vllm/m", base_url=server.openai_url)
+
+
 def test_a_judge_of_unknown_price_needs_leave(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     with Loopback() as server, pytest.raises(InputError, match="no known price"):

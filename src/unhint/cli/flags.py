@@ -51,7 +51,7 @@ FLAGS: dict[str, Any] = {
     "max_calls": option(int | None, "Stop after paying for N calls.", metavar="N"),
     "batch": switch("--batch", "Use the provider's batch API, at half the price."),
     "dry_run": switch("--dry-run", "Give calls, tokens and price, and make no call."),
-    "allow_code": switch("--allow-code", "Run the code that the suite or the log names."),
+    "allow_code": switch("--allow-code", "Trust the source: its code, files and costs."),
     "out": option(Path | None, "The run's folder. [default: under .unhint/runs]", metavar="DIR"),
     "html": option(Path | None, "Write the report as one HTML file.", metavar="FILE"),
     "markdown": option(Path | None, "Write a summary for a pull request.", metavar="FILE"),

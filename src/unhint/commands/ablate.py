@@ -52,6 +52,7 @@ def ablate(
     if against:
         old = pipeline.load(against, options)
         check_outputs(options, inputs_of(old))
+        pipeline.check_spending(old, options)
         suite, changes, noted = _changes_since(suite, old)
         settings |= noted
     else:

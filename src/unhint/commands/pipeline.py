@@ -93,10 +93,17 @@ def experiment_on(
     if given.get("dry_run"):
         # It may ask for any trial, to see how far stored replies reach, and pays for none.
         calling |= {"max_calls": 0, "progress": False}
-    elif (suite.document or is_run(suite.path)) and not given.get("allow_code"):
-        refuse_costly(suite, cases, grader, models, given.get("base_url"))
+    check_spending(suite, given)
     with Caller(CallSettings(models=models, **calling)) as caller:
         yield Experiment(suite, cases, manifest, caller, grader)
+
+
+def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:
+    """A log's settings are those of an eval that was paid for as it stands."""
+    is_ours = suite.document or is_run(suite.path)
+    if is_ours and not (options.get("allow_code") or options.get("dry_run")):
+        models = names(options.get("model") or suite.recorded_model)
+        refuse_costly(suite, models, options.get("base_url"))
 
 
 def check_destinations(options: Mapping[str, Any], inputs: Iterable[Path]) -> None:

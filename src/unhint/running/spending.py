@@ -10,7 +10,7 @@ from unhint.models.registry import base_url_for, open_model
 from unhint.running.estimate import REPLY_TOKENS_WITHOUT_LIMIT, tokens
 from unhint.running.grading import Grader
 from unhint.sources.names import loose
-from unhint.sources.suite import Case, Suite
+from unhint.sources.suite import Suite
 
 JUDGE_TIMES = 2  # what the judges may cost, as a multiple of the replies that they read
 JUDGE_DOLLARS = 0.002  # or for each reply, so that a small judge may read a free model's
@@ -25,9 +25,8 @@ _WRAPPERS = ("extrabody", "generationconfig")
 _ADVICE = "--dry-run shows the calls. If you trust the suite, add --allow-code."
 
 
-def refuse_costly(
-    suite: Suite, cases: Sequence[Case], grader: Grader, models: Sequence[str], base_url: str | None
-) -> None:
+def refuse_costly(suite: Suite, models: Sequence[str], base_url: str | None) -> None:
+    cases = suite.cases
     judges = [metric.judge for metric in suite.scoring.metrics.values() if metric.judge]
     settings = [case.request.params for case in cases] + [judge.params for judge in judges]
     for params in {id(each): each for each in settings}.values():
@@ -36,6 +35,7 @@ def refuse_costly(
     if not judges:
         return
     asked = [(Call(model, case.id, 0, case.request), case) for model in models for case in cases]
+    grader = Grader(suite.scoring, suite.path.parent, allow_code=False)
     judged = grader.judge_calls([(call, case.fields, None) for call, case in asked])
     own = _prices([call for call, _ in asked], models, base_url)
     added = _prices(judged, models, base_url)
