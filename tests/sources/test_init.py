@@ -96,6 +96,12 @@ def test_awkward_names_and_missing_values():
     assert "None" not in prompts["yes"]
 
 
+def test_a_group_is_found_whatever_its_width():
+    kinds = ["AB", "\uff21\uff22", "CD", "CD"]
+    rows = [{"question": f"Q{n}", "kind": kind, "gold": "yes"} for n, kind in enumerate(kinds)]
+    assert drafted(rows)[0].by == "kind"
+
+
 def test_a_single_gold_answer_is_not_listed():
     result, cases = drafted([{"question": f"Q{n}", "gold": "unknown"} for n in range(5)])
     assert result.labels == ()

@@ -32,12 +32,12 @@ def group_of(cases: Mapping[str, Fields], name: str) -> dict[str, str]:
         except InputError as error:
             raise InputError(f"case {case}: {error}") from None
     counts = Counter(written.values())
-    spelling = usual_spellings(counts, _group_key)
-    group = {text: spelling[_group_key(text)] for text in counts}
+    spelling = usual_spellings(counts, group_key)
+    group = {text: spelling[group_key(text)] for text in counts}
     return {case: group[text] for case, text in written.items()}
 
 
-def _group_key(text: str) -> str:
+def group_key(text: str) -> str:
     return fold("".join(map(_plain_form, text)))
 
 

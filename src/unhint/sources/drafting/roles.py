@@ -13,6 +13,7 @@ from unhint.sources.drafting.columns import Column, is_flag, name_words
 from unhint.sources.drafting.gold import find_gold, last_turn_gold
 from unhint.sources.drafting.options import MAX_LABELS, Options
 from unhint.sources.drafting.vocabulary import has_any, is_answer_name, is_others_name, rank
+from unhint.sources.groups import group_key
 
 MAX_GROUPS = 40
 AGREEMENT = 0.7  # with the gold answer, above which a field of the same labels is another answer
@@ -104,10 +105,14 @@ def _grouping(columns: Sequence[Column], names: Sequence[str], most: int) -> Col
         for column in columns
         if has_any([word for word in column.words if word not in vocabulary.ID][-1:], names)
         and column.is_complete
-        and column.is_category(most)
-        and 1 < len(set(column.keys)) <= most
+        and column.is_short
+        and 1 < _group_count(column) <= min(most, len(column.values) * 2 / 3)
     ]
     return min(candidates, key=lambda each: rank(each.words, names) or 0, default=None)
+
+
+def _group_count(column: Column) -> int:
+    return len(set(map(group_key, set(map(as_text, column.values)))))
 
 
 def _reason_to_withhold(column: Column, gold: Gold | None) -> str | None:
