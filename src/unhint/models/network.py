@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import aiohttp_socks
 import httpx2
 from yarl import URL
 
@@ -21,18 +20,7 @@ IDLE_CONNECTION = 5.0
 PROBE_EVERY = 60
 
 _LOGIN = re.compile(r"//[^/\s]*@")
-_SOCKS = {
-    **dict.fromkeys(("socks", "socks5", "socks5h"), aiohttp_socks.ProxyType.SOCKS5),
-    **dict.fromkeys(("socks4", "socks4a"), aiohttp_socks.ProxyType.SOCKS4),
-}
-_NO_CONNECTION = (
-    aiohttp.ClientConnectorError,
-    aiohttp.ConnectionTimeoutError,
-    aiohttp.ClientHttpProxyError,
-    aiohttp_socks.ProxyConnectionError,
-    aiohttp_socks.ProxyTimeoutError,
-    aiohttp_socks.ProxyError,
-)
+_SOCKS = ("socks", "socks4", "socks4a", "socks5", "socks5h")
 
 
 class Network:
@@ -42,6 +30,11 @@ class Network:
         encrypted = any(str(each).startswith("https:") for each in (url, self._proxy))
         # The certificates that the SDKs trust, SSL_CERT_FILE included. They are slow to load.
         self._certificates = httpx2.create_ssl_context() if encrypted else True
+        self._no_connection: tuple[type[Exception], ...] = (
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.ClientHttpProxyError,
+        )
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
@@ -53,16 +46,23 @@ class Network:
         }
         proxy = self._proxy
         if proxy and proxy.scheme in _SOCKS:
-            socks = aiohttp_socks.ProxyConnector(
+            import aiohttp_socks as socks
+
+            self._no_connection += (
+                socks.ProxyConnectionError,
+                socks.ProxyTimeoutError,
+                socks.ProxyError,
+            )
+            tunnel = socks.ProxyConnector(
                 proxy.host or "",
                 proxy.port or 1080,
-                _SOCKS[proxy.scheme],
+                socks.ProxyType.SOCKS4 if "4" in proxy.scheme else socks.ProxyType.SOCKS5,
                 proxy.user,
                 proxy.password,
                 rdns=proxy.scheme != "socks4",
                 **pool,
             )
-            return aiohttp.ClientSession(connector=socks)
+            return aiohttp.ClientSession(connector=tunnel)
         connector = aiohttp.TCPConnector(socket_factory=_probed_socket, **pool)
         return aiohttp.ClientSession(connector=connector, proxy=proxy)
 
@@ -74,11 +74,15 @@ class Network:
     def as_failure(self) -> Iterator[None]:
         try:
             yield
-        except (*_NO_CONNECTION, aiohttp.ClientError, OSError, EOFError) as error:
-            said = _LOGIN.sub("//", str(error))  # it may quote the proxy's address in full
-            if isinstance(error, _NO_CONNECTION):
-                raise Failure(Cause.UNREACHABLE, f"{said}{self.via}") from None
-            raise Failure(Cause.TRANSIENT, f"the connection broke{self.via}: {said}") from None
+        except self._no_connection as error:
+            raise Failure(Cause.UNREACHABLE, self._described(error)) from None
+        except (aiohttp.ClientError, OSError, EOFError) as error:
+            broke = f"the connection broke: {self._described(error)}"
+            raise Failure(Cause.TRANSIENT, broke) from None
+
+    def _described(self, error: Exception) -> str:
+        # It may quote the proxy's address in full.
+        return _LOGIN.sub("//", str(error)) + self.via
 
 
 def _proxy_for(url: str) -> tuple[str, URL | None]:

@@ -78,7 +78,8 @@ class PromptCache:
             self._look_ahead(LOOK_AHEAD)
 
     async def wait_for_writer(self, request: Request) -> None:
-        while (entry := self._longest_cached(self._prefixes(request))[1]) and entry.writing:
+        prefixes = self._prefixes(request) if self._entries else ()
+        while prefixes and (entry := self._longest_cached(prefixes)[1]) and entry.writing:
             await entry.writing.wait()
 
     @contextmanager
@@ -103,11 +104,11 @@ class PromptCache:
             self.enabled &= self._misses < MISSES_THAT_MEAN_NO_CACHE
 
     def _planned(self, request: Request) -> Use:
-        from asyncio import Event
-
         self._look_ahead(1)
         if not (prefixes := self._prefixes(request)):
             return Use()
+        from asyncio import Event  # a run with nothing to send never loads it
+
         now = time.monotonic()
         self._forget(now)
         digests = [prefix.digest for prefix in prefixes]
@@ -164,7 +165,8 @@ class PromptCache:
             self._entries = {k: e for k, e in self._entries.items() if now - e.used < LIFETIME}
 
     def _prefixes(self, request: Request) -> tuple[_Prefix, ...]:
-        if not self.enabled:
+        # A character takes at most four bytes.
+        if not self.enabled or 4 * sum(len(text) for _, text in request.messages) < SHORTEST:
             return ()
         settings: Mapping[str, object] = body_params(request.params)
         # Other settings may mean another cache, and a user who asks for caching is left to it.

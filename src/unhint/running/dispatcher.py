@@ -70,6 +70,8 @@ class Dispatcher:
         ledger, halted_at = self._ledger, None
         made, say_at = ledger.made, time.monotonic() + LONG_SILENCE
         while (await asyncio.wait(tasks, timeout=TICK))[1]:
+            for lane in self._lanes.values():
+                lane.time_limit.enforce()
             now = time.monotonic()
             in_flight = sum(lane.throttle.in_flight for lane in self._lanes.values())
             if ledger.halted and halted_at is None:

@@ -26,7 +26,7 @@ class Lane:
         self._ceiling = concurrency or model.default_concurrency
         self.health = Health(name, ledger)
         self.throttle = Throttle(self._ceiling)
-        self._time_limit = TimeLimit()
+        self.time_limit = TimeLimit()
         self._answering = asyncio.Event()
         self._put_off: set[int] = set()  # calls that another command was making
 
@@ -67,7 +67,7 @@ class Lane:
 
     async def _call(self, key: bytes, request: Request) -> None:
         ledger, claims = self._ledger, self._ledger.store.claims
-        patience = time.monotonic() + self._time_limit.seconds  # then its command is suspended
+        patience = time.monotonic() + self.time_limit.seconds  # then its command is suspended
         while not claims.take(key) and time.monotonic() < patience:
             await asyncio.sleep(0.05)
         try:
@@ -107,7 +107,7 @@ class Lane:
                 return None
             self._ledger.store.require_room(self.throttle.in_flight)
             try:
-                reply = await self._time_limit.watch(self.model.answer(request))
+                reply = await self.time_limit.watch(self.model.answer(request))
             except Failure as failure:
                 if failure.cause is Cause.RATE_LIMIT:
                     self.throttle.rate_limited(failure.retry_after)

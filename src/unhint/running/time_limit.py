@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import time
 from collections.abc import Awaitable
 
 from unhint.core import Reply
@@ -20,13 +21,25 @@ class TimeLimit:
         self.seconds = chosen or LONGEST
         # Only a user who has said what is too long pays for another attempt.
         self._cause = Cause.OVERLOAD if chosen else Cause.CASE
+        self._running: dict[asyncio.Timeout, float] = {}
 
     async def watch(self, attempt: Awaitable[Reply]) -> Reply:
+        timeout = asyncio.timeout(None)
         try:
-            async with asyncio.timeout(self.seconds):
+            async with timeout:
+                self._running[timeout] = time.monotonic()
                 return await attempt
         except TimeoutError:
             raise Failure(self._cause, f"no reply in {self.seconds:g} s") from None
+        finally:
+            self._running.pop(timeout, None)
+
+    def enforce(self) -> None:
+        """One look at all the calls, now and then, is cheaper than a timer for each."""
+        overdue = time.monotonic() - self.seconds
+        for timeout, started in self._running.items():
+            if started < overdue and timeout.when() is None:
+                timeout.reschedule(0)
 
 
 def _chosen_limit() -> float | None:

@@ -70,6 +70,7 @@ class ReplyStore:
 
     def __init__(self, folder: Path = FOLDER) -> None:
         self.path = folder.absolute() / "replies.sqlite"
+        self._folder = str(self.path.parent)
         self._database: sqlite3.Connection | None = None
         self._claims: Claims | None = None
 
@@ -105,7 +106,7 @@ class ReplyStore:
     def require_room(self, replies: int) -> None:
         """Called before paying, so that the calls in flight can land on a disk that is filling."""
         self._open()
-        if shutil.disk_usage(self.path.parent).free < replies * ROOM_FOR_A_REPLY:
+        if shutil.disk_usage(self._folder).free < replies * ROOM_FOR_A_REPLY:
             raise self._full("too little space is left")
 
     def open_batches(self, endpoint: bytes) -> list[OpenBatch]:
