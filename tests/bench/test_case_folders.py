@@ -5,7 +5,7 @@ from loopback import Loopback
 
 import unhint.bench
 from unhint.errors import InputError
-from unhint.sources.load import load_suite
+from unhint.loading import load_suite
 
 CONTRACT = {
     "title": "Кнопка {{ 1 + 1 }}",

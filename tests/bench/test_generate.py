@@ -12,7 +12,7 @@ from unhint.bench.corpus import generate_rows
 from unhint.bench.demo import write_demo
 from unhint.bench.layout import EVIDENCE, read_readout, write_readout
 from unhint.errors import InputError
-from unhint.sources.load import load_suite
+from unhint.loading import load_suite
 
 
 def test_the_same_seed_gives_the_same_bytes_in_another_process(cli, standard, tmp_path):

@@ -5,6 +5,7 @@ from logs.reviewer import reviewer
 from loopback import Loopback
 
 from unhint.core import Call
+from unhint.peers.registry import builtin_for
 from unhint.running.caller import Caller, CallSettings
 from unhint.running.grading import Grader
 from unhint.scoring.scorer import Scorer
@@ -33,7 +34,11 @@ def replayed(suite):
 
 def passes(suite, reply):
     """How the suite's only metric scores a new reply to its first case."""
-    case, scorer, [metric] = suite.cases[0], Scorer(suite.scoring), suite.scoring.metrics
+    case, scorer, [metric] = (
+        suite.cases[0],
+        Scorer(suite.scoring, builtin_for),
+        suite.scoring.metrics,
+    )
     item = (Call("m", case.id, 0, case.request), case.fields, reply)
     [grades] = Grader(suite.scoring, Path(), True).grade(None, [item])
     return scorer.passes(metric, case.fields, reply, scorer.answer(reply, case.fields), grades)

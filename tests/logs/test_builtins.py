@@ -9,10 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unhint.core import Reply
+from unhint.peers.promptfoo.scorers import CHECKS, passes_checks
+from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.spec import ToolScorer
-from unhint.scoring.tools.builtins import builtin_for
-from unhint.scoring.tools.own_scorers import own_scorer
-from unhint.scoring.tools.promptfoo_assertions import CHECKS, passes_checks
 
 TARGETS = ["ship", "B", "A", "12", "-1.5", "no ship", "N/A"]
 PIECES = [

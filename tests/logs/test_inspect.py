@@ -9,8 +9,8 @@ from logs.helpers import edited, passes, replayed
 
 from unhint.core import Reply
 from unhint.errors import InputError
+from unhint.peers.reading import read_log
 from unhint.scoring.judge import rubric_for
-from unhint.sources.logs import read_log
 
 PACKAGE = """
 from inspect_ai import Task, task

@@ -5,7 +5,7 @@ from logs.helpers import edited, passes
 
 from unhint.core import Reply
 from unhint.errors import InputError
-from unhint.sources.logs import read_log
+from unhint.peers.reading import read_log
 
 
 def changed(folder, change):

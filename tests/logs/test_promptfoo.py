@@ -10,9 +10,9 @@ from loopback import Seen
 
 from unhint.core import Reply
 from unhint.errors import InputError
+from unhint.loading import load_suite
+from unhint.peers.reading import read_log
 from unhint.scoring.judge import rubric_for
-from unhint.sources.load import load_suite
-from unhint.sources.logs import read_log
 
 COMPLETION, GPT_6, RESPONSES, CLAUDE, THINKING, THINKING_HIDDEN, FILED, STRUCTURED = range(1, 9)
 

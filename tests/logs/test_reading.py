@@ -7,10 +7,11 @@ from logs.helpers import edited
 
 from unhint.core import Reply
 from unhint.errors import InputError
+from unhint.loading import load_suite
+from unhint.peers.reading import read_log
+from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.blocks import list_blocks
 from unhint.scoring.scorer import Scorer
-from unhint.sources.load import load_suite
-from unhint.sources.logs import is_log, read_log
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
@@ -40,7 +41,9 @@ def samples_in(folder):
 def test_built_in_scorers_give_the_recorded_scores(log, name, metrics):
     suite = read_log(log(name))
     assert len(suite.scoring.metrics) == metrics
-    scorer = Scorer(type(suite.scoring).model_validate_json(suite.scoring.model_dump_json()))
+    scorer = Scorer(
+        type(suite.scoring).model_validate_json(suite.scoring.model_dump_json()), builtin_for
+    )
     for case in suite.cases:
         for recorded in case.recorded:
             answer = scorer.answer(recorded.reply, case.fields)
@@ -186,7 +189,7 @@ def test_what_a_promptfoo_log_lacks_is_named(log, change, cause):
 def test_a_test_without_assertions_is_not_a_free_point(log):
     path = edited(log("promptfoo-review.json"), lambda d: first_row(d)["testCase"].pop("assert"))
     suite = read_log(path)
-    scorer = Scorer(suite.scoring)
+    scorer = Scorer(suite.scoring, builtin_for)
     assert sum(scorer.applies("success", case.fields) for case in suite.cases) == 23
 
 
@@ -199,7 +202,7 @@ def test_results_without_samples_ask_for_them(log):
 
 def test_a_wordy_pass_is_counted_as_its_target(log):
     suite = read_log(log("promptfoo-matrix.json"))
-    scorer, fields = Scorer(suite.scoring), suite.cases[0].fields
+    scorer, fields = Scorer(suite.scoring, builtin_for), suite.cases[0].fields
     replies = ["Somebody ought to take the time to investigate what went on.", "Ship!", "Wait."]
     answers = [scorer.answer(Reply(text), fields).value for text in replies]
     assert answers == ["investigate", "ship", "wait"]

@@ -11,8 +11,8 @@ from loopback import Loopback, Seen
 
 from unhint.core import Call
 from unhint.errors import InputError
+from unhint.peers.reading import read_log
 from unhint.running.caller import Caller, CallSettings
-from unhint.sources.logs import read_log
 
 HERE = Path(__file__).parent
 EVIDENCE = ("--evidence", "result")

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unhint.core import Reply
+from unhint.peers.registry import builtin_for
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 
 
 def scorer_for(answer=None, **metrics):
     metrics = {"m": {"equals": "gold"}} | metrics
-    return Scorer(Scoring.model_validate({"answer": answer or {}, "metrics": metrics}))
+    return Scorer(Scoring.model_validate({"answer": answer or {}, "metrics": metrics}), builtin_for)
 
 
 def score(gold, said, scorer=None, metric="m", **fields):

@@ -3,6 +3,7 @@ from pydantic import ValidationError
 
 from unhint.core import Reply
 from unhint.errors import InputError
+from unhint.peers.registry import builtin_for
 from unhint.scoring import text
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
@@ -15,7 +16,7 @@ RIGHT_OPTION = '{{ (answers | selectattr("correct") | first).choice }}'
 def scorer_for(metric, answer=LABELS):
     scoring = Scoring.model_validate({"answer": answer, "metrics": {"m": metric}})
     assert Scoring.model_validate_json(scoring.model_dump_json()) == scoring
-    return Scorer(scoring)
+    return Scorer(scoring, builtin_for)
 
 
 @pytest.mark.parametrize(

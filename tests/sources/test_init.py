@@ -6,8 +6,9 @@ from loopback import Loopback
 
 from unhint.commands.init import init
 from unhint.errors import InputError
+from unhint.loading import load_suite
+from unhint.peers.registry import builtin_for
 from unhint.scoring.scorer import Scorer
-from unhint.sources.load import load_suite
 
 
 def drafted(rows):
@@ -15,7 +16,7 @@ def drafted(rows):
     Path("cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
     result = init("cases.jsonl")
     suite = load_suite(Path(result.suite))
-    scorer, (metric,) = Scorer(suite.scoring), suite.scoring.metrics
+    scorer, (metric,) = Scorer(suite.scoring, builtin_for), suite.scoring.metrics
     return result, sorted(
         ("\n".join(turn.content for turn in case.request.messages), right and sorted(right))
         for case in suite.cases

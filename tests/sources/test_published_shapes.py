@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from unhint.commands.init import init
 from unhint.errors import InputError
+from unhint.loading import load_suite
+from unhint.peers.registry import builtin_for
 from unhint.scoring.scorer import Scorer
 from unhint.sources.cells import structure_in
-from unhint.sources.load import load_suite
 
 COLOURS = ["red", "blue", "grey"]
 LETTERED = "A. red\nB. blue\nC. grey"
@@ -38,7 +39,7 @@ def draft(request):
                 )
         result = init(path)
         suite = load_suite(Path())
-        scorer = Scorer(suite.scoring)
+        scorer = Scorer(suite.scoring, builtin_for)
         rights = [scorer.right_answers("accuracy", case.fields) for case in suite.cases]
         prompts = [case.request.messages[-1].content for case in suite.cases]
         return result, prompts, [right and sorted(right) for right in rights]

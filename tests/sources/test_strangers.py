@@ -9,7 +9,7 @@ from loopback import Loopback
 import unhint
 from unhint.commands.init import init
 from unhint.errors import InputError
-from unhint.sources.load import load_suite
+from unhint.loading import load_suite
 
 TABLE = "question,notes,gold\nWhy?,Calm.,yes\n"
 KEYS = {

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from unhint.errors import InputError
+from unhint.loading import load_suite
 from unhint.prompt.blocks import find_block
 from unhint.sources.groups import group_of
-from unhint.sources.load import load_suite
 
 SUITE = """cases: cases.jsonl
 prompt: |

@@ -80,6 +80,12 @@ def test_the_same_command_pays_for_nothing_again(cli, name, command, model):
     assert tables[0] == tables[1]
 
 
+def test_a_run_from_an_inspect_log_opens_without_inspect(cli):
+    Path("inspect_ai.py").write_text("raise ImportError")  # `python -m` looks here first
+    now = json.loads(cli("report", "runs/inspect", "--json").stdout)
+    assert kept(then := figures(stored("inspect")), figures(now)) == then
+
+
 def test_a_stored_audit_is_exported(cli):
     assert "notes" in cli("export", "runs/audit", "--out", "repaired").stdout
 

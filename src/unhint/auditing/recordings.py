@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from unhint.core import Fields, Reply, Request, as_text, lookup
 from unhint.errors import InputError
+from unhint.peers.reading import read_log
+from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.recover import prompts_from_messages
 from unhint.prompt.spans import Prompt
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade, MetricSpec, Scoring
 from unhint.sources.case_ids import stated_ids
 from unhint.sources.groups import field_text
-from unhint.sources.logs import is_log, read_log
 from unhint.sources.names import respell, suggestion
 from unhint.sources.suite import Case, Suite
 from unhint.sources.tables import read_rows
@@ -145,7 +146,7 @@ def _from_table(path: Path, columns: Columns) -> Recording:
         else MetricSpec(one_of=tuple(columns.one_of))
     )
     scoring = Scoring(metrics={"accuracy" if columns.gold else "one_of": metric})
-    scorer, trials = Scorer(scoring), {}
+    scorer, trials = Scorer(scoring, builtin_for), {}
     for case, row in zip(ids, rows, strict=True):
         try:
             scorer.check_case(row.fields)

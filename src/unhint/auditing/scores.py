@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from copy import copy
 from typing import NamedTuple, Self
 
+from unhint.peers.registry import builtin_for
 from unhint.scoring.answers import Answer
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
@@ -24,7 +25,7 @@ class ScoredRun:
     def __init__(self, run: Run, lacking: Mapping[str, Collection[str]] | None = None) -> None:
         manifest = run.manifest
         self.run = run
-        self.scorer = Scorer(manifest.scoring)
+        self.scorer = Scorer(manifest.scoring, builtin_for)
         self.groups = group_of(run.cases, manifest.by) if manifest.by else {}
         self.clusters = group_of(run.cases, manifest.cluster) if manifest.cluster else {}
         self.lacking = (
@@ -32,7 +33,7 @@ class ScoredRun:
         )
         self._arms = {arm.name: arm for arm in manifest.arms if arm.fields}
         self._scorers = {
-            arm.name: Scorer(_beside(manifest.scoring, arm.scoring))
+            arm.name: Scorer(_beside(manifest.scoring, arm.scoring), builtin_for)
             for arm in manifest.arms
             if arm.scoring
         }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from unhint.core import Fields, as_text
+from unhint.peers.registry import builtin_for
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
@@ -26,7 +27,7 @@ class Standards:
         }
         other = ours.model_copy(update={"answer": theirs.answer, "metrics": metrics})
         self._scoring = None if other == ours else other
-        self._scorers = Scorer(ours), Scorer(other)
+        self._scorers = Scorer(ours, builtin_for), Scorer(other, builtin_for)
 
     def golds(self, case: str, shown: Iterable[str] = ()) -> tuple[set[str], set[str]] | None:
         """The right answers on each side, if they differ. `shown` are the prompt's fields."""

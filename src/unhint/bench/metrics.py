@@ -13,6 +13,7 @@ from unhint.bench.mechanisms import MECHANISMS
 from unhint.bench.rates import Decision, Decisions, Key, scores
 from unhint.bench.readout import VERDICTS
 from unhint.core import Reply, as_text
+from unhint.peers.registry import builtin_for
 from unhint.results.benchmark import BenchResult, Entrant, MechanismScores, ModelScores
 from unhint.results.figures import percent
 from unhint.scoring.answers import json_fields
@@ -55,7 +56,7 @@ def analyse_benchmark(run: Run) -> BenchResult:
 
 def _read_replies(run: Run, entrant: Entrant) -> tuple[Decisions, Counter[str]]:
     manifest = run.manifest
-    scorer, arm = Scorer(manifest.scoring), manifest.extra["modes"][entrant.mode]
+    scorer, arm = Scorer(manifest.scoring, builtin_for), manifest.extra["modes"][entrant.mode]
     decisions: dict[Key, Decision] = {}
     unanswered: Counter[str] = Counter()
     for case, repeat in product(run.cases, range(manifest.repeats)):

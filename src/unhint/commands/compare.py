@@ -15,6 +15,7 @@ from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
 from unhint.core import Fields
 from unhint.errors import InputError
+from unhint.peers.registry import builtin_for
 from unhint.results.effects import Analysis, Difference
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade
@@ -111,7 +112,7 @@ def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, 
             f"{first.path} is scored by {', '.join(first.scoring.metrics)} and {second.path} by "
             f"{', '.join(second.scoring.metrics)}: they share no metric."
         )
-    theirs, scorer = second.scoring.metrics, Scorer(second.scoring)
+    theirs, scorer = second.scoring.metrics, Scorer(second.scoring, builtin_for)
     metrics = {
         name: rule
         for name, rule in first.scoring.metrics.items()

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from unhint.errors import InputError
+from unhint.loading import SUITE_SUFFIXES, load_suite
 from unhint.results.init import InitResult
 from unhint.sources.drafting.answers import NO_ANSWER
 from unhint.sources.drafting.columns import columns_of
 from unhint.sources.drafting.header import header_doubts
 from unhint.sources.drafting.roles import Roles, guess_roles
 from unhint.sources.drafting.suite_text import block_name, suite_text
-from unhint.sources.load import SUITE_SUFFIXES, load_suite
 from unhint.sources.reach import out_of_reach
 from unhint.sources.tables import is_table, read_rows
 

@@ -18,6 +18,7 @@ from unhint.auditing.waves import Waves
 from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, inputs_of, unwritten, write_outputs
 from unhint.errors import InputError
+from unhint.loading import load_suite
 from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
 from unhint.running.caller import Caller, CallSettings
@@ -25,7 +26,6 @@ from unhint.running.experiment import Experiment
 from unhint.running.grading import Grader
 from unhint.running.order import shuffled
 from unhint.running.spending import refuse_costly
-from unhint.sources.load import load_suite
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
 from unhint.store.run_folder import check_writable, is_run, read_run, write_run

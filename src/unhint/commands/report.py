@@ -9,9 +9,9 @@ from unhint.auditing.scores import ScoredRun
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError
+from unhint.loading import load_suite
 from unhint.results.base import Calls
 from unhint.results.effects import Analysis
-from unhint.sources.load import load_suite
 from unhint.sources.suite import Suite
 from unhint.store.run import Run
 from unhint.store.run_folder import read_run

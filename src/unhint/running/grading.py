@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from unhint.core import Call, Fields, Reply
 from unhint.errors import InputError
+from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.judge import judge_grade, judge_request, rubric_for
 from unhint.scoring.scorer import Scorer
@@ -39,7 +40,7 @@ class _Question(NamedTuple):
 
 class Grader:
     def __init__(self, scoring: Scoring, folder: Path, allow_code: bool) -> None:
-        self._scorer = Scorer(scoring)
+        self._scorer = Scorer(scoring, builtin_for)
         self._metrics = {name: spec for name, spec in scoring.metrics.items() if spec.graded}
         for name, spec in self._metrics.items():
             if (code := _code_named(spec)) and not allow_code:
@@ -52,7 +53,7 @@ class Grader:
             if spec.judge
         }
         self._code = {
-            name: CodeMetric(name, spec, folder)
+            name: CodeMetric(name, spec, folder, own_scorer)
             for name, spec in self._metrics.items()
             if spec.runs_code
         }

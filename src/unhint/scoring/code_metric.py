@@ -6,23 +6,28 @@ from typing import Any
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
-from unhint.scoring.spec import Grade, MetricSpec
+from unhint.scoring.builtin import OwnScorer
+from unhint.scoring.spec import Grade, MetricSpec, ToolScorer
 from unhint.scoring.user_code import load_function
 
 
 class CodeMetric:
     """Making one loads the code, so it is for after --allow-code has been checked."""
 
-    def __init__(self, name: str, spec: MetricSpec, folder: Path) -> None:
+    def __init__(
+        self,
+        name: str,
+        spec: MetricSpec,
+        folder: Path,
+        own_scorer: Callable[[ToolScorer, Path], OwnScorer],
+    ) -> None:
         self._name = name
         self._wants_whole_reply = spec.own_scorer is not None
-        self._function: Callable[..., Any]
-        if spec.own_scorer:
-            from unhint.scoring.tools.own_scorers import own_scorer
-
-            self._function = own_scorer(spec.own_scorer, folder)
-        else:
-            self._function = load_function(str(folder / (spec.python or "")))
+        self._function: Callable[..., Any] = (
+            own_scorer(spec.own_scorer, folder)
+            if spec.own_scorer
+            else load_function(str(folder / (spec.python or "")))
+        )
 
     def grade(self, case: str, reply: Reply, text: str, fields: Fields) -> Grade:
         place = f"The metric {self._name!r}, on case {case},"

@@ -1,7 +1,7 @@
 """From an answer to a pass or a fail."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,25 +10,27 @@ from unhint.core import Fields, Reply, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.render import render_text
 from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import find_matches, fold
-from unhint.scoring.tools.base import Builtin, targets_of
 
 
 class Scorer:
     """A suite's `answer` and `metrics`, ready to apply. A metric is given by its name."""
 
-    def __init__(self, scoring: Scoring) -> None:
+    def __init__(self, scoring: Scoring, builtin_for: Callable[[ToolScorer], Builtin]) -> None:
         self.scoring = scoring
         self._labels = scoring.answer.labels
         self._reader = AnswerReader(scoring.answer)
         self.canonical = lru_cache(maxsize=1 << 16)(self._spell)
         self._fixed = {name: self._fixed_answers(spec) for name, spec in scoring.metrics.items()}
         self._builtins = {
-            name: _builtin(spec.builtin) for name, spec in scoring.metrics.items() if spec.builtin
+            name: builtin_for(spec.builtin)
+            for name, spec in scoring.metrics.items()
+            if spec.builtin
         }
         # The metrics that compare a free answer. With labels, the reader has done that.
         self._compared = [
@@ -175,12 +177,6 @@ class Scorer:
                 f"fill it in, or leave the case out of the metric {metric!r} with `where`"
             )
         return [each for each in golds if each]
-
-
-def _builtin(scorer: ToolScorer) -> Builtin:
-    from unhint.scoring.tools.builtins import builtin_for  # only a log's metrics need them
-
-    return builtin_for(scorer)
 
 
 def _required(fields: Fields, name: str, metric: str) -> Any:

@@ -1,15 +1,16 @@
 """Reading a suite file and its cases. Whatever is wrong with a case is found here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from unhint.core import Fields, Request
 from unhint.errors import InputError
 from unhint.prompt.limits import limited_in_all
+from unhint.scoring.builtin import Builtin
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Scoring
+from unhint.scoring.spec import Scoring, ToolScorer
 from unhint.sources.case_ids import content_ids, stated_ids
 from unhint.sources.case_prompts import case_prompts, gold_fields, template_fields
 from unhint.sources.cells import open_answers, open_column
@@ -19,7 +20,7 @@ from unhint.sources.names import has_field, loose, respell, variable
 from unhint.sources.reach import named_path
 from unhint.sources.suite import Case, Suite
 from unhint.sources.suite_keys import SuiteKeys, read_keys
-from unhint.sources.suite_yaml import Document, KeyPath, read_document
+from unhint.sources.suite_yaml import Document, KeyPath
 from unhint.sources.tables import Row, is_table, read_rows
 from unhint.sources.tables.row import for_each_row
 from unhint.sources.template_use import opened_fields, single_braces
@@ -28,15 +29,15 @@ SAMPLE_ROWS = 1000
 
 
 def read_suite_file(
-    path: Path, *, by: str | None = None, cluster: str | None = None, trusted: bool = False
+    document: Document,
+    builtin_for: Callable[[ToolScorer], Builtin],
+    *,
+    by: str | None = None,
+    cluster: str | None = None,
+    trusted: bool = False,
 ) -> Suite:
     """`by` and `cluster` replace the file's. Only a trusted suite may read any file."""
-    document = read_document(path)
-    if "log" in document.keys:
-        from unhint.sources.logs.suite_file import read_log_suite
-
-        named_path(document, "log", trusted)
-        return read_log_suite(document, trusted)
+    path = document.path
     keys = read_keys(document)
     keys = keys.model_copy(update={"by": by or keys.by, "cluster": cluster or keys.cluster})
     names = _names_in_templates(document, keys)
@@ -54,7 +55,7 @@ def read_suite_file(
 
     scoring = Scoring(answer=keys.answer, metrics=keys.metrics)
     ids = stated_ids(cases_path, rows, keys.id)
-    scorer = Scorer(scoring)
+    scorer = Scorer(scoring, builtin_for)
     with limited_in_all(max(MAX_RENDERED_BYTES, 2 * cases_path.stat().st_size)):
         prompts = case_prompts(cases_path, rows, keys, bookkeeping)
         for_each_row(cases_path, rows, partial(_check_case, scorer, keys))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from unhint.auditing.scan.targets import RightAnswers
 from unhint.core import Reply
+from unhint.peers.registry import builtin_for
 from unhint.results.figures import percent
 from unhint.results.scan import Constant, Flaw
 from unhint.scoring.scorer import Scorer
@@ -35,7 +36,7 @@ def constant_scores(rights: RightAnswers) -> tuple[Constant, ...]:
 
 
 def metric_flaws(suite: Suite, constants: Sequence[Constant]) -> Iterator[Flaw]:
-    scorer = Scorer(suite.scoring)
+    scorer = Scorer(suite.scoring, builtin_for)
     for metric in suite.scoring.metrics:
         best = next((each for each in constants if each.metric == metric), None)
         if best and best.score >= FREE_SCORE:
@@ -68,7 +69,7 @@ def abstention(suite: Suite, rights: RightAnswers) -> tuple[str, int] | None:
     ways += [label for label in spec.labels or sorted(golds) if label_key(label) in known]
     if not spec.labels and not golds:
         ways += ["N/A", "I don't know"]
-    scorer = Scorer(suite.scoring)
+    scorer = Scorer(suite.scoring, builtin_for)
     failures = []
     for way in ways:
         reply = Reply(way)

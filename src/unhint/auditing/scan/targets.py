@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from unhint.peers.registry import builtin_for
 from unhint.scoring.scorer import Scorer
 from unhint.sources.groups import group_of
 from unhint.sources.suite import Suite
@@ -25,7 +26,7 @@ RightAnswers = dict[str, dict[str, frozenset[str]]]
 
 
 def right_answers(suite: Suite) -> RightAnswers:
-    scorer = Scorer(suite.scoring)
+    scorer = Scorer(suite.scoring, builtin_for)
     return {
         metric: {
             case.id: right

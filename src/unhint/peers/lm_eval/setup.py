@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from unhint.peers.log import Unscorable, builtin_metric, model_name, settings_of
 from unhint.scoring.spec import MetricSpec, ToolScorer
-from unhint.sources.logs.log import Unscorable, builtin_metric, model_name, settings_of
 
 _PROVIDERS = {
     "local-chat-completions": "openai",

@@ -10,10 +10,10 @@ from typing import Any
 
 from unhint.core import Reply, Stop, as_text
 from unhint.errors import InputError
-from unhint.scoring.tools.base import TARGET
-from unhint.sources.logs.log import AGENT, Entry, Log, read_json, reading
-from unhint.sources.logs.promptfoo_providers import Provider
-from unhint.sources.logs.promptfoo_tests import SUCCESS, Translation, recorded_scores
+from unhint.peers.log import AGENT, Entry, Log, read_json, reading
+from unhint.peers.promptfoo.providers import Provider
+from unhint.peers.promptfoo.translation import SUCCESS, Translation, recorded_scores
+from unhint.scoring.builtin import TARGET
 
 Row = Mapping[str, Any]
 
@@ -22,7 +22,7 @@ _CALL_FAILED = 2  # a `failureReason`; `error` is also set by a plain failed ass
 _ROW_NUMBER = re.compile(r"^Row #\d+$")  # the description that a test from a file is given
 
 
-def read_promptfoo(file: Path, column: int | None) -> Log:
+def read(file: Path, column: int | None = None) -> Log:
     if file.suffix.lower() == ".jsonl":
         raise InputError("promptfoo's JSONL lacks the providers' settings; write -o results.json")
     document = read_json(file)

@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from unhint.core import Message, Reply, Request, Stop
 from unhint.errors import InputError
-from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
-from unhint.scoring.tools.base import TARGET, targets_of
-from unhint.scoring.tools.inspect_choices import letter_of, letters_in
-from unhint.scoring.tools.own_scorers import as_pass
-from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
-from unhint.sources.logs.log import (
+from unhint.peers.inspect.choices import letter_of, letters_in
+from unhint.peers.log import (
     AGENT,
     CUT_OFF,
     OWN_INSTRUCTIONS,
@@ -21,12 +17,16 @@ from unhint.sources.logs.log import (
     Entry,
     Log,
     Unscorable,
+    as_pass,
     builtin_metric,
     from_responses_api,
     model_name,
     reading,
     settings_of,
 )
+from unhint.scoring.builtin import TARGET, targets_of
+from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
+from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 
 if TYPE_CHECKING:
     from inspect_ai.event import ModelEvent
@@ -54,7 +54,7 @@ _RUBRICS = {
 _FOR_LATER_TURNS = ("context_management", "diagnostics")
 
 
-def read_inspect(file: Path) -> Log:
+def read(file: Path) -> Log:
     source = _open(file)
     if source.status != "success":
         raise InputError(

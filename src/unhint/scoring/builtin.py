@@ -1,6 +1,7 @@
-"""What every tool's scorer has in common."""
+"""What scoring asks of another tool's scorer. The scorers themselves are handed in from above."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
@@ -8,6 +9,8 @@ from unhint.scoring.spec import Spec
 
 TARGET = "target"
 """The field that holds a logged case's right answer, or a list of them."""
+
+OwnScorer = Callable[[Reply, Fields], bool | None]
 
 
 class Builtin(Spec):

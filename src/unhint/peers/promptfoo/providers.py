@@ -10,7 +10,7 @@ import yaml
 
 from unhint.core import PLAIN_TEXT, Message, Request, as_text
 from unhint.errors import InputError
-from unhint.sources.logs.log import AGENT, Log, from_responses_api, model_name, settings_of
+from unhint.peers.log import AGENT, Log, from_responses_api, model_name, settings_of
 
 Config = Mapping[str, Any]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from unhint.core import Fields, Message, Reply, Request
 from unhint.errors import InputError
+from unhint.peers.registry import builtin_for
 from unhint.prompt.spans import Span
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.sources.chat import read_messages
@@ -92,13 +93,19 @@ class Log:
 
 
 def builtin_metric(scorer: ToolScorer, with_code: MetricSpec | None) -> MetricSpec | Unscorable:
-    from unhint.scoring.tools.builtins import builtin_for
-
     try:
         builtin_for(scorer)
     except InputError as error:
         return Unscorable(str(error), with_code)
     return MetricSpec(builtin=scorer)
+
+
+def as_pass(score: Any) -> bool | None:
+    """A tool's score as a pass or a fail; None where it is neither, as with partial credit."""
+    if isinstance(score, str):
+        words = {"c": 1, "yes": 1, "true": 1, "1": 1, "i": 0, "n": 0, "no": 0, "false": 0, "0": 0}
+        score = words.get(score.lower())
+    return bool(score) if not isinstance(score, list | dict) and score in (0, 1) else None
 
 
 def model_name(provider: str, name: str | None) -> str | None:

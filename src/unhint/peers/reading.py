@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from unhint.errors import InputError
+from unhint.peers import promptfoo
+from unhint.peers.log import Entry, Log, reading
+from unhint.peers.registry import find_log, part_of
+from unhint.peers.rescoring import require_recorded_scores, usable_metrics
 from unhint.prompt.recover import prompts_from_messages
 from unhint.scoring.answers import SHORT_ANSWER
+from unhint.scoring.builtin import targets_of
 from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import label_key
-from unhint.scoring.tools.base import targets_of
 from unhint.sources.limits import check_value
-from unhint.sources.logs.detection import Tool, find_log
-from unhint.sources.logs.log import Entry, Log, reading
-from unhint.sources.logs.rescoring import require_recorded_scores, usable_metrics
 from unhint.sources.suite import Case, Recorded, Suite
 
 MAX_LABELS = 30
@@ -39,7 +40,10 @@ def read_log(
     """
     file, tool = find_log(path)
     with reading(file):
-        log = _read(file, tool, column)
+        if column is not None and tool is not promptfoo:
+            raise InputError(f"`column` is for promptfoo's logs, and this is {tool.NAME}'s")
+        read = part_of(tool, "reader").read
+        log: Log = read(file) if column is None else read(file, column)
     if not log.entries:
         raise InputError(f"{file}: the log holds no samples, and so no prompts")
     if params is not None:
@@ -64,22 +68,6 @@ def read_log(
         recorded_model=log.model,
         warnings=tuple(log.warnings),
     )
-
-
-def _read(file: Path, tool: Tool, column: int | None) -> Log:
-    if tool == "promptfoo":
-        from unhint.sources.logs.promptfoo import read_promptfoo
-
-        return read_promptfoo(file, column)
-    if column is not None:
-        raise InputError(f"`column` is for promptfoo's logs, and this is {tool}'s")
-    if tool == "Inspect":
-        from unhint.sources.logs.inspect_log import read_inspect
-
-        return read_inspect(file)
-    from unhint.sources.logs.lm_eval import read_lm_eval
-
-    return read_lm_eval(file)
 
 
 def _as_recorded(file: Path, log: Log) -> dict[str, MetricSpec]:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from unhint.errors import InputError
+from unhint.peers.registry import builtin_for, is_log
 from unhint.scoring.scorer import Scorer
 from unhint.sources.files import format_of
 from unhint.sources.groups import NO_GROUP, group_of
 from unhint.sources.suite import Suite
 from unhint.sources.suite_file import read_suite_file
+from unhint.sources.suite_yaml import read_document
 from unhint.sources.tables import READERS
 
 SUITE_SUFFIXES = (".yaml", ".yml")
@@ -27,10 +29,14 @@ def load_suite(
     """Reads a suite file, a suite's folder, a log or a folder of cases. The flags override it."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
-    if suite_file := _suite_file(source):
-        suite = read_suite_file(suite_file, by=by, cluster=cluster, trusted=allow_code)
-    else:
+    if not (suite_file := _suite_file(source)):
         suite = _read_other(source, allow_code)
+    elif "log" in (document := read_document(suite_file)).keys:
+        from unhint.peers.suite_file import read_log_suite
+
+        suite = read_log_suite(document, allow_code)
+    else:
+        suite = read_suite_file(document, builtin_for, by=by, cluster=cluster, trusted=allow_code)
     suite = replace(
         suite,
         by=by or suite.by,
@@ -54,7 +60,7 @@ def _read_other(source: Path, allow_code: bool) -> Suite:
         if is_case_folders(source):
             return read_case_folders(source)
 
-    from unhint.sources.logs import is_log, read_log
+    from unhint.peers.reading import read_log
 
     if is_log(source):
         return read_log(source, allow_code=allow_code)
@@ -79,7 +85,7 @@ def _review(suite: Suite) -> list[str]:
         for name, group in groups.items()
         if (empty := Counter(group.values())[NO_GROUP])
     ]
-    scorer = Scorer(suite.scoring)
+    scorer = Scorer(suite.scoring, builtin_for)
     warnings += [
         f"No case matches the `where` of the metric {name!r}."
         for name in suite.scoring.metrics

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from unhint.peers.reading import read_log
 from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring
-from unhint.sources.logs.reading import read_log
+from unhint.sources.reach import named_path
 from unhint.sources.suite import Suite
 from unhint.sources.suite_keys import Ladders, OneOrMore, read_keys_as
 from unhint.sources.suite_yaml import Document
@@ -39,10 +40,11 @@ class LogKeys(Scoring):
 
 
 def read_log_suite(document: Document, allow_code: bool) -> Suite:
+    log = named_path(document, "log", allow_code)
     keys = read_keys_as(LogKeys, document)
     folder = document.path.parent
     suite = read_log(
-        folder / keys.log.strip().replace("\\", "/"),
+        log,
         allow_code=allow_code,
         scoring=Scoring(answer=keys.answer, metrics=keys.metrics) if keys.metrics else None,
         column=keys.column,

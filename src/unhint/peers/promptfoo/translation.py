@@ -7,13 +7,12 @@ from typing import Any
 
 from unhint.core import Fields, as_text
 from unhint.errors import InputError
+from unhint.peers.log import OWN_INSTRUCTIONS, THE_REPLY, Log, Unscorable
+from unhint.peers.promptfoo.providers import Provider
+from unhint.peers.promptfoo.scorers import ASSERTIONS, CHECKS, CODE_CHECKS, combined, listed
 from unhint.prompt.render import render_text
+from unhint.scoring.builtin import TARGET
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
-from unhint.scoring.tools.base import TARGET
-from unhint.scoring.tools.own_scorers import CODE_CHECKS
-from unhint.scoring.tools.promptfoo_assertions import ASSERTIONS, CHECKS, combined, listed
-from unhint.sources.logs.log import OWN_INSTRUCTIONS, THE_REPLY, Log, Unscorable
-from unhint.sources.logs.promptfoo_providers import Provider
 
 SUCCESS = "success"
 

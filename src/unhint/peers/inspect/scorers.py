@@ -1,4 +1,4 @@
-"""Inspect's text scorers."""
+"""Inspect's text scorers, redone so that a stored run is rescored without Inspect installed."""
 
 import math
 import re
@@ -8,9 +8,9 @@ from typing import Literal
 
 from unhint.core import Fields, Reply
 from unhint.patterns import lazy_pattern
+from unhint.peers.inspect.choices import MARKER, letter_of, letters_in, picked_letters
+from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.text import find_matches
-from unhint.scoring.tools.base import Builtin, targets_of
-from unhint.scoring.tools.inspect_choices import MARKER, letter_of, letters_in, picked_letters
 
 _EDGES = string.whitespace + string.punctuation
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -132,6 +132,16 @@ class Choice(Builtin):
         }
         picked = picked_letters(completion_of(reply), offered, several=self.multiple_correct)
         return picked == set(letters_in(targets_of(fields)))
+
+
+BUILTINS = {
+    "match": Match,
+    "includes": Includes,
+    "exact": Exact,
+    "pattern": Pattern,
+    "answer": AnswerLine,
+    "choice": Choice,
+}
 
 
 def _number(word: str) -> float | None:

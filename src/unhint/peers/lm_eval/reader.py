@@ -10,19 +10,18 @@ from typing import Any
 
 from unhint.core import PLAIN_TEXT, Message, Reply, Request
 from unhint.errors import InputError
+from unhint.peers.lm_eval import results_beside
+from unhint.peers.lm_eval.setup import Setup
+from unhint.peers.log import Entry, Log, as_pass, parse_json, read_json, reading
 from unhint.prompt.render import render_text
 from unhint.prompt.spans import Span
-from unhint.scoring.tools.base import TARGET
-from unhint.scoring.tools.own_scorers import as_pass
+from unhint.scoring.builtin import TARGET
 from unhint.sources.files import read_bytes
-from unhint.sources.logs.detection import results_beside
-from unhint.sources.logs.lm_eval_setup import Setup
-from unhint.sources.logs.log import Entry, Log, parse_json, read_json, reading
 
 Row = Mapping[str, Any]
 
 
-def read_lm_eval(file: Path) -> Log:
+def read(file: Path) -> Log:
     """One samples file, or those of every task that a results file reports."""
     one_task = file.suffix.lower() == ".jsonl"
     results_file = results_beside(file) if one_task else file

@@ -4,10 +4,11 @@ import textwrap
 from pathlib import Path
 
 from unhint.errors import InputError
+from unhint.peers.log import Entry, Log, reading
+from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade, MetricSpec, Scoring
-from unhint.sources.logs.log import Entry, Log, reading
 
 
 def usable_metrics(file: Path, log: Log, allow_code: bool) -> dict[str, MetricSpec]:
@@ -35,7 +36,7 @@ def require_recorded_scores(
     file: Path, log: Log, scoring: Scoring, code_folder: Path | None
 ) -> None:
     """Holds each metric to the recorded one of the same name. With no folder, no code is run."""
-    scorer = Scorer(scoring)
+    scorer = Scorer(scoring, builtin_for)
     for entry in log.entries:
         with reading(file, f"sample {entry.id}"):
             scorer.check_case(entry.fields)
@@ -51,7 +52,11 @@ def require_recorded_scores(
                 f"{name!r} is judged again by {spec.judge.model}, which sees the rubric and the "
                 "reply but not the prompt. Its verdicts may differ from the recorded ones."
             )
-        code = CodeMetric(name, spec, code_folder) if spec.runs_code and code_folder else None
+        code = (
+            CodeMetric(name, spec, code_folder, own_scorer)
+            if spec.runs_code and code_folder
+            else None
+        )
         if spec.runs_code and code is None:
             continue  # it will be refused before any call
         wrong = [entry for entry in log.entries if _disagrees(scorer, name, code, entry)]

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from unhint.core import Fields, Reply
+from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.spec import Spec
 from unhint.scoring.text import find_matches
-from unhint.scoring.tools.base import Builtin, targets_of
 
 
 class Filter(Spec):
@@ -74,9 +74,7 @@ class ExactMatch(Builtin):
 
     def _compared(self, text: str) -> str:
         for pattern in self.regexes_to_ignore:
-            cuts = [
-                edge for each in find_matches(pattern, text, every=True) for edge in each.span()
-            ]
+            cuts = [edge for hit in find_matches(pattern, text, every=True) for edge in hit.span()]
             edges = [0, *cuts, len(text)]
             text = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
         ignored = string.punctuation * self.ignore_punctuation + string.digits * self.ignore_numbers
@@ -99,3 +97,6 @@ class Accuracy(Builtin):
 
     def _size(self, choice: str) -> int:
         return {"choice": 1, "character": len(choice), "byte": len(choice.encode())}[self.per] or 1
+
+
+BUILTINS = {"exact_match": ExactMatch, "acc": Accuracy}

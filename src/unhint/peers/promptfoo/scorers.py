@@ -8,12 +8,13 @@ from typing import Any
 from unhint.core import Fields, Reply, as_text
 from unhint.errors import InputError
 from unhint.patterns import lazy_pattern
+from unhint.scoring.builtin import Builtin
 from unhint.scoring.text import find_matches
-from unhint.scoring.tools.base import Builtin
 
 ASSERTIONS = "assertions"
 """The field that holds a test's `threshold` and its `checks`, each a type, value and weight."""
 
+CODE_CHECKS = ("python", "javascript")
 Check = Callable[[str, Any], bool | None]  # None: it raised, which fails its negation too
 
 _LISTED = lazy_pattern(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
@@ -29,6 +30,9 @@ class Assertions(Builtin):
             passes_checks("", fields, CHECKS)
         except KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError:
             raise InputError(f"the field {ASSERTIONS!r} does not hold a test's checks") from None
+
+
+BUILTINS = {"assert": Assertions}
 
 
 def output_of(reply: Reply, fields: Fields) -> str:

@@ -1,0 +1,108 @@
+"""promptfoo's `python` and `javascript` assertions."""
+
+import json
+import re
+import shutil
+import subprocess
+import textwrap
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from unhint.core import Fields
+from unhint.errors import InputError
+from unhint.peers.own_code import execute, located
+from unhint.peers.promptfoo.scorers import (
+    CHECKS,
+    CODE_CHECKS,
+    as_given_to_code,
+    output_of,
+    passes_checks,
+)
+from unhint.scoring.builtin import TARGET, OwnScorer
+from unhint.scoring.user_code import load_function
+
+_NODE_SECONDS = 60
+_NODE_SCRIPT = """
+const {source, file, name, output, context} = JSON.parse(require("fs").readFileSync(0, "utf8"));
+const write = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr);
+(async () => {
+  const module = file && await import(require("url").pathToFileURL(file));
+  const check = !file ? new Function("output", "context", source)
+    : name ? module[name] ?? module.default[name] : module.default;
+  let result = null;
+  try { result = await check(output, context) ?? null; } catch {}
+  write(JSON.stringify(result), () => process.exit());
+})();
+"""
+
+
+def load(_: str, folder: Path) -> OwnScorer:
+    python = cache(partial(_python_check, folder))
+
+    def run_python(source: str, *arguments: Any) -> Any:
+        function = python(source)
+        try:
+            return function(*arguments)
+        except Exception:  # promptfoo fails an assertion that raises, as on a malformed reply
+            return None
+
+    def check(kind: str, fields: Fields, output: str, code: dict[str, Any]) -> bool | None:
+        run = run_python if kind == "python" else partial(_run_javascript, folder)
+        variables = {**fields, TARGET: fields.get(f"vars.{TARGET}")}
+        context = {"vars": variables, "config": code["config"]}
+        result = run(code["source"], as_given_to_code(output, fields), context)
+        if isinstance(result, dict):
+            return bool(result.get("pass", result.get("pass_")))
+        if not isinstance(result, int | float):
+            return None
+        if isinstance(result, bool) or code["threshold"] is None:
+            return result > 0
+        return bool(result >= code["threshold"])
+
+    return lambda reply, fields: passes_checks(
+        output_of(reply, fields),
+        fields,
+        CHECKS | {kind: partial(check, kind, fields) for kind in CODE_CHECKS},
+    )
+
+
+def _python_check(folder: Path, source: str) -> Callable[..., Any]:
+    if source.startswith("file://"):
+        file, _, name = source.removeprefix("file://").partition(":")
+        return load_function(f"{located(file, folder)}:{name or 'get_assert'}")
+    body = textwrap.indent(_as_body(source), "    ")
+    function: Callable[..., Any] = execute(f"def check(output, context):\n{body}")["check"]
+    return function
+
+
+def _run_javascript(folder: Path, source: str, output: Any, context: dict[str, Any]) -> Any:
+    if (node := shutil.which("node")) is None:
+        raise InputError("a javascript assertion needs `node` on PATH")
+    body = _as_body(source)
+    if re.match(r"return (?:const|let|var)\s", body):  # statements, of which the last is the result
+        body = (
+            source if re.search(r";\s*return\b", source) else f"return eval({json.dumps(source)})"
+        )
+    job = {"source": body, "output": output, "context": context}
+    if source.startswith("file://"):
+        file, _, name = source.removeprefix("file://").partition(":")
+        job |= {"file": str(located(file, folder).resolve()), "name": name}
+    done = subprocess.run(
+        [node, "-e", _NODE_SCRIPT],
+        input=json.dumps(job),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=_NODE_SECONDS,
+        check=False,
+    )
+    if done.returncode:
+        raise InputError(done.stderr.strip())
+    return json.loads(done.stdout)
+
+
+def _as_body(source: str) -> str:
+    """promptfoo takes one line as an expression, and several as a function's body."""
+    return source if "\n" in source.strip() else f"return {source.strip()}"

@@ -1,1 +1,0 @@
-"""Other tools' scorers, so that a log is scored as its eval scored it."""
