@@ -1,7 +1,7 @@
 """What every tool's log is read into."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,13 +26,7 @@ OWN_INSTRUCTIONS = (
 THE_REPLY = "(the reply that is quoted after this rubric)"
 
 # Only these can be named by a log, so it can never choose `python/` code as a model.
-_PROVIDERS = {
-    "openai": "openai",
-    "anthropic": "anthropic",
-    "ollama": "ollama",
-    "vllm": "vllm",
-    "hf": "local",
-}
+_PROVIDERS = {name: name for name in ("openai", "anthropic", "ollama", "vllm")} | {"hf": "local"}
 # Where a call goes, who makes it, and how it is carried are never taken from a log.
 _NOT_SETTINGS = frozenset(
     {"model", "messages", "prompt", "system", "tools", "tool_choice", "cache_control"}
@@ -71,15 +65,24 @@ class Log:
     metrics: dict[str, MetricSpec | Unscorable] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     lost: dict[str, None] = field(default_factory=dict)  # settings that cannot be replayed
+    numeric: set[str] = field(default_factory=set)
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
 
-    def leave_out(self, metric: str) -> None:
-        self.warn(
-            f"The score {metric!r} gives partial credit or a number, not a pass or a fail, "
-            "and is left out."
-        )
+    def passes(self, scores: Iterable[tuple[str, Any]]) -> dict[str, bool]:
+        """Those that are a pass or a fail. The others' names go into `numeric`."""
+        read = {name: as_pass(score) for name, score in scores}
+        self.numeric.update(name for name, passed in read.items() if passed is None)
+        return {name: passed for name, passed in read.items() if passed is not None}
+
+    def keeps(self, metric: str) -> bool:
+        if metric in self.numeric:
+            self.warn(
+                f"The score {metric!r} gives partial credit or a number, not a pass or a fail, "
+                "and is left out."
+            )
+        return metric not in self.numeric
 
     def messages(self, turns: Any) -> tuple[Message, ...]:
         """Chat turns as the APIs spell them."""
@@ -108,8 +111,10 @@ def as_pass(score: Any) -> bool | None:
     return bool(score) if not isinstance(score, list | dict) and score in (0, 1) else None
 
 
-def model_name(provider: str, name: str | None) -> str | None:
-    return f"{_PROVIDERS[provider]}/{name}" if name and provider in _PROVIDERS else None
+def model_name(name: str) -> str | None:
+    """A tool's PROVIDER/NAME as `-m` spells it."""
+    provider, _, rest = name.partition("/")
+    return f"{_PROVIDERS[provider]}/{rest}" if rest and provider in _PROVIDERS else None
 
 
 def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:

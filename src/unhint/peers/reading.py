@@ -1,7 +1,7 @@
 """From a tool's log to a suite."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,10 @@ def read_log(
             f"  log: {file}\n  params: {{temperature: 0, max_tokens: 1024}}"
         )
     if scoring is None:
-        metrics = usable_metrics(file, log, allow_code) if check_scores else _as_recorded(file, log)
+        if not (check_scores or log.metrics):
+            raise InputError(f"{file}: the log records no pass or fail")
+        recorded = dict.fromkeys(log.metrics, MetricSpec(own_scorer=ToolScorer(name="recorded")))
+        metrics = usable_metrics(file, log, allow_code) if check_scores else recorded
         # A grader accepts many wordings of one answer, which must not be counted as two labels.
         graded = any(metric.graded for metric in metrics.values())
         scoring = Scoring(answer=_answer_spec(() if graded else log.entries), metrics=metrics)
@@ -68,12 +71,6 @@ def read_log(
         recorded_model=log.model,
         warnings=tuple(log.warnings),
     )
-
-
-def _as_recorded(file: Path, log: Log) -> dict[str, MetricSpec]:
-    if not log.metrics:
-        raise InputError(f"{file}: the log records no pass or fail")
-    return dict.fromkeys(log.metrics, MetricSpec(own_scorer=ToolScorer(name="recorded")))
 
 
 def _answer_spec(entries: Iterable[Entry]) -> AnswerSpec:
@@ -97,19 +94,10 @@ def _cases(file: Path, log: Log) -> tuple[Case, ...]:
     )
     # Metadata that only some samples have can still be named by --by.
     absent = dict.fromkeys(name for entry in firsts for name in entry.fields)
+    if any(entry.request != repeats[entry.id][0].request for entry in log.entries):
+        log.warn("A sample's prompt or settings differ between its repeats. The first is replayed.")
+    recorded = {case: tuple(Recorded(e.reply, e.passed) for e in repeats[case]) for case in repeats}
     return tuple(
-        Case(
-            entry.id,
-            {**absent, **entry.fields},
-            prompt,
-            entry.request,
-            _recorded(log, repeats[entry.id]),
-        )
+        Case(entry.id, {**absent, **entry.fields}, prompt, entry.request, recorded[entry.id])
         for entry, prompt in zip(firsts, prompts, strict=True)
     )
-
-
-def _recorded(log: Log, repeats: Sequence[Entry]) -> tuple[Recorded, ...]:
-    if any(entry.request != repeats[0].request for entry in repeats):
-        log.warn("A sample's prompt or settings differ between its repeats. The first is replayed.")
-    return tuple(Recorded(entry.reply, entry.passed) for entry in repeats)

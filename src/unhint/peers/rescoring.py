@@ -52,16 +52,19 @@ def require_recorded_scores(
                 f"{name!r} is judged again by {spec.judge.model}, which sees the rubric and the "
                 "reply but not the prompt. Its verdicts may differ from the recorded ones."
             )
-        code = (
-            CodeMetric(name, spec, code_folder, own_scorer)
-            if spec.runs_code and code_folder
-            else None
-        )
-        if spec.runs_code and code is None:
+        if spec.runs_code and not code_folder:
             continue  # it will be refused before any call
+        folder = code_folder if spec.runs_code else None
+        code = CodeMetric(name, spec, folder, own_scorer) if folder else None
         wrong = [entry for entry in log.entries if _disagrees(scorer, name, code, entry)]
         if wrong:
-            raise InputError(_disagreement(file, log, name, wrong))
+            first, said = wrong[0], textwrap.shorten(wrong[0].reply.text or "", 80)
+            verdict = "passed" if first.unjudged.get(name, first.passed.get(name)) else "failed"
+            raise InputError(
+                f"{file}: rescoring does not give the recorded {name!r} for {len(wrong)} of "
+                f"{len(log.entries)} replies. The eval {verdict} sample {first.id}, "
+                f"which replied {said!r}. {_remedy(file, name)}"
+            )
 
 
 def _disagrees(scorer: Scorer, name: str, code: CodeMetric | None, entry: Entry) -> bool:
@@ -77,17 +80,6 @@ def _disagrees(scorer: Scorer, name: str, code: CodeMetric | None, entry: Entry)
     grade = code.grade(entry.id, entry.reply, text, entry.fields) if code else Grade(True)
     answer = scorer.answer(entry.reply, entry.fields)
     return scorer.passes(name, entry.fields, entry.reply, answer, {name: grade}) != recorded
-
-
-def _disagreement(file: Path, log: Log, name: str, wrong: list[Entry]) -> str:
-    first = wrong[0]
-    said = textwrap.shorten(first.reply.text or "", 80)
-    verdict = "passed" if first.unjudged.get(name, first.passed.get(name)) else "failed"
-    return (
-        f"{file}: rescoring does not give the recorded {name!r} for {len(wrong)} of "
-        f"{len(log.entries)} replies. The eval {verdict} sample {first.id}, "
-        f"which replied {said!r}. {_remedy(file, name)}"
-    )
 
 
 def _remedy(file: Path, name: str | None) -> str:

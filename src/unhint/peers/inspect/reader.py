@@ -17,7 +17,6 @@ from unhint.peers.log import (
     Entry,
     Log,
     Unscorable,
-    as_pass,
     builtin_metric,
     from_responses_api,
     model_name,
@@ -63,7 +62,7 @@ def read(file: Path) -> Log:
         )
     if not source.samples:
         raise InputError("the log holds no samples, and so no prompts; log them with --log-samples")
-    log = Log(_model(source.eval.model))
+    log = Log(model_name(source.eval.model))
     # Inspect may keep the body that it sent for some calls only, or for none.
     bodies = {
         event.config.model_dump_json(): event.call.request
@@ -100,11 +99,6 @@ def _is_set(source: EvalLog, option: str) -> bool:
     return any(step.params.get(option) for step in source.plan.steps)
 
 
-def _model(name: str) -> str | None:
-    provider, _, rest = name.partition("/")
-    return model_name(provider, rest)
-
-
 def _model_events(sample: EvalSample, *, scoring: bool) -> Iterator[ModelEvent]:
     """The solvers' calls, or the scorers'."""
     in_scorers = False
@@ -139,11 +133,7 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
         variables=variables | ({"input": given} if _is_one_part(given, messages, metadata) else {}),
         request=Request(messages, _settings(event, body, log)),
         reply=_reply(event),
-        passed={
-            name: passed
-            for name, score in _scores(sample)
-            if (passed := as_pass(score)) is not None
-        },
+        passed=log.passes(_scores(sample)),
     )
 
 
@@ -231,8 +221,8 @@ def _scores(sample: EvalSample) -> Iterator[tuple[str, Any]]:
 
 
 def _add_metrics(source: EvalLog, log: Log) -> None:
-    scores = [score for sample in source.samples or () for score in _scores(sample)]
-    graded = {name for name, value in scores if as_pass(value) is None} | {"f1"}
+    names = {name: None for sample in source.samples or () for name, _ in _scores(sample)}
+    log.numeric.add("f1")
     # Scorers of one name are told apart by a number: match, match1, match2.
     scorers = {}
     for scorer in source.eval.scorers or ():
@@ -240,11 +230,9 @@ def _add_metrics(source: EvalLog, log: Log) -> None:
         numbered = (f"{base}{number or ''}" for number in range(len(source.eval.scorers or ())))
         key = getattr(scorer, "score_name", None) or next(n for n in numbered if n not in scorers)
         scorers[key] = scorer
-    for name in dict.fromkeys(name for name, _ in scores):
+    for name in filter(log.keeps, names):
         head, _, part = (name, "", "") if name in scorers else name.partition(".")
-        if name in graded:
-            log.leave_out(name)
-        elif head in scorers:
+        if head in scorers:
             options = scorers[head].options or {}
             log.metrics[name] = _metric(source, scorers[head].name, options, part or None)
         else:
@@ -275,7 +263,7 @@ def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpe
     ]
     named = options.get("model")  # each of several scorers may have its own
     graders = [named] if isinstance(named, str) else sorted({event.model for event in calls})
-    if len(graders) != 1 or (model := _model(graders[0])) is None:
+    if len(graders) != 1 or (model := model_name(graders[0])) is None:
         return Unscorable(f"its grader is {' and '.join(graders) or 'not recorded'}")
     rubric, template = _RUBRICS[name], options.get("template")
     instructions = _literal(options.get("instructions") or "")

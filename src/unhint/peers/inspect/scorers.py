@@ -108,7 +108,7 @@ class Pattern(_TextScorer):
         return any(hits) and (all(hits) or not self.match_all)
 
 
-class AnswerLine(_TextScorer):
+class Answer(_TextScorer):
     pattern: Literal["letter", "word", "line"]
 
     def accepts(self, text: str, targets: list[str]) -> bool:
@@ -135,12 +135,7 @@ class Choice(Builtin):
 
 
 BUILTINS = {
-    "match": Match,
-    "includes": Includes,
-    "exact": Exact,
-    "pattern": Pattern,
-    "answer": AnswerLine,
-    "choice": Choice,
+    each.__name__.lower(): each for each in (Match, Includes, Exact, Pattern, Answer, Choice)
 }
 
 

@@ -12,7 +12,7 @@ from unhint.core import PLAIN_TEXT, Message, Reply, Request
 from unhint.errors import InputError
 from unhint.peers.lm_eval import results_beside
 from unhint.peers.lm_eval.setup import Setup
-from unhint.peers.log import Entry, Log, as_pass, parse_json, read_json, reading
+from unhint.peers.log import Entry, Log, parse_json, read_json, reading
 from unhint.prompt.render import render_text
 from unhint.prompt.spans import Span
 from unhint.scoring.builtin import TARGET
@@ -64,29 +64,23 @@ def _read_task(file: Path, setup: Setup, prefix: str, log: Log) -> None:
                 row = parse_json(line)
                 documents[row["doc_id"]].append(row)
     filters = {row.get("filter", "none") for rows in documents.values() for row in rows}
-    expected = setup.expected_rows(len(filters))
+    expected = setup.documents * max(len(setup.config.get("filter_list") or ()), len(filters))
     if (found := sum(map(len, documents.values()))) < expected:
         raise InputError(f"{file}: the log is cut off: it has {found} of the run's {expected} rows")
     sources: dict[str, tuple[str, str]] = {}
-    graded = set()
     for doc_id, rows in documents.items():
         with reading(file, f"doc {doc_id}"):
-            passed = {}
+            scores = {}
             for row in rows:
                 kept = row.get("filter", "none")
                 for metric in row.get("metrics") or setup.metric_names:
                     name = metric if len(filters) == 1 else f"{metric},{kept}"
                     sources[name] = metric, kept
-                    if (score := as_pass(row.get(metric))) is None:
-                        graded.add(name)
-                    else:
-                        passed[name] = score
+                    scores[name] = row.get(metric)
+            passed = log.passes(scores.items())
             log.entries.append(_entry(f"{prefix}{doc_id}", rows[0], passed, setup, log))
-    for name, (metric, kept) in sources.items():
-        if name in graded:
-            log.leave_out(name)
-            continue
-        spec = setup.metric(metric, kept, choices=bool(log.entries[-1].request.choices))
+    for name in filter(log.keeps, sources):
+        spec = setup.metric(*sources[name], choices=bool(log.entries[-1].request.choices))
         if log.metrics.setdefault(name, spec) != spec:
             raise InputError(f"its tasks score {name!r} in different ways; name one samples file")
 

@@ -6,15 +6,11 @@ from typing import Any
 from unhint.peers.log import Unscorable, builtin_metric, model_name, settings_of
 from unhint.scoring.spec import MetricSpec, ToolScorer
 
+_CHAT_APIS = ("local-chat-completions", "openai-chat-completions")
 _PROVIDERS = {
-    "local-chat-completions": "openai",
-    "local-completions": "openai",
-    "openai-chat-completions": "openai",
-    "openai-completions": "openai",
-    "anthropic-chat": "anthropic",
-    "anthropic-chat-completions": "anthropic",
-    "huggingface": "hf",
-    "hf-auto": "hf",
+    **dict.fromkeys((*_CHAT_APIS, "local-completions", "openai-completions"), "openai"),
+    **dict.fromkeys(("anthropic-chat", "anthropic-chat-completions"), "anthropic"),
+    **dict.fromkeys(("huggingface", "hf-auto"), "hf"),
 }
 _ACCURACIES = {"acc": "choice", "acc_norm": "character", "acc_bytes": "byte"}
 _NOT_OPTIONS = ("metric", "aggregation", "higher_is_better")
@@ -23,9 +19,8 @@ _LIMIT_NAMES = ("max_tokens", "max_gen_toks", "max_new_tokens")
 _MAX_TOKENS = 256
 _SEED = 1234
 _MAX_CHAT_STOPS = 4
-# The backends that take `think_end_token`. The engines also cut what follows it at a stop.
+# These take `think_end_token` as the chat APIs do, and also cut what follows it at a stop.
 _ENGINES = ("hf", "vllm", "sglang", "trtllm")
-_CHAT_APIS = ("local-chat-completions", "openai-chat-completions")
 
 
 class Setup:
@@ -40,19 +35,16 @@ class Setup:
         self._arguments: Mapping[str, Any] = arguments
         self._name = str(arguments.get("model") or arguments.get("pretrained") or "")
         self._provider = _PROVIDERS.get(self._backend, self._backend)
-        self.model = model_name(self._provider, self._name)
+        self.model = model_name(f"{self._provider}/{self._name}")
         takes_mark = self._provider in _ENGINES or self._backend in _CHAT_APIS
         self._think_end = str(arguments.get("think_end_token") or "") if takes_mark else ""
-        self._documents: int = results.get("n-samples", {}).get(task, {}).get("effective", 0)
+        self.documents: int = results.get("n-samples", {}).get(task, {}).get("effective", 0)
         self._options = {each["metric"]: each for each in self.config.get("metric_list") or ()}
         self.metric_names = list(self._options)
         choices = self.config.get("doc_to_choice")
         self.listed_choices: list[str] = choices if isinstance(choices, list) else []
         templated = results.get("chat_template") and not self.config.get("gen_prefix")
         self.delimiter: str = "" if templated else self.config.get("target_delimiter", " ")
-
-    def expected_rows(self, filters_seen: int) -> int:
-        return self._documents * max(len(self.config.get("filter_list") or ()), filters_seen)
 
     def settings(self, generation: Mapping[str, Any]) -> dict[str, Any]:
         """A request's `generation_kwargs` as the backend sent them."""

@@ -23,6 +23,7 @@ from unhint.peers.promptfoo.scorers import (
 from unhint.scoring.builtin import TARGET, OwnScorer
 from unhint.scoring.user_code import load_function
 
+_IN_FILE = re.compile(r"file://([^:]*):?(.*)", re.S)  # the file, and the function
 _NODE_SECONDS = 60
 _NODE_SCRIPT = """
 const {source, file, name, output, context} = JSON.parse(require("fs").readFileSync(0, "utf8"));
@@ -70,9 +71,8 @@ def load(_: str, folder: Path) -> OwnScorer:
 
 
 def _python_check(folder: Path, source: str) -> Callable[..., Any]:
-    if source.startswith("file://"):
-        file, _, name = source.removeprefix("file://").partition(":")
-        return load_function(f"{located(file, folder)}:{name or 'get_assert'}")
+    if named := _IN_FILE.fullmatch(source):
+        return load_function(f"{located(named[1], folder)}:{named[2] or 'get_assert'}")
     body = textwrap.indent(_as_body(source), "    ")
     function: Callable[..., Any] = execute(f"def check(output, context):\n{body}")["check"]
     return function
@@ -87,9 +87,8 @@ def _run_javascript(folder: Path, source: str, output: Any, context: dict[str, A
             source if re.search(r";\s*return\b", source) else f"return eval({json.dumps(source)})"
         )
     job = {"source": body, "output": output, "context": context}
-    if source.startswith("file://"):
-        file, _, name = source.removeprefix("file://").partition(":")
-        job |= {"file": str(located(file, folder).resolve()), "name": name}
+    if named := _IN_FILE.fullmatch(source):
+        job |= {"file": str(located(named[1], folder).resolve()), "name": named[2]}
     done = subprocess.run(
         [node, "-e", _NODE_SCRIPT],
         input=json.dumps(job),

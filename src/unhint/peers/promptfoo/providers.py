@@ -85,7 +85,7 @@ class Provider:
 
     @property
     def model(self) -> str | None:
-        return model_name(self.vendor, self.name)
+        return model_name(f"{self.vendor}/{self.name}")
 
     def request(self, raw: str | None, log: Log) -> Request:
         config, passed_on = self.config, self.config.get("passthrough") or {}

@@ -74,24 +74,21 @@ def _provider(
     document: Row, columns: Mapping[int, Sequence[Row]], column: int, log: Log
 ) -> Provider:
     """The column's provider as the config has it: a row gives only its label and a short id."""
-    row = columns[column][0]
-    short = Provider.read(row["provider"])
+
+    def key(provider: Provider) -> tuple[str, ...]:
+        return provider.vendor, provider.name, provider.label
+
+    short = Provider.read(columns[column][0]["provider"])
     listed = (document.get("config") or {}).get("providers") or []
-    fitting = [
-        each
-        for each in map(Provider.read, listed if isinstance(listed, list) else [listed])
-        if (each.vendor, each.name, each.label) == (short.vendor, short.name, short.label)
-    ]
-    if not fitting:
+    providers = map(Provider.read, listed if isinstance(listed, list) else [listed])
+    if not (fitting := [each for each in providers if key(each) == key(short)]):
         log.warn("The log does not show its provider's settings, so they are not replayed.")
         return replace(short, config={"omitDefaults": True})
     # One model may be listed twice with other settings, and the rows do not say which they had.
-    earlier = sum(
-        (other.vendor, other.name, other.label, rows[0].get("promptId"))
-        == (short.vendor, short.name, short.label, row.get("promptId"))
-        for number, rows in columns.items()
-        if number < column and (other := Provider.read(rows[0]["provider"]))
-    )
+    pairs = {
+        n: (key(Provider.read(r["provider"])), r.get("promptId")) for n, [r, *_] in columns.items()
+    }
+    earlier = sum(pair == pairs[column] for number, pair in pairs.items() if number < column)
     return fitting[min(earlier, len(fitting) - 1)]
 
 
