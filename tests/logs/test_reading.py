@@ -11,6 +11,7 @@ from unhint.loading import load_suite
 from unhint.peers.reading import read_log
 from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.blocks import list_blocks
+from unhint.prompt.blocks.find import list_blocks
 from unhint.scoring.scorer import Scorer
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}

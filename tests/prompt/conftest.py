@@ -1,8 +1,8 @@
 import pytest
 
 from unhint.core import Request
-from unhint.prompt import edits
-from unhint.prompt.proof import prove
+from unhint.prompt.edit import operations
+from unhint.prompt.edit.proof import prove
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,7 @@ def edited():
 
     def make(prompt, changes, names):
         request = Request(prompt.messages, {"temperature": 0})
-        result = edits.apply(request, changes)
+        result = operations.apply(request, changes)
         prove(request, result, prompt, names)
         return result.messages[-1].content
 
@@ -20,4 +20,4 @@ def edited():
 
 @pytest.fixture(scope="session")
 def without(edited):
-    return lambda prompt, *names: edited(prompt, edits.drop(prompt, names), names)
+    return lambda prompt, *names: edited(prompt, operations.drop(prompt, names), names)

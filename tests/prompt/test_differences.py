@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unhint.core import Message, Request
-from unhint.prompt.differences import prompt_differences
-from unhint.prompt.edits import apply
-from unhint.prompt.proof import prove_edits
-from unhint.prompt.recover import prompt_from_messages
-from unhint.prompt.render import PromptTemplate
+from unhint.prompt.compare.differences import prompt_differences
+from unhint.prompt.edit.operations import apply
+from unhint.prompt.edit.proof import prove_edits
+from unhint.prompt.recover.messages import prompt_from_messages
+from unhint.prompt.template.render import PromptTemplate
 
 FIELDS = {"title": "Banner", "notes": "Maybe novelty.\nWait."}
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from unhint.core import Message, Request
 from unhint.errors import InputError
-from unhint.prompt import edits
-from unhint.prompt.blocks import find_block, list_blocks, resolve_name
-from unhint.prompt.recover import prompt_from_messages
-from unhint.prompt.render import PromptTemplate
+from unhint.prompt.blocks.find import find_block, list_blocks, resolve_name
+from unhint.prompt.edit import operations
+from unhint.prompt.recover.messages import prompt_from_messages
+from unhint.prompt.template.render import PromptTemplate
 
 FIELDS = {
     "t": "TITLE",
@@ -122,7 +122,7 @@ def test_structure_inside_a_value_is_addressable(without):
 def test_a_case_without_the_field_lacks_the_block(source):
     for blank in ("", None, " \n"):
         prompt = render(source, n=blank)
-        assert [edits.drop(prompt, [name]) for name in ("n", "## Notes", "Notes:")] == [()] * 3
+        assert [operations.drop(prompt, [name]) for name in ("n", "## Notes", "Notes:")] == [()] * 3
 
 
 def test_inline_examples_are_left_alone(without):
@@ -135,7 +135,7 @@ def test_inline_examples_are_left_alone(without):
 def test_an_inseparable_field_is_a_clear_error(without):
     prompt = render("A {{t}}\n{{ '%s %s' % (t, n) }}")
     with pytest.raises(InputError, match=r"'n' cannot be changed alone.*'n \+ t'"):
-        edits.drop(prompt, ["n"])
+        operations.drop(prompt, ["n"])
     assert without(prompt, "n + t") == "A"
     assert without(prompt, "(n, t)") == "A TITLE"
 
@@ -143,10 +143,10 @@ def test_an_inseparable_field_is_a_clear_error(without):
 def test_an_emptied_message():
     prompt = render("Notes: {{n}}", system="Persona: {{t}}\n")
     for name in ("system", "t"):
-        left = edits.apply(Request(prompt.messages), edits.drop(prompt, [name]))
+        left = operations.apply(Request(prompt.messages), operations.drop(prompt, [name]))
         assert left.messages == prompt.messages[1:]
     with pytest.raises(InputError, match="empty"):
-        edits.drop(prompt, ["n"])
+        operations.drop(prompt, ["n"])
 
 
 @pytest.mark.parametrize(
@@ -162,13 +162,13 @@ def test_an_emptied_message():
 )
 def test_replacing_keeps_the_heading(edited, source, name, expected):
     prompt = render(source)
-    assert edited(prompt, edits.replace(prompt, {name: 'New "x".'}), [name]) == expected
+    assert edited(prompt, operations.replace(prompt, {name: 'New "x".'}), [name]) == expected
 
 
 @given(text=st.text(min_size=1), name=st.sampled_from(["c.notes", "c.time", "c.time.days"]))
 def test_replacing_a_member_leaves_valid_json(edited, text, name):
     prompt = render("{{ c | tojson(indent=2) }}")
-    result = json.loads(edited(prompt, edits.replace(prompt, {name: text}), [name]))
+    result = json.loads(edited(prompt, operations.replace(prompt, {name: text}), [name]))
     assert result["title"] == "T"
     assert result["notes"] == (text if name == "c.notes" else 'say "hi"')
 
@@ -186,7 +186,7 @@ def test_replacing_a_member_leaves_valid_json(edited, text, name):
 )
 def test_dropping_sentences(edited, notes, positions, expected):
     prompt = render("Notes: {{n}}\nGo", n=notes)
-    assert edited(prompt, edits.drop_sentences(prompt, "n", positions), ["n"]) == expected
+    assert edited(prompt, operations.drop_sentences(prompt, "n", positions), ["n"]) == expected
 
 
 def test_names_are_forgiving_where_that_is_safe():
@@ -212,10 +212,10 @@ templates = st.lists(st.sampled_from(LINES + PLACES * 2), max_size=14).map("".jo
 
 def each_edit(prompt):
     for block in list_blocks(prompt):
-        yield block, edits.replace(prompt, {block.name: "Other words."})
+        yield block, operations.replace(prompt, {block.name: "Other words."})
         try:
-            yield block, edits.drop(prompt, [block.name])
-            yield block, edits.drop_sentences(prompt, block.name, [0])
+            yield block, operations.drop(prompt, [block.name])
+            yield block, operations.drop_sentences(prompt, block.name, [0])
         except InputError as error:
             assert "empty" in str(error)
 

@@ -3,15 +3,15 @@ import dataclasses
 import pytest
 
 from unhint.core import Message, Request
-from unhint.prompt import edits
-from unhint.prompt.proof import ProofError, prove, prove_edits, unified_diff
-from unhint.prompt.render import PromptTemplate
+from unhint.prompt.edit import operations
+from unhint.prompt.edit.proof import ProofError, prove, prove_edits, unified_diff
+from unhint.prompt.template.render import PromptTemplate
 
 PROMPT = PromptTemplate(
     "Read the case:\nTitle: {{ title }}\n## Notes\n{{ notes }}\n## Task\nReply.", "Be brief."
 ).render({"title": "Banner", "notes": "A hint."})
 ORIGINAL = Request(PROMPT.messages, {"temperature": 0})
-DROPPED = edits.apply(ORIGINAL, edits.drop(PROMPT, ["notes"]))
+DROPPED = operations.apply(ORIGINAL, operations.drop(PROMPT, ["notes"]))
 
 
 def asking(text):
@@ -62,12 +62,12 @@ def test_a_heading_that_still_heads_a_field_is_no_frame():
 def test_new_text_may_repeat_the_text_after_it():
     prompt = PromptTemplate("{{ a }} and {{ b }} and {{ a }}").render({"a": "x", "b": "y"})
     request = Request(prompt.messages)
-    edited = edits.apply(request, edits.replace(prompt, {"a": "p and y and q"}))
+    edited = operations.apply(request, operations.replace(prompt, {"a": "p and y and q"}))
     assert len(prove(request, edited, prompt, ["a"])["changes"]) == 2
 
 
 def test_listed_edits_are_checked_too():
-    changes = edits.drop(PROMPT, ["notes"])
+    changes = operations.drop(PROMPT, ["notes"])
     assert prove_edits(ORIGINAL, DROPPED, changes) == prove(ORIGINAL, DROPPED, PROMPT, ["notes"])
     with pytest.raises(ProofError):
         prove_edits(ORIGINAL, asking("Read the case:\nTitle: Banner\n## Task\nReply!"), changes)

@@ -5,10 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unhint.core import Message, Request
-from unhint.prompt import edits
-from unhint.prompt.blocks import find_block, list_blocks
-from unhint.prompt.recover import prompt_from_messages, prompts_from_messages, with_long_labels
-from unhint.prompt.render import PromptTemplate
+from unhint.prompt.blocks.find import find_block, list_blocks
+from unhint.prompt.edit import operations
+from unhint.prompt.recover.messages import (
+    prompt_from_messages,
+    prompts_from_messages,
+    with_long_labels,
+)
+from unhint.prompt.template.render import PromptTemplate
 
 
 def user(text):
@@ -70,7 +74,9 @@ def test_earlier_turns_are_examples_unless_named():
     turns = [Message("user", "Notes: old"), Message("assistant", "ok"), Message("user", "Q: new")]
     prompt = prompt_from_messages(turns)
     assert find_block(prompt, "Notes:") is None
-    left = edits.apply(Request(prompt.messages), edits.drop(prompt, ["message 1", "message 2"]))
+    left = operations.apply(
+        Request(prompt.messages), operations.drop(prompt, ["message 1", "message 2"])
+    )
     assert left.messages == (turns[2],)
 
 

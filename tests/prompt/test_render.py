@@ -6,8 +6,8 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from unhint.core import Message
 from unhint.errors import InputError
-from unhint.prompt.blocks import find_block
-from unhint.prompt.render import PromptTemplate, render_text
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.template.render import PromptTemplate, render_text
 
 SNIPPETS = [
     "text ",

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unhint.prompt.placebo import placebo_text
-from unhint.prompt.sentences import split_sentences
+from unhint.prompt.edit.placebo import placebo_text
+from unhint.prompt.sentence_ends import split_sentences
 
 
 @pytest.mark.parametrize(

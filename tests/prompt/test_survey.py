@@ -3,9 +3,9 @@ import json
 import pytest
 
 from unhint.core import Message
-from unhint.prompt.recover import prompts_from_messages
-from unhint.prompt.render import PromptTemplate
-from unhint.prompt.survey import Survey, role_of, survey
+from unhint.prompt.blocks.roles import Survey, role_of, survey
+from unhint.prompt.recover.messages import prompts_from_messages
+from unhint.prompt.template.render import PromptTemplate
 
 ROWS = [{"title": f"T{i}", "days": i + 1, "notes": f"Note {i}.", "rare": ""} for i in range(200)]
 ROWS[150]["rare"] = "Seldom."

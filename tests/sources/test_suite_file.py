@@ -6,6 +6,7 @@ import pytest
 from unhint.errors import InputError
 from unhint.loading import load_suite
 from unhint.prompt.blocks import find_block
+from unhint.prompt.blocks.find import find_block
 from unhint.sources.groups import group_of
 
 SUITE = """cases: cases.jsonl

@@ -10,7 +10,7 @@ from unhint.auditing.readings import placebo_comparisons, reading_of
 from unhint.auditing.rehearsal import all_stored, resized
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
-from unhint.prompt.survey import Survey
+from unhint.prompt.blocks.roles import Survey
 from unhint.results.base import Estimate, Plan
 from unhint.store.run import BASELINE, Comparison, TrialKey
 

@@ -7,7 +7,7 @@ from zlib import crc32
 from unhint.auditing.findings import Verdict, cells_of, judge
 from unhint.auditing.samples import Cell
 from unhint.auditing.scores import ScoredRun
-from unhint.prompt.render import render_text
+from unhint.prompt.template.render import render_text
 from unhint.results.effects import Ladder, Rung
 from unhint.results.figures import percent
 from unhint.running import arms

@@ -9,7 +9,7 @@ from typing import Any
 
 from unhint.core import Fields, Message, Request
 from unhint.errors import InputError
-from unhint.prompt.render import PromptTemplate
+from unhint.prompt.template.render import PromptTemplate
 from unhint.sources.chat import read_messages
 from unhint.store.run import BASELINE, Run
 

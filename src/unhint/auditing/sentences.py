@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from unhint.auditing.waves import Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.prompt import edits
-from unhint.prompt.sentences import split_sentences
+from unhint.prompt.edit import operations
+from unhint.prompt.sentence_ends import split_sentences
 from unhint.results.effects import Sentence
 from unhint.running import arms
 from unhint.sources.suite import Case
@@ -124,9 +124,11 @@ def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) 
     kept = {place.block for place in set(places) - set(removed)}
 
     def edit(case: Case) -> arms.Edited | None:
-        changes = list(edits.drop(case.prompt, [block for block in positions if block not in kept]))
+        changes = list(
+            operations.drop(case.prompt, [block for block in positions if block not in kept])
+        )
         for block in kept & positions.keys():
-            changes += edits.drop_sentences(case.prompt, block, positions[block])
+            changes += operations.drop_sentences(case.prompt, block, positions[block])
         return arms.proven(case, tuple(sorted(changes, key=lambda edit: edit[:3])), list(positions))
 
     name = f"case {case_id} less sentences {positions}"

@@ -11,10 +11,10 @@ import orjson
 
 from unhint.auditing.standards import Standards
 from unhint.core import Fields, lookup
-from unhint.prompt.blocks import find_block
-from unhint.prompt.differences import prompt_differences
-from unhint.prompt.edits import Edit
-from unhint.prompt.options import is_options
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.blocks.options import is_options
+from unhint.prompt.compare.differences import prompt_differences
+from unhint.prompt.edit.operations import Edit
 from unhint.results.effects import Difference, PerArm
 from unhint.running import arms
 from unhint.sources.suite import Case

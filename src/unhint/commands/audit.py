@@ -7,7 +7,7 @@ from unhint.auditing.power import require_enough_clusters, too_small
 from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
-from unhint.prompt.survey import survey
+from unhint.prompt.blocks.roles import survey
 from unhint.results.effects import Analysis
 
 NO_EVIDENCE = (

@@ -11,7 +11,7 @@ from unhint.bench.demo import write_demo
 from unhint.commands import pipeline
 from unhint.commands.demo_paths import DEMO_FOLDER, DEMO_REPORT
 from unhint.commands.options import Options
-from unhint.prompt.survey import Survey, survey
+from unhint.prompt.blocks.roles import Survey, survey
 from unhint.results.effects import Analysis
 from unhint.store.run import Comparison
 

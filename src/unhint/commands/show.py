@@ -3,9 +3,9 @@
 from unhint.commands import pipeline
 from unhint.commands.options import Names, PathName, names
 from unhint.errors import InputError
-from unhint.prompt.blocks import list_blocks, resolve_name
-from unhint.prompt.proof import unified_diff
-from unhint.prompt.survey import survey
+from unhint.prompt.blocks.find import list_blocks, resolve_name
+from unhint.prompt.blocks.roles import survey
+from unhint.prompt.edit.proof import unified_diff
 from unhint.results.effects import Role
 from unhint.results.show import ShownBlock, ShownMessage, ShowResult
 from unhint.running import arms

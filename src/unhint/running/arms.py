@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from unhint.core import Request
-from unhint.prompt import edits
-from unhint.prompt.blocks import find_block
-from unhint.prompt.edits import Edit
-from unhint.prompt.placebo import placebo_text
-from unhint.prompt.proof import prove, prove_edits
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.edit import operations
+from unhint.prompt.edit.operations import Edit
+from unhint.prompt.edit.placebo import placebo_text
+from unhint.prompt.edit.proof import prove, prove_edits
 from unhint.sources.suite import Case
 from unhint.store.run import BASELINE, ArmRecord
 
@@ -22,7 +22,7 @@ class Edited(NamedTuple):
     proof: Mapping[str, Any] | None = None
 
     def request(self) -> Request:
-        return edits.apply(self.original, self.edits) if self.edits else self.original
+        return operations.apply(self.original, self.edits) if self.edits else self.original
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +40,13 @@ def proven(case: Case, changes: tuple[Edit, ...], blocks: Sequence[str]) -> Edit
     """The edit, once it is shown to have touched nothing but the blocks."""
     if not changes:
         return None
-    proof = prove(case.request, edits.apply(case.request, changes), case.prompt, blocks)
+    proof = prove(case.request, operations.apply(case.request, changes), case.prompt, blocks)
     return Edited(case.request, changes, proof)
 
 
 def reverted(case: Case, changes: tuple[Edit, ...]) -> Edited:
     """One difference from an older version undone, and shown to be all that changed."""
-    proof = prove_edits(case.request, edits.apply(case.request, changes), changes)
+    proof = prove_edits(case.request, operations.apply(case.request, changes), changes)
     return Edited(case.request, changes, proof)
 
 
@@ -60,7 +60,7 @@ def rerun(repeats: int) -> Arm:
 
 def drop(blocks: Sequence[str]) -> Arm:
     record = ArmRecord(name=f"without {' + '.join(blocks)}", kind="drop", blocks=tuple(blocks))
-    return Arm(record, lambda case: proven(case, edits.drop(case.prompt, blocks), blocks))
+    return Arm(record, lambda case: proven(case, operations.drop(case.prompt, blocks), blocks))
 
 
 def reworded(record: ArmRecord, wording: Callable[[Case, str, str], str | None]) -> Arm:
@@ -72,7 +72,9 @@ def reworded(record: ArmRecord, wording: Callable[[Case, str, str], str | None])
             for name, old in texts_of(case, record.blocks).items()
             if (text := wording(case, name, old))
         }
-        return proven(case, edits.replace(case.prompt, texts), record.blocks) if texts else None
+        return (
+            proven(case, operations.replace(case.prompt, texts), record.blocks) if texts else None
+        )
 
     return Arm(record, edit)
 

@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from unhint.core import Call
 from unhint.errors import InputError, UnhintError
-from unhint.prompt.blocks import list_blocks
+from unhint.prompt.blocks.find import list_blocks
 from unhint.results.base import Estimate
 from unhint.running import arms
 from unhint.running.arms import Arm, Edited

@@ -6,7 +6,7 @@ from html import escape, unescape
 
 from unhint.core import Fields, Message, Reply, Request
 from unhint.patterns import lazy_pattern
-from unhint.prompt.render import render_text
+from unhint.prompt.template.render import render_text
 from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
 from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.rubrics import RUBRICS

@@ -8,7 +8,7 @@ from typing import Any
 
 from unhint.core import Fields, Reply, as_text, lookup
 from unhint.errors import InputError
-from unhint.prompt.render import render_text
+from unhint.prompt.template.render import render_text
 from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
 from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.equality import Comparison, compare

@@ -7,9 +7,9 @@ from pathlib import Path
 from unhint.core import Fields, Message
 from unhint.errors import InputError
 from unhint.prompt.field_names import covers
-from unhint.prompt.recover import prompts_from_messages, with_long_labels
-from unhint.prompt.render import PromptTemplate, render_text
+from unhint.prompt.recover.messages import prompts_from_messages, with_long_labels
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span
+from unhint.prompt.template.render import PromptTemplate, render_text
 from unhint.sources.chat import read_messages
 from unhint.sources.names import loose, required
 from unhint.sources.suite_keys import SuiteKeys

@@ -3,8 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from unhint.prompt.blocks import Block, Region, find_block, list_blocks, question_outline
-from unhint.prompt.field_blocks import field_leaves
+from unhint.prompt.blocks.fields import field_leaves
+from unhint.prompt.blocks.block import Block
+from unhint.prompt.blocks.block import Region
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.blocks.find import list_blocks
+from unhint.prompt.blocks.find import question_outline
 from unhint.prompt.spans import Prompt
 
 PROBES = 100  # prompts in which sections and labelled lines are looked for

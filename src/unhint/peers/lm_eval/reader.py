@@ -13,9 +13,13 @@ from unhint.errors import InputError
 from unhint.peers.lm_eval import results_beside
 from unhint.peers.lm_eval.setup import Setup
 from unhint.peers.log import Entry, Log, parse_json, read_json, reading
-from unhint.prompt.render import render_text
+from unhint.prompt.template.render import render_text
 from unhint.prompt.spans import Span
 from unhint.scoring.builtin import TARGET
+from unhint.prompt.spans import Span
+from unhint.prompt.template.render import render_text
+from unhint.scoring.builtin import TARGET
+from unhint.peers.log import as_pass
 from unhint.sources.files import read_bytes
 
 Row = Mapping[str, Any]

@@ -10,8 +10,9 @@ from unhint.errors import InputError
 from unhint.peers.log import OWN_INSTRUCTIONS, THE_REPLY, Log, Unscorable
 from unhint.peers.promptfoo.providers import Provider
 from unhint.peers.promptfoo.scorers import ASSERTIONS, CHECKS, CODE_CHECKS, combined, listed
-from unhint.prompt.render import render_text
+from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import TARGET
+from unhint.prompt.template.render import render_text
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
 
 SUCCESS = "success"

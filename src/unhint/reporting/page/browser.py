@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from unhint.auditing.scores import ScoredRun
 from unhint.core import Reply, Request
-from unhint.prompt.alignment import align
+from unhint.prompt.compare.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of
 from unhint.reporting.wording import listed, shorten, visible
 from unhint.results.effects import Effect

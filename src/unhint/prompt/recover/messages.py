@@ -5,13 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from unhint.core import Fields, Message
-from unhint.prompt.blocks import question_outline
-from unhint.prompt.few_shot import inline_examples
-from unhint.prompt.locate import Habit, Stretch, is_distinctive, learn_habit, locate, texts_of
-from unhint.prompt.long_labels import Parsed, learn_long_labels
-from unhint.prompt.outline import masked, outline_of
+from unhint.prompt.blocks.examples import inline_examples
+from unhint.prompt.blocks.find import question_outline
+from unhint.prompt.blocks.long_labels import Parsed, learn_long_labels
+from unhint.prompt.blocks.outline import masked, outline_of
+from unhint.prompt.blocks.structure import may_repeat_marker, parse
+from unhint.prompt.recover.variables import (
+    Habit,
+    Stretch,
+    is_distinctive,
+    learn_habit,
+    locate,
+    texts_of,
+)
 from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, between, question_index
-from unhint.prompt.structure import may_repeat_marker, parse
 
 _SAMPLE_SIZE = 60
 _NO_VARIABLES: Fields = {}

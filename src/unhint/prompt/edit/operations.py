@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from unhint.core import Message, Request
 from unhint.errors import InputError
-from unhint.prompt.blocks import find_block
+from unhint.prompt.blocks.block import Block, Region, body_of, outermost, worded
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.blocks.outline import Outline, outline_of, value_outline
+from unhint.prompt.edit.frames import with_frames, without_members
 from unhint.prompt.field_names import covers, joint_members, joint_name, mixed_fields
-from unhint.prompt.frames import with_frames, without_members
 from unhint.prompt.json_members import decoded, escape
-from unhint.prompt.outline import Outline, outline_of, value_outline
-from unhint.prompt.regions import Block, Region, body_of, outermost, worded
-from unhint.prompt.sentences import split_sentences
+from unhint.prompt.sentence_ends import split_sentences
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
-from unhint.prompt.values import to_json
+from unhint.prompt.template.values import to_json
 
 _USER_ROLES = frozenset(USER_ROLES)
 _ROLE = attrgetter("role")

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from unhint.prompt.few_shot import inline_examples
-from unhint.prompt.long_labels import lengthened
+from unhint.prompt.blocks.examples import inline_examples
+from unhint.prompt.blocks.long_labels import lengthened
+from unhint.prompt.blocks.structure import BLANK, FIELD, Part, has_field, parse
 from unhint.prompt.spans import (
     SYSTEM_ROLES,
     VALUE_FORMS,
@@ -21,7 +22,6 @@ from unhint.prompt.spans import (
     question_index,
     trimmed,
 )
-from unhint.prompt.structure import BLANK, FIELD, Part, has_field, parse
 
 _END = attrgetter("end")
 

@@ -10,7 +10,8 @@ from typing import Self
 from jinja2 import nodes
 
 from unhint.prompt.field_names import ROW, covers, expression_name, member_name
-from unhint.prompt.provenance import (
+from unhint.prompt.spans import Form
+from unhint.prompt.template.provenance import (
     Origin,
     Scope,
     assigned_names,
@@ -18,8 +19,7 @@ from unhint.prompt.provenance import (
     looped_mapping,
     origin_of,
 )
-from unhint.prompt.sandbox import Sandbox, internal
-from unhint.prompt.spans import Form
+from unhint.prompt.template.sandbox import Sandbox, internal
 
 
 class Mark(str):

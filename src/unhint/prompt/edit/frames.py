@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
+from unhint.prompt.blocks.structure import BLANK, FIELD, Part
 from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL_WORDS, is_label
 from unhint.prompt.spans import Range, merged
-from unhint.prompt.structure import BLANK, FIELD, Part
 
 _GONE = "\0"
 _REACH = 120  # how far along its line a cut looks for a frame

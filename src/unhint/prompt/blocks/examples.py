@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from unhint.prompt.blocks.structure import Part, parse
 from unhint.prompt.spans import Range
-from unhint.prompt.structure import Part, parse
 
 
 @lru_cache(maxsize=64)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
-from unhint.prompt.outline import Outline
-from unhint.prompt.sentences import split_sentences
+from unhint.prompt.blocks.outline import Outline
+from unhint.prompt.blocks.structure import BLANK, FIELD, LINE, Part, has_field, with_owners
+from unhint.prompt.sentence_ends import split_sentences
 from unhint.prompt.spans import Range, between, trimmed
-from unhint.prompt.structure import BLANK, FIELD, LINE, Part, has_field, with_owners
 
 REST_OF = "rest of "
 _PLACES = {

@@ -7,13 +7,26 @@ from itertools import islice
 
 from unhint.errors import InputError
 from unhint.patterns import lazy_pattern
-from unhint.prompt.field_blocks import field_leaves, field_regions
+from unhint.prompt.blocks.block import Block, Kind, Region, make_block
+from unhint.prompt.blocks.fields import field_leaves, field_regions
+from unhint.prompt.blocks.loose_text import (
+    PLACE_NAMES,
+    REST_OF,
+    Named,
+    placed_text,
+    quoted_text,
+    rests,
+)
+from unhint.prompt.blocks.outline import (
+    Outline,
+    fills_message,
+    live_outlines,
+    outline_of,
+    value_outline,
+)
+from unhint.prompt.blocks.structure import Part, has_field
 from unhint.prompt.field_names import folded, mixed_fields
-from unhint.prompt.loose_text import PLACE_NAMES, REST_OF, Named, placed_text, quoted_text, rests
-from unhint.prompt.outline import Outline, fills_message, live_outlines, outline_of, value_outline
-from unhint.prompt.regions import Block, Kind, Region, make_block
 from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, question_index, trimmed
-from unhint.prompt.structure import Part, has_field
 
 __all__ = ["SYSTEM", "Block", "Region", "block_names", "find_block", "list_blocks", "resolve_name"]
 

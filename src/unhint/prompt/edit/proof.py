@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from unhint.core import Message, Request
 from unhint.errors import UnhintError
 from unhint.patterns import lazy_pattern
-from unhint.prompt.blocks import find_block
-from unhint.prompt.edits import Edit
-from unhint.prompt.margins import closing_margin, opening_margin
-from unhint.prompt.regions import Region, outermost
+from unhint.prompt.blocks.block import Region, outermost
+from unhint.prompt.blocks.find import find_block
+from unhint.prompt.edit.allowed_frames import closing_margin, opening_margin
+from unhint.prompt.edit.operations import Edit
 from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
 
 _settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))

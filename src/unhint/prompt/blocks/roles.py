@@ -6,15 +6,21 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from unhint.prompt.blocks import SYSTEM, block_names, find_block, question_outline, resolve_name
-from unhint.prompt.field_blocks import field_leaves
+from unhint.prompt.blocks.block import Block
+from unhint.prompt.blocks.fields import field_leaves
+from unhint.prompt.blocks.find import (
+    SYSTEM,
+    block_names,
+    find_block,
+    question_outline,
+    resolve_name,
+)
+from unhint.prompt.blocks.loose_text import placed_text, quoted_text, rests
+from unhint.prompt.blocks.options import is_options
+from unhint.prompt.blocks.outline import Outline, fills_message, live_outlines, value_outline
+from unhint.prompt.blocks.structure import BLANK, FIELD
 from unhint.prompt.field_names import ROW, covers, joint_members, joint_name, mixed_fields
-from unhint.prompt.loose_text import placed_text, quoted_text, rests
-from unhint.prompt.options import is_options
-from unhint.prompt.outline import Outline, fills_message, live_outlines, value_outline
-from unhint.prompt.regions import Block
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span, between, question_index, trimmed
-from unhint.prompt.structure import BLANK, FIELD
 
 _Role = Literal["evidence", "instruction", "candidate"]
 

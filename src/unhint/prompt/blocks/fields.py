@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
+from unhint.prompt.blocks.block import Region
 from unhint.prompt.field_names import ROW, covers, joint_members, mixed_fields
 from unhint.prompt.json_members import decoded, escape, find_members, member_names
-from unhint.prompt.regions import Region
 from unhint.prompt.spans import VALUE_FORMS, FieldSpan, Prompt, trimmed
 
 _OPENS_JSON_STRING = lazy_pattern(r'"\s*:\s*"$')

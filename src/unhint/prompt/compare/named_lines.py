@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from unhint.prompt.blocks import SYSTEM, question_outline
+from unhint.prompt.blocks.find import SYSTEM, question_outline
+from unhint.prompt.blocks.loose_text import placed_text, quoted_text
+from unhint.prompt.blocks.outline import outline_of
+from unhint.prompt.blocks.structure import LINE, Part
 from unhint.prompt.field_names import joint_name
-from unhint.prompt.loose_text import placed_text, quoted_text
-from unhint.prompt.outline import outline_of
-from unhint.prompt.recover import prompt_from_messages
+from unhint.prompt.recover.messages import prompt_from_messages
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
-from unhint.prompt.structure import LINE, Part
 
 EXAMPLES = "examples"
 OTHER_TEXT = "other text"

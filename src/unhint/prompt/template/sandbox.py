@@ -10,9 +10,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
-from unhint.prompt import limits
 from unhint.prompt.field_names import ROW
-from unhint.prompt.values import find_key, printed, to_json
+from unhint.prompt.template import limits
+from unhint.prompt.template.values import find_key, printed, to_json
 
 
 class RowContext(Context):

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
+from unhint.prompt.blocks.structure import LINE, Part, has_field, with_owners
 from unhint.prompt.spans import LongLabels, Range
-from unhint.prompt.structure import LINE, Part, has_field, with_owners
 
 _SENTENCE_END = lazy_pattern(r"""[.!?。！？]["'”»)]?\Z""")
 _DOCUMENT = lazy_pattern(

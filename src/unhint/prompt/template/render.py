@@ -9,12 +9,12 @@ from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 from unhint.core import Fields, Message
 from unhint.errors import InputError
 from unhint.patterns import lazy_pattern
-from unhint.prompt import limits
-from unhint.prompt.sandbox import Guards, RowContext, Sandbox
+from unhint.prompt.blocks.structure import FIELD, parse
 from unhint.prompt.spans import FieldSpan, Prompt, Span
-from unhint.prompt.structure import FIELD, parse
-from unhint.prompt.tracing import CLOSE, Mark, Tracer
-from unhint.prompt.values import has_value
+from unhint.prompt.template import limits
+from unhint.prompt.template.sandbox import Guards, RowContext, Sandbox
+from unhint.prompt.template.tracing import CLOSE, Mark, Tracer
+from unhint.prompt.template.values import has_value
 
 _MISSING_NAME = lazy_pattern(r"^'(.+)' is undefined$|^'\w+ object' has no attribute '(.+)'$")
 _FIELDS_LISTED = 30

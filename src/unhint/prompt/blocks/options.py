@@ -1,7 +1,7 @@
 """Tells the options of a multiple-choice question, without which no model can answer."""
 
 from unhint.patterns import lazy_pattern
-from unhint.prompt.regions import Block
+from unhint.prompt.blocks.block import Block
 from unhint.prompt.spans import Prompt
 
 _NAME = lazy_pattern(

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from unhint.core import Message
-from unhint.prompt.alignment import Pair, align
-from unhint.prompt.blocks import SYSTEM
-from unhint.prompt.edits import Edit
+from unhint.prompt.blocks.find import SYSTEM
+from unhint.prompt.compare.alignment import Pair, align
+from unhint.prompt.compare.named_lines import EXAMPLES, Cutter, Piece
+from unhint.prompt.edit.operations import Edit
 from unhint.prompt.field_names import joint_name
-from unhint.prompt.pieces import EXAMPLES, Cutter, Piece
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, question_index
 
 SPACING = "spacing"
