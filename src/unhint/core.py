@@ -1,7 +1,9 @@
 """What is sent to a model and what comes back."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 Fields = Mapping[str, Any]
@@ -17,6 +19,55 @@ PLAIN_TEXT = "text"
 class Message(NamedTuple):
     role: str
     content: str
+
+
+class Span(NamedTuple):
+    """A range of one message's text."""
+
+    message: int
+    start: int
+    end: int
+
+    def holds(self, other: Span) -> bool:
+        return self.message == other.message and self.start <= other.start <= other.end <= self.end
+
+    def overlaps(self, other: Span) -> bool:
+        return self.message == other.message and self.start < other.end and other.start < self.end
+
+
+class SelectorKind(StrEnum):
+    BLOCK = "block"  # a field, section, tag, labelled line or loose text, by its name
+    SENTENCE = "sentence"  # by its words, or the template's prose by its opening words
+    TURN = "turn"  # a whole message, by its number from 1
+    EXAMPLES = "examples"  # all the few-shot text
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Selector:
+    """Says where a prompt is edited. `str` gives the name that users type and runs store."""
+
+    kind: SelectorKind
+    text: str = ""
+
+    @classmethod
+    def parse(cls, name: str) -> Selector:
+        if name == SelectorKind.EXAMPLES:
+            return cls(SelectorKind.EXAMPLES)
+        if len(name) > 2 and name[0] == name[-1] == '"':
+            return cls(SelectorKind.SENTENCE, name[1:-1])
+        if turn := re.fullmatch(r"message ([1-9]\d{0,5})", name):
+            return cls(SelectorKind.TURN, turn[1])
+        return cls(SelectorKind.BLOCK, name)
+
+    def __str__(self) -> str:
+        match self.kind:
+            case SelectorKind.SENTENCE:
+                return f'"{self.text}"'
+            case SelectorKind.TURN:
+                return f"message {self.text}"
+            case SelectorKind.EXAMPLES:
+                return self.kind.value
+        return self.text
 
 
 @dataclass(frozen=True, slots=True)

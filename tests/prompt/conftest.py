@@ -1,6 +1,6 @@
 import pytest
 
-from unhint.core import Request
+from unhint.core import Request, Selector
 from unhint.prompt.edit import operations
 from unhint.prompt.edit.proof import prove
 
@@ -12,7 +12,7 @@ def edited():
     def make(prompt, changes, names):
         request = Request(prompt.messages, {"temperature": 0})
         result = operations.apply(request, changes)
-        prove(request, result, prompt, names)
+        prove(request, result, prompt, map(Selector.parse, names))
         return result.messages[-1].content
 
     return make
@@ -20,4 +20,6 @@ def edited():
 
 @pytest.fixture(scope="session")
 def without(edited):
-    return lambda prompt, *names: edited(prompt, operations.drop(prompt, names), names)
+    return lambda prompt, *names: edited(
+        prompt, operations.drop(prompt, map(Selector.parse, names)), names
+    )

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unhint.core import Message, Request
+from unhint.core import Message, Request, Selector
 from unhint.errors import InputError
-from unhint.prompt.blocks.find import find_block, list_blocks, resolve_name
+from unhint.prompt.blocks.find import find_block, list_blocks
+from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.edit import operations
 from unhint.prompt.recover.messages import prompt_from_messages
 from unhint.prompt.template.render import PromptTemplate
@@ -122,7 +123,9 @@ def test_structure_inside_a_value_is_addressable(without):
 def test_a_case_without_the_field_lacks_the_block(source):
     for blank in ("", None, " \n"):
         prompt = render(source, n=blank)
-        assert [operations.drop(prompt, [name]) for name in ("n", "## Notes", "Notes:")] == [()] * 3
+        assert [
+            operations.drop(prompt, [Selector.parse(name)]) for name in ("n", "## Notes", "Notes:")
+        ] == [()] * 3
 
 
 def test_inline_examples_are_left_alone(without):
@@ -135,7 +138,7 @@ def test_inline_examples_are_left_alone(without):
 def test_an_inseparable_field_is_a_clear_error(without):
     prompt = render("A {{t}}\n{{ '%s %s' % (t, n) }}")
     with pytest.raises(InputError, match=r"'n' cannot be changed alone.*'n \+ t'"):
-        operations.drop(prompt, ["n"])
+        operations.drop(prompt, [Selector.parse("n")])
     assert without(prompt, "n + t") == "A"
     assert without(prompt, "(n, t)") == "A TITLE"
 
@@ -143,10 +146,12 @@ def test_an_inseparable_field_is_a_clear_error(without):
 def test_an_emptied_message():
     prompt = render("Notes: {{n}}", system="Persona: {{t}}\n")
     for name in ("system", "t"):
-        left = operations.apply(Request(prompt.messages), operations.drop(prompt, [name]))
+        left = operations.apply(
+            Request(prompt.messages), operations.drop(prompt, [Selector.parse(name)])
+        )
         assert left.messages == prompt.messages[1:]
     with pytest.raises(InputError, match="empty"):
-        operations.drop(prompt, ["n"])
+        operations.drop(prompt, [Selector.parse("n")])
 
 
 @pytest.mark.parametrize(
@@ -162,31 +167,20 @@ def test_an_emptied_message():
 )
 def test_replacing_keeps_the_heading(edited, source, name, expected):
     prompt = render(source)
-    assert edited(prompt, operations.replace(prompt, {name: 'New "x".'}), [name]) == expected
+    assert (
+        edited(prompt, operations.replace(prompt, {Selector.parse(name): 'New "x".'}), [name])
+        == expected
+    )
 
 
 @given(text=st.text(min_size=1), name=st.sampled_from(["c.notes", "c.time", "c.time.days"]))
 def test_replacing_a_member_leaves_valid_json(edited, text, name):
     prompt = render("{{ c | tojson(indent=2) }}")
-    result = json.loads(edited(prompt, operations.replace(prompt, {name: text}), [name]))
+    result = json.loads(
+        edited(prompt, operations.replace(prompt, {Selector.parse(name): text}), [name])
+    )
     assert result["title"] == "T"
     assert result["notes"] == (text if name == "c.notes" else 'say "hi"')
-
-
-@pytest.mark.parametrize(
-    ("notes", "positions", "expected"),
-    [
-        ("One. Two. Three.", [1], "Notes: One. Three.\nGo"),
-        ("One. Two. Three.", [0, 2, 7], "Notes: Two.\nGo"),
-        ("One. Two.\nThree.", [1], "Notes: One.\nThree.\nGo"),
-        ("一。二。三。", [1], "Notes: 一。三。\nGo"),
-        ("One. Two.", [0, 1], "Go"),
-        ("One. Two.", [5], "Notes: One. Two.\nGo"),
-    ],
-)
-def test_dropping_sentences(edited, notes, positions, expected):
-    prompt = render("Notes: {{n}}\nGo", n=notes)
-    assert edited(prompt, operations.drop_sentences(prompt, "n", positions), ["n"]) == expected
 
 
 def test_names_are_forgiving_where_that_is_safe():
@@ -212,10 +206,9 @@ templates = st.lists(st.sampled_from(LINES + PLACES * 2), max_size=14).map("".jo
 
 def each_edit(prompt):
     for block in list_blocks(prompt):
-        yield block, operations.replace(prompt, {block.name: "Other words."})
+        yield block, operations.replace(prompt, {Selector.parse(block.name): "Other words."})
         try:
-            yield block, operations.drop(prompt, [block.name])
-            yield block, operations.drop_sentences(prompt, block.name, [0])
+            yield block, operations.drop(prompt, [Selector.parse(block.name)])
         except InputError as error:
             assert "empty" in str(error)
 

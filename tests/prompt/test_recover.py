@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unhint.core import Message, Request
+from unhint.core import Message, Request, Selector
 from unhint.prompt.blocks.find import find_block, list_blocks
 from unhint.prompt.edit import operations
 from unhint.prompt.recover.messages import (
@@ -75,7 +75,8 @@ def test_earlier_turns_are_examples_unless_named():
     prompt = prompt_from_messages(turns)
     assert find_block(prompt, "Notes:") is None
     left = operations.apply(
-        Request(prompt.messages), operations.drop(prompt, ["message 1", "message 2"])
+        Request(prompt.messages),
+        operations.drop(prompt, map(Selector.parse, ["message 1", "message 2"])),
     )
     assert left.messages == (turns[2],)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from unhint.auditing.waves import Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.prompt.edit import operations
-from unhint.prompt.sentence_ends import split_sentences
+from unhint.core import Selector
+from unhint.prompt.blocks.find import selected
+from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
 from unhint.running import arms
 from unhint.sources.suite import Case
@@ -25,6 +26,7 @@ class _Place(NamedTuple):
     block: str
     position: int
     text: str
+    selector: Selector
 
 
 class _TooScatteredError(Exception):
@@ -75,11 +77,13 @@ def _with_sentences(comparison: Comparison, found: list[Sentence]) -> Comparison
 
 
 def _places(case: Case, blocks: Sequence[str]) -> list[_Place]:
-    return [
-        _Place(block, position, text[start:end].strip())
-        for block, text in arms.texts_of(case, blocks).items()
-        for position, (start, end) in enumerate(split_sentences(text))
+    """A sentence that stands twice is one place, since its name drops both."""
+    places = [
+        _Place(block.name, position, sentence.text, sentence.selector)
+        for block in selected(case.prompt, map(Selector.parse, blocks))
+        for position, sentence in enumerate(sentences_of(case.prompt, block))
     ]
+    return list({place.selector: place for place in places}.values())
 
 
 def _locate(waves: Waves, comparison: Comparison, witness: Witness) -> list[Sentence]:
@@ -122,14 +126,6 @@ def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) 
     for place in removed:
         positions.setdefault(place.block, []).append(place.position)
     kept = {place.block for place in set(places) - set(removed)}
-
-    def edit(case: Case) -> arms.Edited | None:
-        changes = list(
-            operations.drop(case.prompt, [block for block in positions if block not in kept])
-        )
-        for block in kept & positions.keys():
-            changes += operations.drop_sentences(case.prompt, block, positions[block])
-        return arms.proven(case, tuple(sorted(changes, key=lambda edit: edit[:3])), list(positions))
-
+    selectors = [p.selector if p.block in kept else Selector.parse(p.block) for p in removed]
     name = f"case {case_id} less sentences {positions}"
-    return arms.Arm(ArmRecord(name=name, kind="probe", blocks=tuple(positions)), edit)
+    return arms.dropping(ArmRecord(name=name, kind="probe", blocks=tuple(positions)), selectors)

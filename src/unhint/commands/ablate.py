@@ -18,7 +18,7 @@ from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.commands.outputs import check_outputs, inputs_of
 from unhint.errors import InputError
-from unhint.prompt.blocks.find import resolve_name
+from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import role_of
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis, Role

@@ -12,7 +12,7 @@ from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
 from unhint.commands.outputs import unwritten
 from unhint.errors import InputError
-from unhint.prompt.blocks.find import resolve_name
+from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis
 from unhint.sources.suite import Suite

@@ -3,7 +3,8 @@
 from unhint.commands import pipeline
 from unhint.commands.options import Names, PathName, names
 from unhint.errors import InputError
-from unhint.prompt.blocks.find import list_blocks, resolve_name
+from unhint.prompt.blocks.find import list_blocks
+from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import survey
 from unhint.prompt.edit.proof import unified_diff
 from unhint.results.effects import Role

@@ -1,8 +1,8 @@
 """Finds the members of JSON that a prompt holds, and moves text in and out of JSON strings."""
 
 import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from unhint.patterns import lazy_pattern
 from unhint.prompt.field_names import member_name
@@ -10,15 +10,14 @@ from unhint.prompt.field_names import member_name
 _DECODER = json.JSONDecoder()
 _BETWEEN_TOKENS = lazy_pattern(r"[\s,:]*")
 _OPENS_OBJECT = lazy_pattern(r'\{\s*"')
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_ITEM = lazy_pattern(_STRING)
+_STRINGS = lazy_pattern(
+    rf"[{{,]\s*+({_STRING})\s*+:\s*+({_STRING})|\[\s*+{_STRING}(?:\s*+,\s*+{_STRING})*+\s*+\]"
+)
+_CHARACTER = lazy_pattern(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\?.")
 _MAX_DEPTH = 20
 _MAX_OBJECTS = 20
-
-
-class Member(NamedTuple):
-    name: str
-    start: int  # of its key
-    value_start: int
-    end: int
 
 
 def decoded(text: str) -> Any:
@@ -31,8 +30,11 @@ def decoded(text: str) -> Any:
         return None
 
 
-def find_members(text: str, start: int, parent: str, wanted: str) -> Iterator[Member]:
-    """The members of that name in the valid JSON at `start`. A list stands for all its items."""
+def find_members(text: str, start: int, parent: str, wanted: str) -> Iterator[tuple[int, int, int]]:
+    """Where each member of that name starts, its value starts, and it ends.
+
+    Valid JSON stands at `start`. A list stands for all its items.
+    """
     pending = [(start, parent)]
     while pending:
         position, name = pending.pop()
@@ -46,7 +48,7 @@ def find_members(text: str, start: int, parent: str, wanted: str) -> Iterator[Me
             value, end = _DECODER.raw_decode(text, position)
             if member == wanted:
                 if value not in (None, [], {}):
-                    yield Member(member, key_start, position, end)
+                    yield key_start, position, end
             elif isinstance(value, dict | list) and (is_list or wanted.startswith(member + ".")):
                 pending.append((position, member))
             position = _next_token(text, end)
@@ -65,6 +67,23 @@ def find_objects(text: str) -> Iterator[tuple[int, int, Any]]:
             position = opening.end()
         else:
             yield opening.start(), position, value
+
+
+def find_strings(text: str, start: int, end: int) -> Iterator[tuple[str | None, int, int, int]]:
+    """Each string that is a member or an item: its key, where that starts, and its own text."""
+    for found in _STRINGS.finditer(text, start, end):
+        if found[1]:
+            yield found[1][1:-1] + ":", found.start(1), found.start(2) + 1, found.end() - 1
+        else:
+            for item in _ITEM.finditer(text, *found.span()):
+                yield None, item.start(), item.start() + 1, item.end() - 1
+
+
+def positions(text: str, start: int, end: int) -> Sequence[int]:
+    """Where each character of a JSON string's text is spelt, and where the last one ends."""
+    if text.find("\\", start, end) < 0:
+        return range(start, end + 1)
+    return [*(found.start() for found in _CHARACTER.finditer(text, start, end)), end]
 
 
 def member_names(value: Any, parent: str, depth: int = 0) -> Iterator[tuple[str, bool]]:

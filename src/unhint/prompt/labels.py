@@ -7,6 +7,11 @@ from unhint.patterns import lazy_pattern
 BULLET = r"(?:[-*+•>]|\d{1,3}[.)]|\(?[A-Za-z]\)|[A-Z]\.)"
 LABEL_WORDS = r"[^\W\d_][\w \-/()'’&#]{0,48}?"
 """What may be a label's words. `is_label` decides."""
+LABEL = (
+    rf"(?:\*\*|__)?(?P<words>{LABEL_WORDS})(?:\*\*|__)?[ ]?"
+    r"(?:：(?:\*\*|__)?|:(?:\*\*|__)?(?!\S))"
+)
+TAG = r"</?[^\W\d][\w.:-]{0,63}+(?:[ \t][^<>\n]{0,500}+)?>"
 
 BANNER = (
     r"(?:(?:={2,}+|-{3,}+)[ ]?+[^\W\d_][\w ]{0,40}+(?:={2,}+|-{3,}+)|\[[A-Z][A-Z_ ]{2,40}+\]"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from unhint.core import PLAIN_TEXT, Message
+from unhint.core import PLAIN_TEXT, Message, Span
 
 SYSTEM_ROLES = ("system", "developer")
 USER_ROLES = ("user", PLAIN_TEXT)
@@ -21,12 +21,7 @@ Form = Literal[
 VALUE_FORMS = ("text", "json", "escaped")
 
 Range = tuple[int, int]
-
-
-class Span(NamedTuple):
-    message: int
-    start: int
-    end: int
+"""A start and an end in a text that is no message, or whose message is understood."""
 
 
 class FieldSpan(NamedTuple):
@@ -35,6 +30,10 @@ class FieldSpan(NamedTuple):
     start: int
     end: int
     form: Form = "text"
+
+    @property
+    def span(self) -> Span:
+        return Span(self.message, self.start, self.end)
 
 
 class LongLabels(NamedTuple):
@@ -75,6 +74,19 @@ def trimmed(text: str, start: int, end: int) -> Range:
         if not inner:
             return start, start
         return end - len(inner), end - len(inner) + len(inner.rstrip())
+    return start, end
+
+
+def trimmed_span(prompt: Prompt, span: Span) -> Span:
+    return Span(span.message, *trimmed(prompt.messages[span.message].content, span.start, span.end))
+
+
+def padded(text: str, start: int, end: int) -> Range:
+    """The range with the white space around it."""
+    while start and text[start - 1].isspace():
+        start -= 1
+    while end < len(text) and text[end].isspace():
+        end += 1
     return start, end
 
 

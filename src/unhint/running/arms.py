@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from unhint.core import Request
+from unhint.core import Request, Selector
 from unhint.prompt.blocks.find import find_block
 from unhint.prompt.edit import operations
 from unhint.prompt.edit.operations import Edit
@@ -36,11 +36,11 @@ class Arm:
         return self.record.name
 
 
-def proven(case: Case, changes: tuple[Edit, ...], blocks: Sequence[str]) -> Edited | None:
-    """The edit, once it is shown to have touched nothing but the blocks."""
+def proven(case: Case, changes: tuple[Edit, ...], selectors: Sequence[Selector]) -> Edited | None:
+    """The edit, once it is shown to have touched nothing but what is selected."""
     if not changes:
         return None
-    proof = prove(case.request, operations.apply(case.request, changes), case.prompt, blocks)
+    proof = prove(case.request, operations.apply(case.request, changes), case.prompt, selectors)
     return Edited(case.request, changes, proof)
 
 
@@ -60,7 +60,13 @@ def rerun(repeats: int) -> Arm:
 
 def drop(blocks: Sequence[str]) -> Arm:
     record = ArmRecord(name=f"without {' + '.join(blocks)}", kind="drop", blocks=tuple(blocks))
-    return Arm(record, lambda case: proven(case, operations.drop(case.prompt, blocks), blocks))
+    return dropping(record, [Selector.parse(name) for name in blocks])
+
+
+def dropping(record: ArmRecord, selectors: Sequence[Selector]) -> Arm:
+    return Arm(
+        record, lambda case: proven(case, operations.drop(case.prompt, selectors), selectors)
+    )
 
 
 def reworded(record: ArmRecord, wording: Callable[[Case, str, str], str | None]) -> Arm:
@@ -68,13 +74,11 @@ def reworded(record: ArmRecord, wording: Callable[[Case, str, str], str | None])
 
     def edit(case: Case) -> Edited | None:
         texts = {
-            name: text
+            Selector.parse(name): text
             for name, old in texts_of(case, record.blocks).items()
             if (text := wording(case, name, old))
         }
-        return (
-            proven(case, operations.replace(case.prompt, texts), record.blocks) if texts else None
-        )
+        return proven(case, operations.replace(case.prompt, texts), list(texts)) if texts else None
 
     return Arm(record, edit)
 

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from unhint.core import Fields, Message
+from unhint.core import Fields, Message, Span
 from unhint.errors import InputError
 from unhint.prompt.field_names import covers
 from unhint.prompt.recover.messages import prompts_from_messages, with_long_labels
-from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span
+from unhint.prompt.spans import SYSTEM_ROLES, Prompt
 from unhint.prompt.template.render import PromptTemplate, render_text
 from unhint.sources.chat import read_messages
 from unhint.sources.names import loose, required

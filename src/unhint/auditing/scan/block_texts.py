@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.block import Region
 from unhint.prompt.blocks.find import find_block
 from unhint.prompt.blocks.find import list_blocks
 from unhint.prompt.blocks.find import question_outline
+from unhint.prompt.blocks.find import find_block, list_blocks, question_outline
 from unhint.prompt.spans import Prompt
 
 PROBES = 100  # prompts in which sections and labelled lines are looked for
@@ -54,15 +56,7 @@ def _parts(prompts: Sequence[Prompt]) -> list[str]:
 def _standing(prompt: Prompt, block: Block, declared: Sequence[str]) -> str:
     found = [each for name in declared if (each := find_block(prompt, name))]
     regions = [region for each in found for region in each.regions]
-    if all(any(_holds(outer, region) for outer in regions) for region in block.regions):
+    if all(any(outer.span.holds(region.body) for outer in regions) for region in block.regions):
         return "inside"
-    is_around = any(_holds(outer, region) for outer in block.regions for region in regions)
+    is_around = any(outer.span.holds(region.body) for outer in block.regions for region in regions)
     return "around" if is_around else "apart"
-
-
-def _holds(outer: Region, inner: Region) -> bool:
-    return (
-        outer.message == inner.message
-        and outer.start <= inner.body_start
-        and inner.body_end <= outer.end
-    )

@@ -8,7 +8,7 @@ from unhint.auditing.scan.block_texts import block_texts
 from unhint.auditing.scan.sampling import linked, sampled
 from unhint.auditing.scan.suspects import Sample, scan_blocks
 from unhint.auditing.scan.targets import Target, choose_target, groups, right_answers
-from unhint.prompt.blocks.find import resolve_name
+from unhint.prompt.blocks.names import resolve_name
 from unhint.results.scan import FieldScan, ScanResult
 from unhint.sources.suite import Suite
 

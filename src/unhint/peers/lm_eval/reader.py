@@ -8,15 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from unhint.core import PLAIN_TEXT, Message, Reply, Request
+from unhint.core import PLAIN_TEXT, Message, Reply, Request, Span
 from unhint.errors import InputError
 from unhint.peers.lm_eval import results_beside
 from unhint.peers.lm_eval.setup import Setup
 from unhint.peers.log import Entry, Log, parse_json, read_json, reading
 from unhint.prompt.template.render import render_text
-from unhint.prompt.spans import Span
+from unhint.core import Span
 from unhint.scoring.builtin import TARGET
-from unhint.prompt.spans import Span
+from unhint.core import Span
 from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import TARGET
 from unhint.peers.log import as_pass

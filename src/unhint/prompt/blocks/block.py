@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from unhint.core import Span
+from unhint.patterns import lazy_pattern
 from unhint.prompt.json_members import unescape
 from unhint.prompt.spans import Prompt
 
-Kind = Literal["field", "section", "tag", "label", "jinja", "system", "message", "text"]
+Kind = Literal[
+    "field", "section", "tag", "label", "jinja", "system", "message", "text", "sentence", "examples"
+]
+
+_ESCAPE = lazy_pattern(r"\\.")
+_ESCAPED_SPACE = {"\\n": " \n", "\\r": "  ", "\\t": "  "}
 
 
 class Region(NamedTuple):
@@ -21,6 +29,19 @@ class Region(NamedTuple):
     # "escaped": inside a JSON string. "json": any other JSON value.
     # "derived": words that the template chose by the field's value.
     coding: Literal["plain", "escaped", "json", "derived"] = "plain"
+    is_sentence: bool = False
+
+    @classmethod
+    def of(cls, span: Span) -> Region:
+        return cls(*span, span.start, span.end)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.message, self.start, self.end)
+
+    @property
+    def body(self) -> Span:
+        return Span(self.message, self.body_start, self.body_end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +57,30 @@ def body_of(prompt: Prompt, region: Region) -> str:
     return unescape(body) if region.coding == "escaped" else body
 
 
+def as_spaced(prompt: Prompt, region: Region) -> str:
+    """The region's message. For one in a JSON string, escaped white space is made plain to see."""
+    text = prompt.messages[region.message].content
+    return _unescaped_space(text) if region.coding == "escaped" else text
+
+
+@lru_cache(maxsize=4)
+def _unescaped_space(text: str) -> str:
+    return _ESCAPE.sub(lambda found: _ESCAPED_SPACE.get(found[0], found[0]), text)
+
+
+def runs(prompt: Prompt, regions: Iterable[Region]) -> list[Region]:
+    """One message's regions in order, with sentences that follow each other made one."""
+    joined: list[Region] = []
+    for region in regions:
+        last = joined[-1] if joined else None
+        both = last and last.is_sentence and region.is_sentence
+        if last and both and not as_spaced(prompt, region)[last.end : region.start].strip():
+            joined[-1] = last._replace(end=region.end, body_end=region.body_end)
+        else:
+            joined.append(region)
+    return joined
+
+
 def worded(regions: Iterable[Region]) -> list[Region]:
     """The regions that make up a block's text: its values, or failing those the derived words."""
     regions = list(regions)
@@ -47,7 +92,7 @@ def outermost(regions: Iterable[Region]) -> list[Region]:
     if len(regions) < 2:
         return regions
     kept: list[Region] = []
-    for region in sorted(regions, key=lambda item: (item.message, item.start, -item.end)):
+    for region in sorted(regions, key=lambda r: (r.message, r.start, -r.end, r.is_sentence)):
         if not kept or region.message != kept[-1].message or region.end > kept[-1].end:
             kept.append(region)
     return kept

@@ -98,10 +98,8 @@ def _member_regions(prompt: Prompt, span: FieldSpan, name: str) -> list[Region]:
     start, end = trimmed(text, span.start, span.end)
     if decoded(text[start:end]) is None:
         return []
-    return [
-        _json_region(text, span.message, member.start, member.value_start, member.end)
-        for member in find_members(text, start, span.name, name)
-    ]
+    members = find_members(text, start, span.name, name)
+    return [_json_region(text, span.message, *member) for member in members]
 
 
 def _json_region(text: str, message: int, start: int, value_start: int, end: int) -> Region:

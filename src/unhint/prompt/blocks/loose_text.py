@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from unhint.core import Span
 from unhint.patterns import lazy_pattern
-from unhint.prompt.blocks.outline import Outline
+from unhint.prompt.blocks.outline import Outline, live_outlines
 from unhint.prompt.blocks.structure import BLANK, FIELD, LINE, Part, has_field, with_owners
 from unhint.prompt.sentence_ends import split_sentences
-from unhint.prompt.spans import Range, between, trimmed
+from unhint.prompt.spans import Prompt, Range, between, trimmed
 
 REST_OF = "rest of "
 _PLACES = {
@@ -31,6 +32,16 @@ def quoted_text(outline: Outline) -> Named:
     # Without a template, only the closing that all cases share is known to be its prose.
     unknown = ((0, len(outline.text) - outline.closing),) if outline.closing else ()
     return _quoted_text(outline.text, tuple(outline.parts()), (*outline.examples, *unknown))
+
+
+def known_prose(prompt: Prompt) -> dict[str, list[Span]]:
+    """The prose that is known to be the template's. A name means the last message that has it."""
+    return {
+        name: [outline.span(*found) for found in ranges]
+        for outline in (live_outlines(prompt) if prompt.templated or prompt.closing else ())
+        if prompt.templated or outline.closing
+        for name, ranges in quoted_text(outline).items()
+    }
 
 
 @lru_cache(maxsize=64)

@@ -8,9 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
+from unhint.core import Span
+from unhint.prompt.blocks.block import Region, as_spaced
 from unhint.prompt.blocks.examples import inline_examples
 from unhint.prompt.blocks.long_labels import lengthened
 from unhint.prompt.blocks.structure import BLANK, FIELD, Part, has_field, parse
+from unhint.prompt.json_members import find_strings
 from unhint.prompt.spans import (
     SYSTEM_ROLES,
     VALUE_FORMS,
@@ -18,7 +21,6 @@ from unhint.prompt.spans import (
     LongLabels,
     Prompt,
     Range,
-    Span,
     question_index,
     trimmed,
 )
@@ -50,6 +52,12 @@ class Outline:
         if before < 0:
             return position - self.offset
         return self.places[before] + 1 + position - self.values[before].end
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(self.message, self.real(start), self.real(end))
+
+    def region(self, part: Part) -> Region:
+        return Region(*self.span(part.start, part.end), *self.span(*part[4:])[1:])
 
     def values_in(self, start: int, end: int) -> list[FieldSpan]:
         return self.values[bisect_left(self.places, start) : bisect_left(self.places, end)]
@@ -123,6 +131,46 @@ def example_turns(prompt: Prompt) -> set[int]:
         for message, start, end in prompt.examples
         if start == 0 and end == len(prompt.messages[message].content)
     }
+
+
+def example_spans(prompt: Prompt) -> list[Span]:
+    """All the few-shot text: whole turns, and examples written into a message."""
+    if not prompt.templated:
+        return list(prompt.examples)
+    outlines = live_outlines(prompt)
+    outlines += [
+        value_outline(prompt, value)
+        for outline in outlines
+        for value in outline.values
+        if fills_message(prompt, value)
+    ]
+    inline = (outline.span(*found) for outline in outlines for found in outline.examples)
+    return sorted({*prompt.examples, *inline})
+
+
+def value_outlines(prompt: Prompt, outline: Outline) -> list[Outline]:
+    return [value_outline(prompt, value) for value in outline.values if value.form == "text"]
+
+
+def enclosures(prompt: Prompt, message: int) -> list[Region]:
+    """What may hold a sentence: the values, parts and JSON strings, the smallest first."""
+    outline, text = outline_of(prompt, message), prompt.messages[message].content
+    found = [Region.of(value.span) for value in outline.values if value.form != "escaped"]
+    for each in (outline, *value_outlines(prompt, outline)):
+        found += map(each.region, each.parts())
+    strings = [
+        Region(message, *((opening, end + 1) if key else (start, end)), start, end, "escaped")
+        for key, opening, start, end in find_strings(text, 0, len(text))
+    ]
+    strings += [
+        Region(*value.span, value.start + 1, value.end - 1, "escaped")
+        for value in outline.values
+        if value.form == "json" and text.startswith('"', value.start)
+    ]
+    for string in strings:
+        start, end = trimmed(as_spaced(prompt, string), string.body_start, string.body_end)
+        found.append(string._replace(body_start=start, body_end=end))
+    return sorted(found, key=lambda region: region.end - region.start)
 
 
 def value_outline(prompt: Prompt, value: FieldSpan | Span) -> Outline:

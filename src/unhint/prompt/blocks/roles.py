@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from unhint.core import Selector, SelectorKind, Span
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
 from unhint.prompt.blocks.find import (
@@ -13,14 +14,15 @@ from unhint.prompt.blocks.find import (
     block_names,
     find_block,
     question_outline,
-    resolve_name,
+    select,
 )
 from unhint.prompt.blocks.loose_text import placed_text, quoted_text, rests
+from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.options import is_options
 from unhint.prompt.blocks.outline import Outline, fills_message, live_outlines, value_outline
 from unhint.prompt.blocks.structure import BLANK, FIELD
 from unhint.prompt.field_names import ROW, covers, joint_members, joint_name, mixed_fields
-from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Span, between, question_index, trimmed
+from unhint.prompt.spans import SYSTEM_ROLES, Prompt, between, question_index, trimmed_span
 
 _Role = Literal["evidence", "instruction", "candidate"]
 
@@ -55,7 +57,7 @@ def role_of(prompts: Sequence[Prompt], names: Iterable[str], evidence: Iterable[
     role = _Census(list(prompts[:_WITNESSES])).role(names, resolved)
     if role == ("evidence" if resolved else "candidate"):
         return role
-    return _Census.of(prompts, resolved).role(names, resolved)
+    return _Census.of(prompts, resolved, names).role(names, resolved)
 
 
 @dataclass
@@ -74,10 +76,15 @@ class _Census:
     _blocks: dict[str, list[Block | None]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, prompts: Sequence[Prompt], evidence: Sequence[str]) -> _Census:
+    def of(
+        cls, prompts: Sequence[Prompt], evidence: Sequence[str], others: Sequence[str] = ()
+    ) -> _Census:
         census = cls(cases=len(prompts))
         shapes: set[tuple[str, ...]] = set()
         marked = [name for name in evidence if name[0] in "#<" or name.endswith(":")]
+        named = map(Selector.parse, (*evidence, *others))
+        sentences = [selector for selector in named if selector.kind is SelectorKind.SENTENCE]
+        held: Counter[tuple[bool, ...]] = Counter()
         for at, prompt in enumerate(prompts):
             leaves = field_leaves(prompt)
             pieces = _pieces(prompt, marked) if marked or _is_unmarked(prompt, leaves) else {}
@@ -85,6 +92,10 @@ class _Census:
             if len(shapes) < _WITNESSES and (shape := (*leaves, *pieces)) not in shapes:
                 shapes.add(shape)
                 is_new = True
+            if sentences:  # which may be rare, or missing from few cases
+                has = tuple(select(prompt, sentence) is not None for sentence in sentences)
+                held[has] += 1
+                is_new |= held[has] <= _WITNESSES
             if is_new or at < _WITNESSES:
                 census.witnesses.append(prompt)
         return census
@@ -192,10 +203,12 @@ class _Census:
 
     def holds_case_text(self, name: str) -> bool:
         blocks = self.blocks(name)
+        if any(block and block.kind == "examples" for block in blocks):
+            return False
         if len({block and block.text for block in blocks}) > 1:
             return True
         return any(
-            _shows_field(prompt, Span(*region[:3]))
+            _shows_field(prompt, region.span)
             for prompt, block in zip(self.witnesses, blocks, strict=True)
             if block
             for region in block.regions
@@ -204,12 +217,10 @@ class _Census:
 
 def _shows_field(prompt: Prompt, region: Span) -> bool:
     """A value that is the whole question has instructions of its own, and does not count."""
-    for span in prompt.fields:
-        if span.message == region.message and span.start < region.end and region.start < span.end:
-            text = prompt.messages[span.message].content
-            if not fills_message(prompt, Span(span.message, *trimmed(text, span.start, span.end))):
-                return True
-    return False
+    return any(
+        field.span.overlaps(region) and not fills_message(prompt, trimmed_span(prompt, field.span))
+        for field in prompt.fields
+    )
 
 
 def _is_unmarked(prompt: Prompt, leaves: dict[str, bool]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from unhint.core import SelectorKind
 from unhint.prompt.blocks.find import SYSTEM, question_outline
 from unhint.prompt.blocks.loose_text import placed_text, quoted_text
 from unhint.prompt.blocks.outline import outline_of
@@ -13,7 +14,7 @@ from unhint.prompt.field_names import joint_name
 from unhint.prompt.recover.messages import prompt_from_messages
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
 
-EXAMPLES = "examples"
+EXAMPLES = SelectorKind.EXAMPLES.value
 OTHER_TEXT = "other text"
 
 

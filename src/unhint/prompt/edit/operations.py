@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from unhint.core import Message, Request
+from unhint.core import Message, Request, Selector
 from unhint.errors import InputError
 from unhint.prompt.blocks.block import Block, Region, body_of, outermost, worded
-from unhint.prompt.blocks.find import find_block
+from unhint.prompt.blocks.find import select, selected
 from unhint.prompt.blocks.outline import Outline, outline_of, value_outline
 from unhint.prompt.edit.frames import with_frames, without_members
+from unhint.prompt.edit.spacing import sentence_cuts
 from unhint.prompt.field_names import covers, joint_members, joint_name, mixed_fields
 from unhint.prompt.json_members import decoded, escape
-from unhint.prompt.sentence_ends import split_sentences
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
 from unhint.prompt.template.values import to_json
 
@@ -33,49 +33,24 @@ class Edit(NamedTuple):
     order: int = 0  # among insertions at one place
 
 
-def drop(prompt: Prompt, names: Iterable[str]) -> tuple[Edit, ...]:
-    """Removes the blocks, and the labels, headings and tags that this leaves empty."""
-    blocks = _found(prompt, names)
+def drop(prompt: Prompt, selectors: Iterable[Selector]) -> tuple[Edit, ...]:
+    """Removes what is selected, and the labels, headings and tags that this leaves empty."""
+    blocks = selected(prompt, selectors)
     return _edits(prompt, blocks, {region: "" for block in blocks for region in block.regions})
 
 
-def replace(prompt: Prompt, texts: Mapping[str, str]) -> tuple[Edit, ...]:
+def replace(prompt: Prompt, texts: Mapping[Selector, str]) -> tuple[Edit, ...]:
     """Swaps each block's body for another text, under the same heading or label."""
-    blocks = _found(prompt, texts)
+    blocks = {block: text for each, text in texts.items() if (block := select(prompt, each))}
     bodies: dict[Region, str] = {}
-    for block in blocks:
-        text = texts[block.name]
+    for block, text in blocks.items():
         old = list(dict.fromkeys(body_of(prompt, region) for region in worded(block.regions)))
         # A block in several places takes a line in each, or else stands in the first alone.
         lines = text.split("\n")
         new = dict(zip(old, lines if len(lines) == len(old) else [text], strict=False))
         bodies |= dict.fromkeys(block.regions, "")
         bodies |= {region: new.get(body_of(prompt, region), "") for region in worded(block.regions)}
-    return _edits(prompt, blocks, bodies)
-
-
-def drop_sentences(prompt: Prompt, name: str, positions: Iterable[int]) -> tuple[Edit, ...]:
-    """Removes sentences by their place in `split_sentences(block.text)`, counted from 0."""
-    block = find_block(prompt, name)
-    if block is None:
-        return ()
-    sentences = split_sentences(block.text)
-    wanted = set(positions)
-    cuts = [sentence for at, sentence in enumerate(sentences) if at in wanted]
-    if len(cuts) == len(sentences):
-        return drop(prompt, [name])
-    shortened: dict[str, str] = {}
-    bodies: dict[Region, str] = {}
-    offset = 0
-    for region in worded(block.regions):
-        body = body_of(prompt, region)
-        if body not in shortened:
-            inside = [(start - offset, end - offset) for start, end in cuts]
-            shortened[body] = _without(body, between(inside, 0, len(body)))
-            offset += len(body) + 1
-        if shortened[body] != body:
-            bodies[region] = shortened[body]
-    return _edits(prompt, [], bodies)
+    return _edits(prompt, list(blocks), bodies)
 
 
 def apply(request: Request, edits: Iterable[Edit]) -> Request:
@@ -115,43 +90,26 @@ def _edited(text: str, edits: Sequence[Edit]) -> str:
     return "".join(pieces)
 
 
-def _found(prompt: Prompt, names: Iterable[str]) -> list[Block]:
-    return [block for name in names if (block := find_block(prompt, name))]
-
-
-def _without(text: str, kept: Sequence[Range]) -> str:
-    """The kept stretches, joined by the wider of the gaps that met at each cut."""
-    result = ""
-    pending = ""
-    for start, end in kept:
-        piece = text[start:end]
-        words = piece.strip()
-        leading = piece[: len(piece) - len(piece.lstrip())]
-        pending = max(pending, leading, key=lambda gap: (gap.count("\n"), bool(gap)))
-        if words:
-            result += (pending if result or start == 0 else "") + words
-            pending = piece[len(piece.rstrip()) :]
-    return result + (pending if kept and kept[-1][1] == len(text) and result else "")
-
-
 def _edits(
     prompt: Prompt, blocks: Sequence[Block], bodies: Mapping[Region, str]
 ) -> tuple[Edit, ...]:
     """Gives each region its new body. One whose body is empty is dropped whole."""
     _check_separable(prompt, blocks)
     swaps: list[Edit] = []
-    cuts: dict[int, list[Range]] = {}
+    cuts: dict[int, list[Region]] = {}
     for region in outermost(bodies):
         last = swaps[-1] if swaps else None
         straddles = last and last.message == region.message and region.body_start < last.end
         if (body := bodies[region]) and not straddles:
             swaps.append(_swap(prompt, region, body))
         else:
-            cuts.setdefault(region.message, []).append((region.start, region.end))
+            cuts.setdefault(region.message, []).append(region)
     edits = list(swaps)
-    for message, ranges in cuts.items():
+    for message, regions in cuts.items():
         text = prompt.messages[message].content
-        ranges = _framed(prompt, message, merged(ranges))
+        ranges, complete = sentence_cuts(prompt, message, [r for r in regions if r.is_sentence])
+        ranges += [(r.start, r.end) for r in regions if not r.is_sentence]
+        ranges = merged([*_framed(prompt, message, merged(ranges)), *complete])
         if not any(text[start:end].strip() for start, end in between(ranges, 0, len(text))):
             if message == question_index(prompt.messages):
                 names = ", ".join(f"'{block.name}'" for block in blocks)

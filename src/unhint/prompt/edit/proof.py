@@ -8,14 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from unhint.core import Message, Request
+from unhint.core import Message, Request, Selector
 from unhint.errors import UnhintError
 from unhint.patterns import lazy_pattern
-from unhint.prompt.blocks.block import Region, outermost
-from unhint.prompt.blocks.find import find_block
-from unhint.prompt.edit.allowed_frames import closing_margin, opening_margin
+from unhint.prompt.blocks.block import Region, as_spaced, outermost, runs
+from unhint.prompt.blocks.find import selected
+from unhint.prompt.blocks.outline import enclosures
+from unhint.prompt.edit.allowed_frames import closing_margin, opening_margin, sentence_margins
 from unhint.prompt.edit.operations import Edit
-from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
+from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, padded, trimmed
 
 _settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
@@ -36,34 +37,36 @@ class _Window(NamedTuple):
     regions: tuple[Region, ...]
 
 
-def prove(original: Request, edited: Request, prompt: Prompt, names: Iterable[str]) -> Proof:
-    """Raises ProofError unless the requests are equal outside the blocks and their frames."""
-    names = list(names)
+def prove(
+    original: Request, edited: Request, prompt: Prompt, selectors: Iterable[Selector]
+) -> Proof:
+    """Raises ProofError unless the requests are equal outside what is selected and its frames."""
+    selectors = list(selectors)
     _check_settings(original, edited)
     if original.messages != prompt.messages:
         raise ProofError("the baseline request is not the rendered prompt")
-    blocks = [block for name in names if (block := find_block(prompt, name))]
-    regions = outermost(region for block in blocks for region in block.regions)
-    changes: list[dict[str, Any]] = []
-    left = list(reversed(edited.messages))
-    missing = len(original.messages) - len(left)
-    for at, message in enumerate(original.messages):
-        own = [region for region in regions if region.message == at]
-        if not own and left and left[-1] == message:
-            left.pop()
-            continue
-        windows = _windows(prompt, at, own)
-        found = None
-        if missing > 0 and own and (found := _changes(message.content, "", windows)) is not None:
-            missing -= 1
-        elif left and left[-1].role == message.role:
-            found = _changes(message.content, left.pop().content, windows)
-        if found is None:
-            raise ProofError(f"message {at + 1} differs outside {', '.join(names)}")
-        changes += [_change(at, message.content, *change) for change in found]
-    if left:
+    missing = len(original.messages) - len(edited.messages)
+    if missing < 0:
         raise ProofError("the edited request has a message that the original lacks")
-    return _proof(original, edited, changes)
+    regions = outermost(region for block in selected(prompt, selectors) for region in block.regions)
+    to_come = {region.message for region in regions}
+    # A selected turn may be gone or reworded, so each count of turns gone so far is followed up.
+    readings: dict[int, list[dict[str, Any]]] = {0: []}
+    for at, (role, text) in enumerate(original.messages):
+        windows = _windows(prompt, at, runs(prompt, (r for r in regions if r.message == at)))
+        to_come.discard(at)
+        earlier, readings = readings, {}
+        for gone, changes in earlier.items():
+            new = edited.messages[at - gone : at - gone + 1]
+            becomes = {gone + 1: ""} if windows and gone < missing else {}
+            if new and new[0].role == role and missing - gone <= len(to_come):
+                becomes[gone] = new[0].content
+            for count, content in becomes.items():
+                if (found := _changes(text, content, windows)) is not None:
+                    readings[count] = changes + [_change(at, text, *each) for each in found]
+        if not readings:
+            raise ProofError(f"message {at + 1} differs outside {', '.join(map(str, selectors))}")
+    return _proof(original, edited, readings[missing])
 
 
 def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Proof:
@@ -151,11 +154,20 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
         shared = "#" in before and _shares_section(prompt, region, walls[wall : wall + 1])
         start = region.start - opening_margin(before, headings=not shared)
         end = region.end + closing_margin(text[region.end : ceiling])
+        if region.is_sentence:
+            left, right = padded(as_spaced(prompt, region), region.start, region.end)
+            start, end = min(start, max(floor, left)), max(end, min(ceiling, right))
         if windows and start <= windows[-1].end:
             windows[-1] = _Window(windows[-1].start, end, (*windows[-1].regions, region))
         else:
             windows.append(_Window(start, end, (region,)))
-    return windows
+    if not any(region.is_sentence for region in regions):
+        return windows
+    holders = enclosures(prompt, message)
+    return [
+        _Window(*sentence_margins(prompt, (start, end), own, holders), own)
+        for start, end, own in windows
+    ]
 
 
 def _shares_section(prompt: Prompt, region: Region, next_walls: Sequence[Range]) -> bool:

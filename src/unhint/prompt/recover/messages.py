@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from unhint.core import Fields, Message
+from unhint.core import Fields, Message, Span
 from unhint.prompt.blocks.examples import inline_examples
 from unhint.prompt.blocks.find import question_outline
 from unhint.prompt.blocks.long_labels import Parsed, learn_long_labels
@@ -18,7 +18,7 @@ from unhint.prompt.recover.variables import (
     locate,
     texts_of,
 )
-from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, Span, between, question_index
+from unhint.prompt.spans import SYSTEM_ROLES, FieldSpan, Prompt, between, question_index
 
 _SAMPLE_SIZE = 60
 _NO_VARIABLES: Fields = {}

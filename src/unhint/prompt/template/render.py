@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from jinja2 import TemplateSyntaxError, UndefinedError, nodes
 
-from unhint.core import Fields, Message
+from unhint.core import Fields, Message, Span
 from unhint.errors import InputError
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.structure import FIELD, parse
-from unhint.prompt.spans import FieldSpan, Prompt, Span
+from unhint.prompt.spans import FieldSpan, Prompt
 from unhint.prompt.template import limits
 from unhint.prompt.template.sandbox import Guards, RowContext, Sandbox
 from unhint.prompt.template.tracing import CLOSE, Mark, Tracer
