@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from unhint.language import WORDS, any_of
 from unhint.patterns import lazy_pattern
 
 BULLET = r"(?:[-*+•>]|\d{1,3}[.)]|\(?[A-Za-z]\)|[A-Z]\.)"
@@ -12,6 +13,10 @@ LABEL = (
     r"(?:：(?:\*\*|__)?|:(?:\*\*|__)?(?!\S))"
 )
 TAG = r"</?[^\W\d][\w.:-]{0,63}+(?:[ \t][^<>\n]{0,500}+)?>"
+PAIRS = [
+    *((mark, mark) for mark in ('"""', "'''", "```", "**", '"', "'", "`", "*")),
+    *("()", "[]", "“”", "‘’", "«»", "「」", "（）"),
+]
 
 BANNER = (
     r"(?:(?:={2,}+|-{3,}+)[ ]?+[^\W\d_][\w ]{0,40}+(?:={2,}+|-{3,}+)|\[[A-Z][A-Z_ ]{2,40}+\]"
@@ -25,30 +30,10 @@ BANNER_END = (
 
 _MAX_WORDS = 5
 _MAX_UNSPACED_LENGTH = 12
-_UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")
-_UNSPACED_PROSE = lazy_pattern(r"请|請|以下|下面|下列|如下|ください|次の")
-_RUSSIAN_COMMAND = lazy_pattern(r"\w{2,}(?:ите|йте|ьте|уй)$")
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_COMMANDS = word_set(
-    "analyse analyze assess assume calculate choose classify compare consider decide describe "
-    "determine do don't evaluate explain extract find give identify ignore pick provide read "
-    "remember reply respond rewrite say select solve summarise summarize tell think translate "
-    "write выбери напиши объясни ответь определи оцени переведи прочитай прочти реши учти"
-)
-# Each is a noun in `Answer options:` and a command in `Answer the question:`.
-_NOUNS_OR_COMMANDS = word_set(
-    "answer check complete correct grade judge label list look note output rate return review "
-    "score state use"
-)
-_AFTER_A_COMMAND = word_set("a all an as at each in it my only that the these this using with yes")
-_PROSE_WORDS = word_set(
-    "are below following follows here is must please should you вот ниже пожалуйста"
-)
+UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")
+_UNSPACED_PROSE = lazy_pattern(any_of(WORDS.unspaced_prose))
+_COMMAND = lazy_pattern(any_of(WORDS.commands + WORDS.command_forms))
+_AFTER_A_COMMAND = lazy_pattern(any_of(WORDS.after_a_command))
 
 
 @lru_cache(maxsize=4096)
@@ -57,11 +42,9 @@ def is_label(text: str) -> bool:
     words = text.casefold().split()
     if not 0 < len(words) <= _MAX_WORDS or text.count("(") != text.count(")"):
         return False
-    if _UNSPACED.search(text):
+    if UNSPACED.search(text):
         return len(text) <= _MAX_UNSPACED_LENGTH and not _UNSPACED_PROSE.search(text)
     first, second = words[0], "".join(words[1:2])
-    if first in _COMMANDS or _RUSSIAN_COMMAND.match(first) or _PROSE_WORDS.intersection(words):
+    if _COMMAND.fullmatch(first) or any(word in WORDS.prose_words for word in words):
         return False
-    return not (
-        first in _NOUNS_OR_COMMANDS and (second in _AFTER_A_COMMAND or second.endswith("ly"))
-    )
+    return not (first in WORDS.nouns_or_commands and _AFTER_A_COMMAND.fullmatch(second))

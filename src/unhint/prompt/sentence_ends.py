@@ -2,8 +2,9 @@
 
 import re
 
+from unhint.language import WORDS
 from unhint.patterns import lazy_pattern
-from unhint.prompt.labels import BULLET, word_set
+from unhint.prompt.labels import BULLET
 from unhint.prompt.spans import Range, trimmed
 
 _CLOSERS = "\"'”’»)\\]」』）*_"
@@ -17,18 +18,6 @@ _STARTS_ITEM = lazy_pattern(rf"[ \t]*{BULLET}\s")
 _INITIALS = lazy_pattern(r"(?:[^\W\d_]\.)+[^\W\d_]")
 _LOOK_BACK = 24
 _WRAPPED_LINE_LENGTH = 60
-
-# These lead on to something, so a capital after them starts no sentence.
-_LEADING = word_set(
-    "approx ca cf dr e.g eq fig figs i.e mr mrs ms prof st vs z.b bzw "
-    "т т.е т.к т.н е к напр см ср рис табл ул им проф"
-)
-# These often end a sentence as well: only a capital after them starts one.
-_TRAILING = word_set(
-    "al avg co corp dept est etc inc incl jr ltd max min no nos p pp resp sec sr vol "
-    "jan feb mar apr jun jul aug sep sept oct nov dec "
-    "г гг д др коп млн млрд п пр руб стр тыс чел"
-)
 
 
 def split_sentences(text: str) -> list[Range]:
@@ -56,11 +45,11 @@ def _ends_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
         return False
     last = _LAST_WORD.search(text, max(start, boundary.start() - _LOOK_BACK), boundary.start())
     word = last[0] if last else ""
-    if word.casefold() in _LEADING:
+    if word.casefold() in WORDS.leading_abbreviations:
         return False
     if len(word) == 1 and word.isupper():
         return not _is_initial(text, start, boundary.start() - 1)
-    if word.casefold() in _TRAILING or _INITIALS.fullmatch(word):
+    if word.casefold() in WORDS.trailing_abbreviations or _INITIALS.fullmatch(word):
         return following.isupper()
     return True
 
@@ -68,7 +57,7 @@ def _ends_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
 def _is_initial(text: str, start: int, at: int) -> bool:
     """`J. Smith` and `Dr. J. Smith`, but not `variant B. It won`."""
     before = text[max(start, at - _LOOK_BACK) : at].split()
-    return not before or before[-1].endswith(".") or before[-1] in ("by", "and", "from", "with")
+    return not before or before[-1].endswith(".") or before[-1] in WORDS.before_an_initial
 
 
 def _is_wrap(text: str, at: int) -> bool:

@@ -5,19 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from unhint.language import WORDS, any_of
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.structure import LINE, Part, has_field, with_owners
 from unhint.prompt.spans import LongLabels, Range
 
 _SENTENCE_END = lazy_pattern(r"""[.!?。！？]["'”»)]?\Z""")
 _DOCUMENT = lazy_pattern(
-    r"(?i)\b(?:context|passage|document|article|text|story|evidence|background|excerpt|abstract"
-    r"|transcript|dialogue|conversation|контекст|текст|документы?|статья|отрывок)s?\b"
-    r"(?:\(s\))?:|上下文|文章|背景|材料"
+    rf"(?i)\b(?:{any_of(WORDS.document_labels)})s?\b(?:\(s\))?:"
+    rf"|{any_of(WORDS.unspaced_document_labels)}"
 )
-_QUESTION = lazy_pattern(
-    r"(?i)(?:\b(?:q|question|query|claim|statement|hypothesis|вопрос|утверждение)|问题):"
-)
+_QUESTION = lazy_pattern(rf"(?i)(?:{any_of(WORDS.question_labels)}):")
 
 
 class Parsed(NamedTuple):

@@ -1,12 +1,11 @@
 """Tells the options of a multiple-choice question, without which no model can answer."""
 
+from unhint.language import WORDS, any_of
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.spans import Prompt
 
-_NAME = lazy_pattern(
-    r"(?i)(?:[#< ]*|.*\.)(?:(?:answer[ _])?(?:options|choices)|варианты(?:[ _]ответа)?)[:>]?"
-)
+_NAME = lazy_pattern(rf"(?i)(?:[#< ]*|.*\.)(?:{any_of(WORDS.option_labels)})[:>]?")
 # `A:` and `B:` alone may be two speakers.
 _LETTERED = lazy_pattern(
     r"(?m)^[ \t]*+\(?A(?:[).] .*\n\s*+\(?B[).] |: .*\n\s*+B: .*\n\s*+C: ).*"

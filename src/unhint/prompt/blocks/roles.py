@@ -205,7 +205,7 @@ class _Census:
         blocks = self.blocks(name)
         if any(block and block.kind == "examples" for block in blocks):
             return False
-        if len({block and block.text for block in blocks}) > 1:
+        if len({block and (block.kind, block.text) for block in blocks}) > 1:
             return True
         return any(
             _shows_field(prompt, region.span)

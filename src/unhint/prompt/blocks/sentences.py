@@ -14,7 +14,7 @@ from unhint.prompt.blocks.loose_text import known_prose
 from unhint.prompt.blocks.outline import example_spans, fills_message
 from unhint.prompt.blocks.sentence_names import Wording, sentence_selector
 from unhint.prompt.json_members import find_strings, positions, unescape
-from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL, TAG, is_label
+from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL, PAIRS, TAG, is_label
 from unhint.prompt.sentence_ends import split_sentences
 from unhint.prompt.spans import Prompt, Range, between, trimmed, trimmed_span
 
@@ -30,7 +30,7 @@ _SECOND_OPTION = lazy_pattern(r"(?m)^[ \t]*B\. ")
 _LINE_END = lazy_pattern(r"[ \t\r]*+(?:\n|\Z)")
 _INTRODUCTION = lazy_pattern(r'(?<!"):[*_]*+\s++|：\s*+|[(“«「]|(?<=\s)"')
 _CELL = lazy_pattern(r"[^|]+")
-_PAIRS = [*((mark, mark) for mark in ('"""', "**", '"')), "()", "“”", "«»", "「」"]
+_PAIRS = [pair for pair in PAIRS if pair[0] not in ("'", "‘", "*")]  # these also stand alone
 _WRAPPING = "\"'“”‘’«»「」()*_"
 
 
@@ -63,6 +63,9 @@ class _Written(NamedTuple):
     label: str | None = None
     is_table_row: bool = False
 
+    def moved(self, by: int) -> _Written:
+        return _Written(self.start + by, self.named + by, self.body + by, self.end + by, *self[4:])
+
 
 class _Passage(NamedTuple):
     """Text that is split by itself: a message, a value, a JSON string or a table's cell."""
@@ -74,9 +77,9 @@ class _Passage(NamedTuple):
     key: str | None = None
 
     def region(self, start: int, body: int, body_end: int, end: int) -> Region:
-        places = (self.positions[at] for at in (start, end, body, body_end))
-        coding = "escaped" if self.escaped else "plain"
-        return Region(self.message, *places, coding=coding, is_sentence=True)  # type: ignore[misc, arg-type]
+        at = self.positions
+        places = at[start], at[end], at[body], at[body_end]
+        return Region(self.message, *places, "escaped" if self.escaped else "plain", True)
 
 
 def sentences_of(prompt: Prompt, block: Block) -> list[Sentence]:
@@ -165,8 +168,7 @@ def _split(text: str, escaped: bool) -> tuple[_Written, ...]:
     for start, end in between((wall.span() for wall in walls), 0, len(text)):
         piece = text[start:end]
         for first, last in split_sentences(piece):
-            written = _written(piece, first, last, lettered)
-            found.append(_Written(*(start + at for at in written[:4]), *written[4:]))  # type: ignore[arg-type]
+            found.append(_written(piece, first, last, lettered).moved(start))
     return tuple(each for each in found if not _SYNTAX.match(text, each.body, each.end))
 
 

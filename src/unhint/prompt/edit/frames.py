@@ -5,16 +5,12 @@ from functools import lru_cache
 
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.structure import BLANK, FIELD, Part
-from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL_WORDS, is_label
+from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL_WORDS, PAIRS, is_label
 from unhint.prompt.spans import Range, merged
 
 _GONE = "\0"
 _REACH = 120  # how far along its line a cut looks for a frame
 _SEPARATOR = r"(?:[,;|·，、；]|(?<=[ \t])[-–—/](?=[ \t]))"
-_PAIRS = [
-    *((mark, mark) for mark in ('"""', "'''", "```", "**", '"', "'", "`", "*")),
-    *("()", "[]", "“”", "‘’", "«»", "「」", "（）"),
-]
 
 _EMPTIED = lazy_pattern(rf"[\s{BLANK}]*+{_GONE}[\s{BLANK}{_GONE}]*+\.?")
 _SAME_LINE_GAP = lazy_pattern(rf"[ \t{BLANK}]*+{_SEPARATOR}?[ \t{BLANK}]*+")
@@ -119,7 +115,7 @@ def _emptied_parts(text: str, parts: Sequence[Part], cuts: Sequence[Range]) -> l
 def _widened(text: str, start: int, end: int) -> Range:
     """The cut with the innermost quotes, label or bullet on its line that it leaves empty."""
     before, after = _before(text, start), _after(text, end)
-    for opening, closing in _PAIRS:
+    for opening, closing in PAIRS:
         if before.endswith(opening) and after.startswith(closing):
             return start - len(opening), end + len(closing)
     if _fills_lines(text, start, end):

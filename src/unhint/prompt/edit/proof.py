@@ -140,6 +140,7 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
         return []
     text = prompt.messages[message].content
     walls = _walls(prompt, message, regions)
+    holders = enclosures(prompt, message) if any(r.is_sentence for r in regions) else None
     windows: list[_Window] = []
     wall = 0
     for at, region in enumerate(regions):
@@ -150,9 +151,10 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
             walls[wall][0] if wall < len(walls) else len(text),
             regions[at + 1].start if at + 1 < len(regions) else len(text),
         )
-        before = text[floor : region.start]
+        opening = _opening(text, floor, region, holders or ())
+        before = text[floor:opening]
         shared = "#" in before and _shares_section(prompt, region, walls[wall : wall + 1])
-        start = region.start - opening_margin(before, headings=not shared)
+        start = opening - opening_margin(before, headings=not shared)
         end = region.end + closing_margin(text[region.end : ceiling])
         if region.is_sentence:
             left, right = padded(as_spaced(prompt, region), region.start, region.end)
@@ -161,13 +163,21 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
             windows[-1] = _Window(windows[-1].start, end, (*windows[-1].regions, region))
         else:
             windows.append(_Window(start, end, (region,)))
-    if not any(region.is_sentence for region in regions):
+    if holders is None:
         return windows
-    holders = enclosures(prompt, message)
     return [
         _Window(*sentence_margins(prompt, (start, end), own, holders), own)
         for start, end, own in windows
     ]
+
+
+def _opening(text: str, floor: int, region: Region, holders: Sequence[Region]) -> int:
+    """A value opens a line of its own, so a heading in it may frame the sentence below."""
+    for holder in holders if region.is_sentence else ():
+        if floor <= holder.start == holder.body_start and holder.span.holds(region.span):
+            before = text[holder.start : region.start]
+            return holder.start if opening_margin(before) == len(before) else region.start
+    return region.start
 
 
 def _shares_section(prompt: Prompt, region: Region, next_walls: Sequence[Range]) -> bool:

@@ -11,6 +11,7 @@ from unhint.core import Fields, as_text
 from unhint.patterns import lazy_pattern
 from unhint.prompt.field_names import ROW, member_name
 from unhint.prompt.json_members import escape, find_objects
+from unhint.prompt.labels import UNSPACED
 from unhint.prompt.spans import FieldSpan, Form
 
 _DISTINCTIVE_LENGTH = 16
@@ -20,7 +21,6 @@ _MAX_DEPTH = 6
 _CONTEXT = 80
 _ANCHOR_LENGTHS = (16, 8, 4)
 _AGREEMENT = 0.9
-_UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u4e00-\u9fff]")
 _LETTER = lazy_pattern(r"[^\W\d_]")
 _NAMED_BEFORE = lazy_pattern(
     r"(?:([\w -]+)[*\"]*\s?[:：=][*]*\s*\"?|^#+ ([\w -]+)\s+|<([\w-]+)>\s*)\Z", re.MULTILINE
@@ -133,7 +133,7 @@ def learn_habit(name: str, sample: Sample) -> Habit | None:
 
 def is_distinctive(value: str) -> bool:
     """Whether the value is too long to stand in a prompt by chance."""
-    if _UNSPACED.search(value, 0, _DISTINCTIVE_LENGTH):
+    if UNSPACED.search(value, 0, _DISTINCTIVE_LENGTH):
         return len(value) >= _UNSPACED_DISTINCTIVE_LENGTH
     words = " " in value or "\n" in value
     return len(value) >= (_DISTINCTIVE_LENGTH if words else 2 * _DISTINCTIVE_LENGTH)
@@ -208,7 +208,7 @@ def _occurrences(stretches: Sequence[Stretch], value: str, form: Form) -> Iterat
 
 def _runs_on(edge: str, beyond: str) -> bool:
     """Whether a word or a number goes on past the value's edge: `ship` in `no_ship`, 7 in 0.7."""
-    if not beyond or not edge.isalnum() or _UNSPACED.match(edge) or _UNSPACED.match(beyond):
+    if not beyond or not edge.isalnum() or UNSPACED.match(edge) or UNSPACED.match(beyond):
         return False
     if beyond[0].isalnum() or beyond[0] == "_":
         return True
