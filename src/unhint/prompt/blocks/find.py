@@ -22,7 +22,6 @@ from unhint.prompt.blocks.outline import (
     live_outlines,
     outline_of,
     value_outline,
-    value_outlines,
 )
 from unhint.prompt.blocks.sentences import sentence_regions
 from unhint.prompt.blocks.structure import Part, has_field
@@ -132,7 +131,7 @@ def _part_regions(prompt: Prompt, name: str) -> list[Region]:
     found = [(o, part) for o in outlines for part in o.parts() if part.name == name]
     if not found and name not in prompt.case_parts:
         word = name.strip(MARKUP).partition(" ")[0]
-        inner = [o for each in outlines for o in value_outlines(prompt, each) if word in o.text]
+        inner = [o for _, o in _value_outlines(prompt, outlines) if word in o.text]
         return [o.region(part) for o in inner for part in o.parts() if part.name == name]
     # The occurrences that hold the case win over their namesakes in instructions.
     live = [
@@ -151,13 +150,18 @@ def _stands_in(outline: Outline, part: Part) -> bool:
     return part.body_end - part.body_start == 1 and [v.form for v in values] == ["absent"]
 
 
+def _value_outlines(prompt: Prompt, outlines: Iterable[Outline]) -> list[tuple[str, Outline]]:
+    values = (value for outline in outlines for value in outline.values if value.form == "text")
+    return [(value.name, value_outline(prompt, value)) for value in values]
+
+
 def _rest_regions(prompt: Prompt, name: str) -> Iterator[Region]:
-    for outline in live_outlines(prompt):
-        yield from _named_regions(outline, rests(outline), name)
-        for value in outline.values:
-            if value.form == "text":
-                inner = value_outline(prompt, value)
-                yield from _named_regions(inner, rests(inner, value.name), name)
+    outlines = live_outlines(prompt)
+    for owner, outline in (
+        *((None, each) for each in outlines),
+        *_value_outlines(prompt, outlines),
+    ):
+        yield from _named_regions(outline, rests(outline, owner), name)
 
 
 def _named_regions(outline: Outline, named: Named, name: str) -> list[Region]:

@@ -4,7 +4,7 @@ The cases of a suite mostly share one outline, so what is worked out from it is 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -148,15 +148,16 @@ def example_spans(prompt: Prompt) -> list[Span]:
     return sorted({*prompt.examples, *inline})
 
 
-def value_outlines(prompt: Prompt, outline: Outline) -> list[Outline]:
-    return [value_outline(prompt, value) for value in outline.values if value.form == "text"]
-
-
-def enclosures(prompt: Prompt, message: int) -> list[Region]:
-    """What may hold a sentence: the values, parts and JSON strings, the smallest first."""
-    outline, text = outline_of(prompt, message), prompt.messages[message].content
-    found = [Region.of(value.span) for value in outline.values if value.form != "escaped"]
-    for each in (outline, *value_outlines(prompt, outline)):
+def enclosures(prompt: Prompt, sentences: Sequence[Region]) -> list[Region]:
+    """What may hold these sentences of one message: values, parts and JSON strings."""
+    if not sentences:
+        return []
+    reach = sentences[0].span._replace(end=sentences[-1].end)
+    message, text = reach.message, prompt.messages[reach.message].content
+    outline = outline_of(prompt, message)
+    values = [value for value in outline.values if value.span.overlaps(reach)]
+    found = [Region.of(value.span) for value in values if value.form != "escaped"]
+    for each in (outline, *(value_outline(prompt, v) for v in values if v.form == "text")):
         found += map(each.region, each.parts())
     strings = [
         Region(message, *((opening, end + 1) if key else (start, end)), start, end, "escaped")
@@ -164,7 +165,7 @@ def enclosures(prompt: Prompt, message: int) -> list[Region]:
     ]
     strings += [
         Region(*value.span, value.start + 1, value.end - 1, "escaped")
-        for value in outline.values
+        for value in values
         if value.form == "json" and text.startswith('"', value.start)
     ]
     for string in strings:
@@ -206,8 +207,6 @@ def _template_examples(prompt: Prompt, outline: Outline) -> tuple[Range, ...]:
         for span in prompt.fields
         if span.form == "loop" and span.message == outline.message and span.end <= outline.real(end)
     ]
-    looped = all(
-        any(loop.start <= value.start and value.end <= loop.end for loop in loops)
-        for value in outline.values_in(start, end)
-    )
+    values = outline.values_in(start, end)
+    looped = all(any(loop.span.holds(value.span) for loop in loops) for value in values)
     return (found,) if looped else ()

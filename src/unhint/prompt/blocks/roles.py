@@ -9,14 +9,8 @@ from typing import Literal
 from unhint.core import Selector, SelectorKind, Span
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
-from unhint.prompt.blocks.find import (
-    SYSTEM,
-    block_names,
-    find_block,
-    question_outline,
-    select,
-)
-from unhint.prompt.blocks.loose_text import placed_text, quoted_text, rests
+from unhint.prompt.blocks.find import SYSTEM, block_names, find_block, question_outline, select
+from unhint.prompt.blocks.loose_text import Named, placed_text, quoted_text, rests
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.options import is_options
 from unhint.prompt.blocks.outline import Outline, fills_message, live_outlines, value_outline
@@ -252,7 +246,7 @@ def _pieces(prompt: Prompt, marked_evidence: Sequence[str]) -> dict[str, str]:
     return pieces
 
 
-def _finest(outline: Outline, loose: dict[str, list[tuple[int, int]]]) -> dict[str, str]:
+def _finest(outline: Outline, loose: Named) -> dict[str, str]:
     parts = [part for part in outline.parts() if part.name]
     named = dict(loose)
     for part, following in zip(parts, [*parts[1:], None], strict=False):

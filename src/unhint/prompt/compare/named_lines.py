@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from unhint.core import SelectorKind
@@ -16,6 +17,8 @@ from unhint.prompt.spans import SYSTEM_ROLES, Prompt, Range, between, trimmed
 
 EXAMPLES = SelectorKind.EXAMPLES.value
 OTHER_TEXT = "other text"
+
+_START = attrgetter("start")
 
 
 class Piece(NamedTuple):
@@ -44,9 +47,7 @@ class Cutter:
         self._outline = outline = unmarked or outline_of(prompt, message)
         self.name = SYSTEM if role in SYSTEM_ROLES else OTHER_TEXT
         examples = [Part(EXAMPLES, "tag", *span, span[1], span[1]) for span in outline.examples]
-        parts = sorted(
-            (part for part in [*examples, *outline.parts()] if part.name), key=lambda p: p.start
-        )
+        parts = sorted((part for part in [*examples, *outline.parts()] if part.name), key=_START)
         self._parts = [
             Piece(part.name, *self._real(part[2:4]), marked=True, body=self._real(part[4:]))
             for part in parts
@@ -65,7 +66,7 @@ class Cutter:
     def pieces(self, start: int, end: int, owner: str) -> list[Piece]:
         """The outermost parts in the range, and the lines outside them."""
         parts: list[Piece] = []
-        for at in range(bisect_left(self._parts, start, key=_start), len(self._parts)):
+        for at in range(bisect_left(self._parts, start, key=_START), len(self._parts)):
             part = self._parts[at]
             if part.start >= end:
                 break
@@ -77,12 +78,12 @@ class Cutter:
             for gap in between([(part.start, part.end) for part in parts], start, end)
             for line in self._lines(*gap)
         ]
-        return sorted([*parts, *lines], key=_start)
+        return sorted([*parts, *lines], key=_START)
 
     def fields(self, piece: Piece) -> dict[str, str]:
         """The text of each field in the piece."""
-        first = bisect_left(self._values, piece.start, key=lambda value: value.start)
-        last = bisect_left(self._values, piece.end, key=lambda value: value.start)
+        first = bisect_left(self._values, piece.start, key=_START)
+        last = bisect_left(self._values, piece.end, key=_START)
         return {
             value.name: self.text[value.start : value.end] for value in self._values[first:last]
         }
@@ -106,7 +107,3 @@ class Cutter:
         if owner == OTHER_TEXT and at >= 0 and start < self._loose[at][1]:
             return self._loose[at][2]
         return owner
-
-
-def _start(piece: Piece) -> int:
-    return piece.start

@@ -107,7 +107,7 @@ def _edits(
     edits = list(swaps)
     for message, regions in cuts.items():
         text = prompt.messages[message].content
-        ranges, complete = sentence_cuts(prompt, message, [r for r in regions if r.is_sentence])
+        ranges, complete = sentence_cuts(prompt, [r for r in regions if r.is_sentence])
         ranges += [(r.start, r.end) for r in regions if not r.is_sentence]
         ranges = merged([*_framed(prompt, message, merged(ranges)), *complete])
         if not any(text[start:end].strip() for start, end in between(ranges, 0, len(text))):

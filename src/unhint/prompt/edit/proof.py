@@ -16,7 +16,7 @@ from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.outline import enclosures
 from unhint.prompt.edit.allowed_frames import closing_margin, opening_margin, sentence_margins
 from unhint.prompt.edit.operations import Edit
-from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, padded, trimmed
+from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
 
 _settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))
 _ENCODER = json.JSONEncoder(sort_keys=True, default=str)
@@ -138,9 +138,10 @@ def _change(message: int, text: str, start: int, end: int, added: str) -> dict[s
 def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_Window]:
     if not regions:
         return []
-    text = prompt.messages[message].content
+    plain = prompt.messages[message].content
     walls = _walls(prompt, message, regions)
-    holders = enclosures(prompt, message) if any(r.is_sentence for r in regions) else None
+    sentences = [region for region in regions if region.is_sentence]
+    holders = enclosures(prompt, sentences)
     windows: list[_Window] = []
     wall = 0
     for at, region in enumerate(regions):
@@ -148,22 +149,20 @@ def _windows(prompt: Prompt, message: int, regions: Sequence[Region]) -> list[_W
             wall += 1
         floor = max(walls[wall - 1][1] if wall else 0, regions[at - 1].end if at else 0)
         ceiling = min(
-            walls[wall][0] if wall < len(walls) else len(text),
-            regions[at + 1].start if at + 1 < len(regions) else len(text),
+            walls[wall][0] if wall < len(walls) else len(plain),
+            regions[at + 1].start if at + 1 < len(regions) else len(plain),
         )
-        opening = _opening(text, floor, region, holders or ())
+        text = as_spaced(prompt, region) if region.is_sentence else plain
+        opening = _opening(text, floor, region, holders)
         before = text[floor:opening]
         shared = "#" in before and _shares_section(prompt, region, walls[wall : wall + 1])
         start = opening - opening_margin(before, headings=not shared)
         end = region.end + closing_margin(text[region.end : ceiling])
-        if region.is_sentence:
-            left, right = padded(as_spaced(prompt, region), region.start, region.end)
-            start, end = min(start, max(floor, left)), max(end, min(ceiling, right))
         if windows and start <= windows[-1].end:
             windows[-1] = _Window(windows[-1].start, end, (*windows[-1].regions, region))
         else:
             windows.append(_Window(start, end, (region,)))
-    if holders is None:
+    if not sentences:
         return windows
     return [
         _Window(*sentence_margins(prompt, (start, end), own, holders), own)

@@ -12,13 +12,11 @@ _OPENING = lazy_pattern(rf"""[ \t]*+(?:{BULLET}[ \t]++)*+(?:{LABEL})?[-* \t"'“
 _CLOSING = lazy_pattern(r"""[* \t\r"'”»」)]*+""")
 
 
-def sentence_cuts(
-    prompt: Prompt, message: int, sentences: Sequence[Region]
-) -> tuple[list[Range], list[Range]]:
+def sentence_cuts(prompt: Prompt, sentences: Sequence[Region]) -> tuple[list[Range], list[Range]]:
     """The cuts that may leave a frame empty, and those that are complete as they are."""
     open_cuts: list[Range] = []
     complete: list[Range] = []
-    holders = enclosures(prompt, message) if sentences else []
+    holders = enclosures(prompt, sentences)
     for run in runs(prompt, sentences):
         text = as_spaced(prompt, run)
         around = [holder for holder in holders if holder.body.holds(run.span)]

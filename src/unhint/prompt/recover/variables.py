@@ -101,10 +101,7 @@ def locate(
     spans: list[FieldSpan] = []
     for *_, span in sorted(claims):
         at = bisect_left(spans, (span.message, span.start), key=lambda s: (s.message, s.start))
-        if not any(
-            other.message == span.message and other.start < span.end and span.start < other.end
-            for other in spans[max(0, at - 1) : at + 1]
-        ):
+        if not any(other.span.overlaps(span.span) for other in spans[max(0, at - 1) : at + 1]):
             spans.insert(at, span)
     return tuple(spans)
 

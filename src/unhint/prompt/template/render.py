@@ -18,12 +18,7 @@ from unhint.prompt.template.values import has_value
 
 _MISSING_NAME = lazy_pattern(r"^'(.+)' is undefined$|^'\w+ object' has no attribute '(.+)'$")
 _FIELDS_LISTED = 30
-_OTHER_FILES = (
-    nodes.Extends,
-    nodes.Include,
-    nodes.Import,
-    nodes.FromImport,
-)
+_OTHER_FILES = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
 
 
 class PromptTemplate:
