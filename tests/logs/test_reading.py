@@ -10,7 +10,6 @@ from unhint.errors import InputError
 from unhint.loading import load_suite
 from unhint.peers.reading import read_log
 from unhint.peers.registry import builtin_for, is_log
-from unhint.prompt.blocks import list_blocks
 from unhint.prompt.blocks.find import list_blocks
 from unhint.scoring.scorer import Scorer
 

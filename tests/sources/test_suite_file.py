@@ -5,7 +5,6 @@ import pytest
 
 from unhint.errors import InputError
 from unhint.loading import load_suite
-from unhint.prompt.blocks import find_block
 from unhint.prompt.blocks.find import find_block
 from unhint.sources.groups import group_of
 

@@ -11,7 +11,6 @@ from unhint.errors import InputError
 from unhint.peers.reading import read_log
 from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.recover.messages import prompts_from_messages
-from unhint.prompt.recover.messages import prompts_from_messages
 from unhint.prompt.spans import Prompt
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Grade, MetricSpec, Scoring

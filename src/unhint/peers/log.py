@@ -10,7 +10,6 @@ from typing import Any
 from unhint.core import Fields, Message, Reply, Request, Span
 from unhint.errors import InputError
 from unhint.peers.registry import builtin_for
-from unhint.core import Span
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.sources.chat import read_messages
 from unhint.sources.credentials import credential_in

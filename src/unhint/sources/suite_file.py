@@ -9,7 +9,6 @@ from unhint.core import Fields, Request
 from unhint.errors import InputError
 from unhint.prompt.template.limits import limited_in_all
 from unhint.scoring.builtin import Builtin
-from unhint.prompt.template.limits import limited_in_all
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring, ToolScorer
 from unhint.sources.case_ids import content_ids, stated_ids

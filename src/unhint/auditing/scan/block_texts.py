@@ -5,11 +5,6 @@ from collections.abc import Sequence
 
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
-from unhint.prompt.blocks.block import Block
-from unhint.prompt.blocks.block import Region
-from unhint.prompt.blocks.find import find_block
-from unhint.prompt.blocks.find import list_blocks
-from unhint.prompt.blocks.find import question_outline
 from unhint.prompt.blocks.find import find_block, list_blocks, question_outline
 from unhint.prompt.spans import Prompt
 

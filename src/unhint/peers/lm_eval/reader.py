@@ -14,12 +14,7 @@ from unhint.peers.lm_eval import results_beside
 from unhint.peers.lm_eval.setup import Setup
 from unhint.peers.log import Entry, Log, parse_json, read_json, reading
 from unhint.prompt.template.render import render_text
-from unhint.core import Span
 from unhint.scoring.builtin import TARGET
-from unhint.core import Span
-from unhint.prompt.template.render import render_text
-from unhint.scoring.builtin import TARGET
-from unhint.peers.log import as_pass
 from unhint.sources.files import read_bytes
 
 Row = Mapping[str, Any]

@@ -12,7 +12,6 @@ from unhint.peers.promptfoo.providers import Provider
 from unhint.peers.promptfoo.scorers import ASSERTIONS, CHECKS, CODE_CHECKS, combined, listed
 from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import TARGET
-from unhint.prompt.template.render import render_text
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
 
 SUCCESS = "success"
