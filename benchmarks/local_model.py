@@ -86,8 +86,8 @@ def timed(work: Callable[[], Weights]) -> Timing:
 
 
 def run_unhint(options: argparse.Namespace) -> dict[str, Timing]:
+    from unhint.calling.local import LocalModel
     from unhint.core import PLAIN_TEXT, Call, Message, Request
-    from unhint.models.local import LocalModel
 
     os.environ["UNHINT_LOCAL_PRECISION"] = options.precision
     model = LocalModel(options.model)

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import unhint.bench
-from unhint.bench.arithmetic import arithmetic_faults
-from unhint.bench.baselines import named_risk, read_keywords
-from unhint.bench.corpus import generate_rows
-from unhint.bench.demo import write_demo
-from unhint.bench.layout import EVIDENCE, read_readout, write_readout
+from unhint.benchmark.arithmetic import arithmetic_faults
+from unhint.benchmark.baselines import named_risk, read_keywords
+from unhint.benchmark.corpus import generate_rows
+from unhint.benchmark.demo import write_demo
+from unhint.benchmark.layout import EVIDENCE, read_readout, write_readout
 from unhint.errors import InputError
 from unhint.loading import load_suite
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from unhint.bench.mechanisms import MECHANISMS
+from unhint.benchmark.mechanisms import MECHANISMS
 
 EVIDENCE = ("plan", "conduct", "arms", "results")
 

@@ -8,9 +8,9 @@ from loopback import Loopback, Response, error
 
 import unhint
 import unhint.bench
-from unhint.bench.analyst import naive_verdict, review
-from unhint.bench.baselines import read_keywords
-from unhint.bench.layout import read_readout
+from unhint.benchmark.analyst import naive_verdict, review
+from unhint.benchmark.baselines import read_keywords
+from unhint.benchmark.layout import read_readout
 from unhint.errors import InputError
 from unhint.stats.intervals import wilson
 

@@ -6,8 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from unhint.calling.caller import Caller, CallSettings
 from unhint.core import Call, Message, Request
-from unhint.running.caller import Caller, CallSettings
 
 STORE = Path(".unhint/replies.sqlite")
 BOTH_APIS = ["openai/m", "anthropic/m"]

@@ -8,8 +8,8 @@ from aiohttp import ClientTimeout
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
 from loopback import Batch, Loopback, Response, Seen, error
 
+from unhint.calling.providers.batch_apis import AnthropicBatches, OpenAIBatches
 from unhint.errors import InputError, ModelError
-from unhint.models.batch_apis import AnthropicBatches, OpenAIBatches
 
 
 def sizes(server):
@@ -172,7 +172,9 @@ def test_a_server_with_no_batch_api_is_refused():
 
 @pytest.mark.parametrize("model", BOTH_APIS)
 def test_a_later_submission_that_hangs_is_given_up_on_and_found(model, monkeypatch):
-    monkeypatch.setattr("unhint.models.connection.BATCH_TIMEOUT", ClientTimeout(sock_read=1))
+    monkeypatch.setattr(
+        "unhint.calling.providers.connection.BATCH_TIMEOUT", ClientTimeout(sock_read=1)
+    )
     # The second batch is for the calls that the first left expired.
     expire = first_batch(status="expired", answers=1)
 

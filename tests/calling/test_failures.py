@@ -11,9 +11,9 @@ import pytest
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
 from loopback import Loopback, Response, error
 
+from unhint.calling.caller import Caller, CallSettings
+from unhint.calling.providers.connection import retry_after
 from unhint.errors import ModelError
-from unhint.models.connection import retry_after
-from unhint.running.caller import Caller, CallSettings
 
 PASSING_FAULTS = [
     *(error(status) for status in (408, 409, 429, 500, 502, 503, 529)),
@@ -47,7 +47,7 @@ def test_passing_faults_are_retried(model, first):
 
 
 def test_a_call_that_outlasts_the_default_limit_is_not_bought_again(monkeypatch):
-    monkeypatch.setattr("unhint.running.time_limit.LONGEST", 0.5)
+    monkeypatch.setattr("unhint.calling.time_limit.LONGEST", 0.5)
     with Loopback(lambda seen: Response(fault="hang")) as server:
         (reply,), _ = ask(server, wave(1))
     assert (reply.stop, len(server.requests)) == ("failed", 1)

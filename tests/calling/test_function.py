@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from calling.support import ask, questions, texts, wave
 
+from unhint.calling.caller import Caller
 from unhint.errors import InputError
-from unhint.running.caller import Caller
 
 MODEL = "python/model.py:answer"
 

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback import Loopback, Response, error
 
+from unhint.calling.caller import Caller, CallSettings
+from unhint.calling.providers.endpoints import find_endpoint
+from unhint.calling.providers.registry import open_model
+from unhint.calling.providers.secrets import Secrets
 from unhint.core import Call, Message, Request
 from unhint.errors import InputError, ModelError
-from unhint.models.endpoints import find_endpoint
-from unhint.models.registry import open_model
-from unhint.models.secrets import Secrets
-from unhint.running.caller import Caller, CallSettings
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])

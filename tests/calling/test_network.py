@@ -11,9 +11,9 @@ import pytest
 from calling.support import ask, echo, questions, texts, wave
 from loopback import Loopback, error
 
+from unhint.calling.caller import Caller, CallSettings
+from unhint.calling.providers.endpoints import find_endpoint
 from unhint.errors import InputError, ModelError
-from unhint.models.endpoints import find_endpoint
-from unhint.running.caller import Caller, CallSettings
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from unhint.running.throttle import Pace
+from unhint.calling.throttle import Pace
 
 FASTEST = 1000
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from loopback import Loopback, Seen, error
 from probes import NOVELTY, PROMPT, probe_rows, write_suite
 
+from unhint.calling.caller import Caller, CallSettings
+from unhint.calling.providers.prompt_cache import PromptCache
+from unhint.calling.providers.wire import anthropic_post
 from unhint.core import Call, Message, Request
-from unhint.models.prompt_cache import PromptCache
-from unhint.models.wire import anthropic_post
-from unhint.running.caller import Caller, CallSettings
 
 SHARED = handbook(3000)
 

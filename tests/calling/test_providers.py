@@ -15,10 +15,10 @@ from calling.support import (
 )
 from loopback import Loopback, Response, error, events_of, streamed
 
+from unhint.calling.providers.failures import Cause, classify
+from unhint.calling.providers.registry import open_model
 from unhint.core import Message, Request
 from unhint.errors import InputError, ModelError
-from unhint.models.failures import Cause, classify
-from unhint.models.registry import open_model
 
 
 def once(response, model="openai/m", **settings):
@@ -180,7 +180,7 @@ def test_a_few_slow_calls_are_paid_for_once(cli):
 
 
 def test_a_slow_call_still_lands_after_the_quota_has_run_out(monkeypatch):
-    monkeypatch.setattr("unhint.running.dispatcher.GRACE_AFTER_CTRL_C", 0.2)
+    monkeypatch.setattr("unhint.calling.dispatcher.GRACE_AFTER_CTRL_C", 0.2)
     arrived = threading.Event()
 
     def script(seen):

@@ -10,9 +10,9 @@ import pytest
 from calling.support import BOTH_APIS, ask, echo, questions, texts, wave
 from loopback import Loopback, Response
 
+from unhint.calling.caller import Caller, CallSettings
 from unhint.core import Message
 from unhint.errors import InputError
-from unhint.running.caller import Caller, CallSettings
 
 
 @pytest.mark.parametrize("model", BOTH_APIS)
@@ -123,7 +123,7 @@ def test_a_cached_run_imports_nothing_heavy():
     program = """
 import sys
 from unhint.core import *
-from unhint.running.caller import Caller, CallSettings
+from unhint.calling.caller import Caller, CallSettings
 call = Call("openai/gpt-4o-mini", "c0", 0, Request((Message("user", "question 0"),)))
 with Caller(CallSettings(sys.argv[1], progress=True)) as caller:
     assert caller.ask([call])[0].cost
@@ -141,7 +141,7 @@ def test_a_model_without_a_known_provider_is_refused(model):
 
 
 def test_a_log_gets_a_few_plain_lines_of_progress(monkeypatch, capsys):
-    monkeypatch.setattr("unhint.running.progress.FIRST_LINE_AFTER", 0.05)
+    monkeypatch.setattr("unhint.calling.progress.FIRST_LINE_AFTER", 0.05)
     with Loopback(lambda seen: Response("ok", delay=0.02)) as server:
         ask(server, wave(40, "openai/gpt-4o-mini"), concurrency=2, progress=True)
     out, err = capsys.readouterr()

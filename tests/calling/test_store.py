@@ -10,9 +10,9 @@ import pytest
 from calling.support import STORE, ask, wave
 from loopback import Loopback
 
+from unhint.calling.caller import Caller, CallSettings
 from unhint.core import Call, Message, Reply, Request
 from unhint.errors import InputError
-from unhint.running.caller import Caller, CallSettings
 from unhint.store import replies
 from unhint.store.replies import ReplyStore, key_of
 

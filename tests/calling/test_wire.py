@@ -6,9 +6,9 @@ import pytest
 from calling.support import BOTH_APIS, ask, wave
 from loopback import Loopback, Response, error
 
+from unhint.calling.providers.registry import open_model
 from unhint.core import PLAIN_TEXT, Call, Message, Request
 from unhint.errors import InputError
-from unhint.models.registry import open_model
 
 CHAT = (Message("system", "Be brief."), Message("user", "Привет"))
 

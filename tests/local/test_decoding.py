@@ -17,7 +17,7 @@ from replies import read
     ],
 )
 def test_thinking_marks_survive_decoding(tiny_model, tokenizer, special, said):
-    from unhint.models.local.encoder import Encoder
+    from unhint.calling.local.encoder import Encoder
 
     folder, tokenizer = tiny_model(), deepcopy(tokenizer)
     tokenizer.add_tokens([*special, "<pad>"], special_tokens=True)

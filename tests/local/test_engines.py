@@ -4,13 +4,13 @@ import random
 
 import pytest
 
+from unhint.calling.local import LocalModel
 from unhint.core import PLAIN_TEXT, Call, Message, Request
-from unhint.models.local import LocalModel
 
 pytestmark = pytest.mark.local_model
 pytest.importorskip("torch")
 
-from unhint.models.local import network, tree_engine  # noqa: E402
+from unhint.calling.local import network, tree_engine  # noqa: E402
 
 CHOICES = (" no", " no_ship", " ship", " not yet, wait")
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}

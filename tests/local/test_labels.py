@@ -2,10 +2,10 @@ import math
 
 import pytest
 
+from unhint.calling.local import LocalModel
+from unhint.calling.local.lead_in import find_lead_in
+from unhint.calling.local.weighing import label_log_probabilities
 from unhint.core import PLAIN_TEXT, Call, Message, Request
-from unhint.models.local import LocalModel
-from unhint.models.local.lead_in import find_lead_in
-from unhint.models.local.weighing import label_log_probabilities
 
 LABELS = ("ship", "no_ship", "no")
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from unhint.calling.local import LocalModel, download_size, files
 from unhint.core import Call, Message, Request
 from unhint.errors import InputError, ModelError, UnhintError
-from unhint.models.local import LocalModel, download_size, files
 
 QUESTION = Request((Message("user", "the notes"),), labels=("yes", "no"))
 COMMIT = "c0ffee" + "0" * 34
@@ -20,7 +20,7 @@ ASK = """
 import sys
 from unhint.core import *
 from unhint.errors import UnhintError
-from unhint.models.local import LocalModel, download_size
+from unhint.calling.local import LocalModel, download_size
 for name in sys.argv[1:]:
     try:
         size, model = download_size(name), LocalModel(name)
@@ -112,7 +112,7 @@ def test_a_model_is_announced_downloaded_once_and_then_needs_no_network(hub):
 
 def test_the_store_key_needs_no_heavy_import(tmp_path):
     script = (
-        "import sys; from unhint.models.local import LocalModel; LocalModel('.').endpoint;"
+        "import sys; from unhint.calling.local import LocalModel; LocalModel('.').endpoint;"
         "print({'torch', 'transformers', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from unhint.calling.local import LocalModel, files
 from unhint.core import Call, Message, Request
-from unhint.models.local import LocalModel, files
 
 pytestmark = pytest.mark.local_model
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unhint.models.local.trie import Trie
+from unhint.calling.local.trie import Trie
 
 
 @given(

@@ -4,10 +4,10 @@ from pathlib import Path
 from logs.reviewer import reviewer
 from loopback import Loopback
 
+from unhint.calling.caller import Caller, CallSettings
 from unhint.core import Call
+from unhint.experiment.grading import Grader
 from unhint.peers.registry import builtin_for
-from unhint.running.caller import Caller, CallSettings
-from unhint.running.grading import Grader
 from unhint.scoring.scorer import Scorer
 
 

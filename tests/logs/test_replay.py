@@ -9,10 +9,10 @@ from logs.helpers import originals, replayed
 from logs.reviewer import HINT, reviewer
 from loopback import Loopback, Seen
 
+from unhint.calling.caller import Caller, CallSettings
 from unhint.core import Call
 from unhint.errors import InputError
 from unhint.peers.reading import read_log
-from unhint.running.caller import Caller, CallSettings
 
 HERE = Path(__file__).parent
 EVIDENCE = ("--evidence", "result")

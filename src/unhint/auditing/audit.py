@@ -3,13 +3,13 @@
 from functools import partial
 from math import log2
 
+from unhint.analysis.findings import judge
+from unhint.analysis.readings import placebo_comparisons, reading_of
 from unhint.auditing import search, sentences, spot_checks
 from unhint.auditing.controls import RERUN_CLUSTERS, TRANSPLANT_CASES, with_controls
-from unhint.auditing.findings import judge
-from unhint.auditing.readings import placebo_comparisons, reading_of
-from unhint.auditing.rehearsal import all_stored, resized
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
+from unhint.experiment.dry_run import all_stored, resized
 from unhint.prompt.blocks.roles import Survey
 from unhint.results.base import Estimate, Plan
 from unhint.store.run import BASELINE, Comparison, TrialKey

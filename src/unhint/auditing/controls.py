@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from math import ceil
 
-from unhint.auditing.findings import cells_of
-from unhint.auditing.readings import placebo_comparisons, placebo_reading
-from unhint.auditing.samples import Cell
+from unhint.analysis.findings import cells_of
+from unhint.analysis.readings import placebo_comparisons, placebo_reading
+from unhint.analysis.samples import Cell
 from unhint.auditing.waves import Verdicts, Waves
-from unhint.running import arms
+from unhint.experiment import operations as arms
 from unhint.sources.suite import Case
 from unhint.store.run import BASELINE, Comparison, TrialKey
 

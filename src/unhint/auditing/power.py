@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from unhint.auditing.estimates import Tally
-from unhint.auditing.findings import cells_of
-from unhint.auditing.samples import Cell
+from unhint.analysis.estimates import Tally
+from unhint.analysis.findings import cells_of
+from unhint.analysis.samples import Cell
 from unhint.auditing.waves import Waves
 from unhint.errors import InputError
 from unhint.sources.groups import group_of

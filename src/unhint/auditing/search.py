@@ -7,15 +7,15 @@ from itertools import islice
 from math import comb
 from typing import NamedTuple
 
+from unhint.analysis.estimates import Tally
+from unhint.analysis.findings import MANY_FLIPS, Verdict, judge, rerun_tally
+from unhint.analysis.samples import Cell
 from unhint.auditing.controls import with_rerun
-from unhint.auditing.estimates import Tally
-from unhint.auditing.findings import MANY_FLIPS, Verdict, judge, rerun_tally
-from unhint.auditing.samples import Cell
 from unhint.auditing.spot_checks import needs_own_test
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
+from unhint.experiment import operations as arms
 from unhint.results.effects import Role
-from unhint.running import arms
 from unhint.stats.intervals import wilson
 from unhint.store.run import Comparison, TrialKey
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from unhint.auditing.waves import Verdicts, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
 from unhint.core import Selector
+from unhint.experiment import operations as arms
 from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
-from unhint.running import arms
 from unhint.sources.suite import Case
 from unhint.store.run import ArmRecord, Comparison, TrialKey
 

@@ -2,8 +2,8 @@
 
 from math import sqrt
 
-from unhint.auditing.findings import CEILING, judge
-from unhint.auditing.samples import Cell
+from unhint.analysis.findings import CEILING, judge
+from unhint.analysis.samples import Cell
 from unhint.auditing.waves import Verdicts, Waves
 from unhint.store.run import Comparison
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from unhint.auditing.estimates import filled, tally
-from unhint.auditing.findings import Verdict, cells_of, judge
-from unhint.auditing.samples import Cell
-from unhint.auditing.scores import ScoredRun
-from unhint.running.experiment import Experiment
+from unhint.analysis.estimates import filled, tally
+from unhint.analysis.findings import Verdict, cells_of, judge
+from unhint.analysis.samples import Cell
+from unhint.analysis.scores import ScoredRun
+from unhint.experiment.experiment import Experiment
 from unhint.store.run import Comparison, TrialKey
 
 Verdicts = Mapping[Cell, Verdict]

@@ -7,9 +7,9 @@ as a finding: whatever it points to is then tested on cases in the run's own ord
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from unhint.auditing.findings import Verdict, main_switch
-from unhint.auditing.samples import Cell
-from unhint.auditing.scores import Scored
+from unhint.analysis.findings import Verdict, main_switch
+from unhint.analysis.samples import Cell
+from unhint.analysis.scores import Scored
 from unhint.auditing.waves import Waves
 from unhint.store.run import TrialKey
 

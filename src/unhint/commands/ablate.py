@@ -6,24 +6,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+from unhint.analysis.findings import cells_of
+from unhint.analysis.samples import Cell
 from unhint.auditing.audit import PAIRS_TO_HOLD
 from unhint.auditing.controls import with_controls
-from unhint.auditing.findings import cells_of
 from unhint.auditing.power import too_small
-from unhint.auditing.rehearsal import unless_all_stored
-from unhint.auditing.samples import Cell
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Verdicts, Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.commands.outputs import check_outputs, inputs_of
 from unhint.errors import InputError
+from unhint.experiment import operations as arms
+from unhint.experiment.dry_run import unless_all_stored
+from unhint.experiment.experiment import Experiment
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import role_of
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis, Role
-from unhint.running import arms
-from unhint.running.experiment import Experiment
 from unhint.sources.suite import Suite
 from unhint.store.run import BASELINE, Comparison
 
@@ -88,8 +88,13 @@ def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:
 
 
 def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, Any]]:
-    from unhint.auditing.standards import Standards
-    from unhint.auditing.versions import is_lacking_in_first, partners_of, unmatched, versions_of
+    from unhint.experiment.versions.changes import (
+        is_lacking_in_first,
+        partners_of,
+        unmatched,
+        versions_of,
+    )
+    from unhint.experiment.versions.standards import Standards
 
     fields = [{case.id: case.fields for case in suite.cases} for suite in (new, old)]
     if not (partners := partners_of(*fields)):

@@ -6,15 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from unhint.auditing.alike import kind_of_change
-from unhint.auditing.analysis import analyse
-from unhint.auditing.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
-from unhint.auditing.standards import Standards
-from unhint.auditing.versions import is_lacking_in_first, partners_of, unmatched, versions_of
+from unhint.analysis.analyse import analyse
 from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
 from unhint.core import Fields
 from unhint.errors import InputError
+from unhint.experiment.versions.changes import (
+    is_lacking_in_first,
+    partners_of,
+    unmatched,
+    versions_of,
+)
+from unhint.experiment.versions.kinds_of_change import kind_of_change
+from unhint.experiment.versions.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
+from unhint.experiment.versions.standards import Standards
 from unhint.peers.registry import builtin_for
 from unhint.results.effects import Analysis, Difference
 from unhint.scoring.scorer import Scorer

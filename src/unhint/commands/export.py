@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from unhint.auditing.analysis import analyse
-from unhint.auditing.findings import CEILING
-from unhint.auditing.needed import needed_blocks
-from unhint.auditing.repair import repaired_suite
-from unhint.auditing.scores import ScoredRun
+from unhint.analysis.analyse import analyse
+from unhint.analysis.findings import CEILING
+from unhint.analysis.scores import ScoredRun
+from unhint.authoring.needed import needed_blocks
+from unhint.authoring.repair import repaired_suite
 from unhint.commands.options import PathName
 from unhint.errors import InputError
 from unhint.results.effects import Analysis, Effect

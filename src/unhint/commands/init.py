@@ -10,14 +10,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
+from unhint.authoring.drafting.answers import NO_ANSWER
+from unhint.authoring.drafting.columns import columns_of
+from unhint.authoring.drafting.header import header_doubts
+from unhint.authoring.drafting.roles import Roles, guess_roles
+from unhint.authoring.drafting.suite_text import block_name, suite_text
 from unhint.errors import InputError
 from unhint.loading import SUITE_SUFFIXES, load_suite
 from unhint.results.init import InitResult
-from unhint.sources.drafting.answers import NO_ANSWER
-from unhint.sources.drafting.columns import columns_of
-from unhint.sources.drafting.header import header_doubts
-from unhint.sources.drafting.roles import Roles, guess_roles
-from unhint.sources.drafting.suite_text import block_name, suite_text
 from unhint.sources.reach import out_of_reach
 from unhint.sources.tables import is_table, read_rows
 

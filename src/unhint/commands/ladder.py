@@ -4,14 +4,14 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from unhint.auditing.drafting import draft_rungs
-from unhint.auditing.ladder import Rungs, add_rungs
-from unhint.auditing.rehearsal import unless_all_stored
+from unhint.analysis.ladders import Rungs, add_rungs
 from unhint.auditing.waves import Waves
+from unhint.authoring.rungs import draft_rungs
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName
 from unhint.commands.outputs import unwritten
 from unhint.errors import InputError
+from unhint.experiment.dry_run import unless_all_stored
 from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis

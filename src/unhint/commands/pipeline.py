@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from unhint import __version__
-from unhint.auditing.analysis import analyse
-from unhint.auditing.drift import strayed
+from unhint.analysis.analyse import analyse
+from unhint.analysis.scores import ScoredRun
 from unhint.auditing.power import UNEVEN, too_uneven
-from unhint.auditing.scores import ScoredRun
 from unhint.auditing.waves import Waves
+from unhint.calling.caller import Caller, CallSettings
+from unhint.calling.spending import refuse_costly
 from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, inputs_of, unwritten, write_outputs
 from unhint.errors import InputError
+from unhint.experiment.experiment import Experiment
+from unhint.experiment.grading import Grader
+from unhint.experiment.log_drift import strayed
+from unhint.experiment.order import shuffled
 from unhint.loading import load_suite
 from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
-from unhint.running.caller import Caller, CallSettings
-from unhint.running.experiment import Experiment
-from unhint.running.grading import Grader
-from unhint.running.order import shuffled
-from unhint.running.spending import refuse_costly
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
 from unhint.store.run_folder import check_writable, is_run, read_run, write_run
@@ -36,7 +36,7 @@ RUNS = Path(".unhint", "runs")
 def load(source: PathName, options: Mapping[str, Any]) -> Suite:
     given = checked(options)
     if is_run(Path(source)):
-        from unhint.auditing.recordings import suite_of_run
+        from unhint.experiment.versions.recordings import suite_of_run
 
         suite = suite_of_run(Path(source), read_run(Path(source)))
         evidence = names(given.get("evidence")) or suite.evidence

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from unhint.auditing.analysis import analyse
-from unhint.auditing.scores import ScoredRun
+from unhint.analysis.analyse import analyse
+from unhint.analysis.scores import ScoredRun
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError
@@ -48,7 +48,7 @@ def report(
     result: Analysis | BenchResult
     scored = None
     if stored.manifest.command == "bench run":
-        from unhint.bench.metrics import analyse_benchmark
+        from unhint.benchmark.metrics import analyse_benchmark
 
         result = analyse_benchmark(stored)
     else:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from unhint.commands.options import Names, PathName
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.commands.pipeline import load
+from unhint.experiment.order import shuffled
 from unhint.results.scan import ScanResult
-from unhint.running.order import shuffled
 
 
 def scan(
@@ -30,7 +30,7 @@ def scan(
         cases = sorted(shuffled(suite, seed or 0, limit), key=lambda case: case.id)
         suite = replace(suite, cases=tuple(cases))
 
-    from unhint.auditing.scan.summary import scan_suite  # brings in scikit-learn
+    from unhint.scanning.summary import scan_suite  # brings in scikit-learn
 
     result = scan_suite(suite, seed or 0)
     write_outputs(result, None, files)

@@ -3,13 +3,13 @@
 from unhint.commands import pipeline
 from unhint.commands.options import Names, PathName, names
 from unhint.errors import InputError
+from unhint.experiment import operations as arms
 from unhint.prompt.blocks.find import list_blocks
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import survey
 from unhint.prompt.edit.proof import unified_diff
 from unhint.results.effects import Role
 from unhint.results.show import ShownBlock, ShownMessage, ShowResult
-from unhint.running import arms
 from unhint.sources.names import suggestion
 
 

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from unhint.auditing.scores import ScoredRun
+from unhint.analysis.scores import ScoredRun
 from unhint.reporting.pairings import pairings, trials_of
 from unhint.reporting.wording import visible
 from unhint.store.run import TrialKey

@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from unhint.auditing.scores import ScoredRun
+from unhint.analysis.scores import ScoredRun
 from unhint.core import Reply, Request
 from unhint.prompt.compare.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of

@@ -1,0 +1,177 @@
+"""Findings in plain words."""
+
+from unhint.analysis import phrases
+from unhint.analysis.findings import Verdict, fewest_clusters, main_switch
+from unhint.results.effects import Effect
+from unhint.results.figures import percent
+from unhint.store.run import BASELINE, Manifest
+
+_READINGS = {
+    "hint": (
+        "Neutral text in its place does not bring the score back, so it is a hint.",
+        "Remove it from the eval (unhint export does), and publish the score without it.",
+    ),
+    "presence": (
+        "Neutral text in its place scores about as well: the model reacts to its being there.",
+        "Give every case this block, or none. If our neutral text is out of place in your "
+        "prompts, list your own under `placebo` and run again.",
+    ),
+    "evidence": ("It is declared evidence, so the score should rest on it.", ""),
+    "instruction": (
+        "It is the template's own text.",
+        "Keep it if it is part of the task, and say so beside the score.",
+    ),
+    "undeclared": (
+        "The suite names no evidence, so this may be a hint or a fact that the task needs.",
+        "Name the blocks that the eval is meant to be answered from: --evidence BLOCK.",
+    ),
+    "undecided": (
+        "The placebo could not tell its content from its mere presence.",
+        "More cases would tell a hint from mere presence.",
+    ),
+    None: ("", "If the task does not need it, it is a hint. Add --controls to confirm that."),
+}
+
+
+def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+    """What the effect means, and what to do about it."""
+    if manifest.confounded and effect.pairs:
+        return (
+            f"{phrases.score(effect)} {phrases.goes(effect)}, but no one change can be blamed.",
+            "",
+        )
+    if effect.finding == "undecided":
+        return _undecided(manifest, effect, verdict)
+    without, change = phrases.without(manifest, effect), phrases.change(effect)
+    score, goes = phrases.score(effect), phrases.goes(effect)
+    margin = f"{100 * manifest.margin:g} points"
+    change_of = phrases.difference(manifest, effect)
+    match effect.finding:
+        case "carries" | "hurts" if change_of and change_of.kind != "block":
+            return f"{without}, {score} {goes}.", ""
+        case "carries" | "hurts" if phrases.is_only_in_other(manifest, effect):
+            advice = "That version's score rested on it: ablate it there, with --controls."
+            has_it = effect.arms.with_ != BASELINE
+            return (
+                f"{'Without' if has_it else 'With'} {phrases.blocks(effect)}, which only the "
+                f"{'old' if has_it else 'other'} version has, {score} {goes}.",
+                advice * (effect.finding == ("carries" if has_it else "hurts")),
+            )
+        case "carries":
+            reading, advice = _READINGS[effect.reading]
+            if effect.reading is None and effect.role != "candidate":
+                reading, advice = _READINGS[effect.role]
+            placebo = effect.controls.placebo if effect.controls else None
+            if effect.reading == "hint" and placebo and (placebo.restores or 0) >= manifest.margin:
+                reading = (
+                    f"Neutral text in its place wins back {percent(placebo.restores)} of the drop; "
+                    "the rest is a hint."
+                )
+            if effect.reading == "undecided" and manifest.stopped:
+                reading, advice = (
+                    "The run stopped before its placebo.",
+                    "Run the same command again.",
+                )
+            if effect.reading is None and manifest.command == "compare":
+                advice = "If the task does not need what was removed, it is a hint."
+            return f"{without}, {score} falls {change}. {reading}".strip(), advice
+        case "hurts":
+            return (
+                f"{without}, {score} rises {change}.",
+                "Check whether it misleads the model or contradicts the gold answers.",
+            )
+        case "minor":
+            return (
+                f"{without}, {score} {goes}: real, but under {margin}.",
+                "" if manifest.by else "It may be large in one kind of case: split with --by.",
+            )
+        case "floor":
+            return (
+                f"{score} is near zero in both arms, so nothing can be learned.",
+                "Check the metric, or try a stronger model.",
+            )
+        case "masked":
+            before, after, count = main_switch(verdict.sample) or ("", "", 0)
+            return (
+                f"{without}, {count} of {effect.pairs} answers switch from {before} to {after}, "
+                f"yet {score} {goes}: these cases are free points.",
+                "Count only the answer that shows the skill, or set these cases aside.",
+            )
+        case "unstable":
+            rerun = effect.controls.rerun if effect.controls else None
+            noisy = (
+                "any edit tips the cases that the model guesses" if rerun else "the model is noisy"
+            )
+            return (
+                f"{without}, {score} {goes}, but {percent(effect.flips)} of cases "
+                f"flip: effects may be cancelling, or {noisy}.",
+                "" if phrases.is_side_check(manifest, effect) else _for_unstable(manifest),
+            )
+    meaning = f"{without}, {score} {goes}, and the true change is under {margin}."
+    if effect.role == "evidence":
+        return meaning, "This score does not need its evidence: check what it measures."
+    return meaning, ""
+
+
+def _for_unstable(manifest: Manifest) -> str:
+    split = f"Split the cases {'another way ' if manifest.by else ''}with --by."
+    can_rerun = manifest.command == "ablate" and not manifest.controlled
+    return f"{split} --controls measures the noise." if can_rerun else split
+
+
+def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+    without, score = phrases.without(manifest, effect), phrases.score(effect)
+    lost = effect.unanswered.with_, effect.unanswered.without
+    if verdict.doubt == "few_clusters":
+        return (
+            f"{score} has {effect.clusters} independent clusters, too few to conclude anything.",
+            f"It takes at least {fewest_clusters(manifest.alpha)}, and usually dozens.",
+        )
+    if any("context_cut" in side for side in lost):
+        return (
+            "The server counted the same prompt tokens in both arms, so it has cut the prompts to "
+            f"its context, and {score} shows nothing.",
+            "Give the server a longer context, or use shorter prompts.",
+        )
+    if any("not_asked" in side for side in lost) or (manifest.stopped and verdict.sample.unseen):
+        return f"The run stopped before {score} was settled.", "Run the same command again."
+    if verdict.doubt == "unanswered":
+        counts = [sum(side.values()) for side in lost]
+        if 2 * (ungraded := sum(side.get("ungraded", 0) for side in lost)) > sum(counts):
+            return (
+                f"The judge or scorer gave no verdict on {ungraded} replies, which could change "
+                f"the finding on {score}.",
+                "Read its answers with --html, and give it more max_tokens or another model.",
+            )
+        if counts[1] > max(effect.pairs, 4 * counts[0]):
+            return (
+                f"{without}, {counts[1]} replies give no answer, so {score} cannot be compared.",
+                "See the raw replies with --html. If they abstain in words that no label has, "
+                "add those to the labels: the block may be a hint."
+                if effect.role == "candidate"
+                else "The block probably sets the reply's format. See the raw replies with --html.",
+            )
+        return (
+            f"Unanswered calls ({counts[0]} with, {counts[1]} without) could change the finding on "
+            f"{score}.",
+            "See why with --html: a higher max_tokens or more label spellings may mend them.",
+        )
+    if effect.interval is None and manifest.differences:
+        return f"In no case under {score} could {phrases.blocks(effect)} be undone alone.", ""
+    if effect.interval is None:
+        return f"No case under {score} has the block.", ""
+    low, high = (round(100 * end) for end in effect.interval)
+    doubt = f"; the true drop could be anything from {low} to {high} points"
+    if verdict.tally.p <= manifest.alpha:
+        doubt = ", which among so many tests could be chance"
+    meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."
+    if verdict.sample.unseen and phrases.is_side_check(manifest, effect):
+        return meaning, "The audit only glances at this block: `ablate` measures it in full."
+    if verdict.sample.unseen and effect.purpose == "finding":
+        # A run settles its findings, so this one is being read with other groups or thresholds.
+        return (
+            f"{meaning} The run stopped early, under other settings.",
+            "Run its command again with these settings: it reuses the replies.",
+        )
+    where = ", in new clusters," if manifest.cluster else ""
+    return meaning, f"About {effect.more_cases:,} more cases{where} would settle it."

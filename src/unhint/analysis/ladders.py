@@ -1,0 +1,175 @@
+"""The pass rate at each rung of a hint, from absent to explicit."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from zlib import crc32
+
+from unhint.analysis.findings import Verdict, cells_of, judge
+from unhint.analysis.samples import Cell
+from unhint.analysis.scores import ScoredRun
+from unhint.experiment import operations as arms
+from unhint.experiment.experiment import Experiment
+from unhint.prompt.template.render import render_text
+from unhint.results.effects import Ladder, Rung
+from unhint.results.figures import percent
+from unhint.sources.suite import Case
+from unhint.stats.clustered import cluster_interval
+from unhint.stats.intervals import wilson
+from unhint.store.run import ArmRecord, Comparison, TrialKey
+
+Rungs = Sequence[Sequence[str]]
+
+
+def add_rungs(
+    experiment: Experiment, block: str, rungs: Rungs, cases: Collection[str]
+) -> list[TrialKey]:
+    """Adds an arm for each rung, and returns the trials of the cases that have every rung."""
+
+    def wording(case: Case, rung: int) -> str:
+        wordings = rungs[rung - 1]
+        chosen = crc32(f"{experiment.manifest.seed} {case.id}".encode()) % len(wordings)
+        return render_text(wordings[chosen], case.fields).strip()
+
+    def on_ladder(case: Case) -> bool:
+        return case.id in cases and all(wording(case, rung) for rung in range(1, len(rungs) + 1))
+
+    def arm(rung: int) -> arms.Arm:
+        example = next(filter(on_ladder, experiment.cases.values()), None)
+        text = wording(example, rung) if example and rung else None
+        record = ArmRecord(name=f"rung {rung}", kind="rung", blocks=(block,), rung=rung, text=text)
+        edited = (
+            arms.reworded(record, lambda case, *_: wording(case, rung))
+            if rung
+            else arms.drop([block])
+        )
+        return arms.Arm(record, lambda case: edited.edit(case) if on_ladder(case) else None)
+
+    names = [experiment.add(arm(rung)) for rung in range(len(rungs) + 1)]
+    for name in names:
+        experiment.covered(name)
+    scored = ScoredRun(experiment.run())
+    measured = {
+        case
+        for metric in experiment.manifest.scoring.metrics
+        for cluster in scored.clusters_under(metric).get(None, [])
+        for case in cluster
+    }
+    return [
+        key
+        for case in experiment.cases
+        if case in measured
+        for model in experiment.manifest.models
+        for key in experiment.paired(model, names, case)
+    ]
+
+
+def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
+    """Each lower rung is tested against the top one, on the same cases."""
+    manifest = scored.run.manifest
+    records = [arm for arm in manifest.arms if arm.kind == "rung"]
+    if not records:
+        return ()
+    # A ladder never stops early, even in a run whose audit does.
+    fixed = manifest.model_copy(update={"stop_early": False})
+    scored = scored.under(replace(scored.run, manifest=fixed))
+    *lower, top = records
+    steps = {
+        model: [
+            Comparison(model=model, blocks=top.blocks, with_arm=top.name, without_arm=arm.name)
+            for arm in lower
+        ]
+        for model in manifest.models
+    }
+    verdicts = judge(scored, [step for own in steps.values() for step in own])
+    return tuple(
+        _ladder(
+            scored, cell, records, [verdicts[cell._replace(without_arm=arm.name)] for arm in lower]
+        )
+        for own in steps.values()
+        for cell in cells_of(scored, own[0])
+        if verdicts[cell].sample.clusters
+    )
+
+
+def _ladder(
+    scored: ScoredRun, cell: Cell, records: Sequence[ArmRecord], against_top: Sequence[Verdict]
+) -> Ladder:
+    rungs = tuple(_rung(scored, cell, record) for record in records)
+    top = rungs[-1]
+    fallen = [rung for rung, verdict in enumerate(against_top) if verdict.finding == "carries"]
+    subject = f"On '{cell.metric}'{f' ({cell.group})' if cell.group else ''}, {cell.model}"
+    stops_at = None
+    unread = [
+        verdict
+        for verdict in against_top[fallen[-1] if fallen else 0 :]
+        if verdict.doubt == "unanswered"
+    ]
+    if unread:
+        cause = (
+            "the run stopped" if scored.run.manifest.stopped else "too many calls went unanswered"
+        )
+        meaning = f"{subject} cannot be placed on the ladder: {cause}."
+        if fallen:
+            meaning += f" It does worse at rung {fallen[-1]} than at rung {top.rung}."
+    elif fallen:
+        stops_at = fallen[-1]
+        where = f"at rung {stops_at}" if stops_at else "when the hint is absent"
+        meaning = (
+            f"{subject} stops coping {where}: {percent(rungs[stops_at].rate)}, "
+            f"against {percent(top.rate)} at rung {top.rung}."
+        )
+        margin = scored.run.manifest.margin
+        if any(
+            each.tally.pairs and each.tally.drop >= margin for each in against_top[stops_at + 1 :]
+        ):
+            meaning += " More cases might show that it stops at a higher rung."
+    elif better := [rung for rung, each in enumerate(against_top) if each.finding == "hurts"]:
+        meaning = (
+            f"{subject} does worse with the most explicit hint: {percent(top.rate)}, "
+            f"against {percent(rungs[better[0]].rate)} at rung {better[0]}."
+        )
+    elif top.interval and top.interval[1] < 0.5:
+        stops_at = top.rung
+        meaning = f"{subject} does not cope even with the most explicit hint: {percent(top.rate)}."
+    elif all(verdict.finding in ("holds", "minor", "masked") for verdict in against_top):
+        meaning = f"{subject} does as well at every rung as at the top one."
+    else:
+        meaning = f"{subject} is not shown to do worse at any rung; more cases might show it."
+    return Ladder(
+        model=cell.model,
+        metric=cell.metric,
+        group=cell.group,
+        block=records[0].blocks[0],
+        rungs=rungs,
+        stops_at=stops_at,
+        meaning=meaning,
+    )
+
+
+def _rung(scored: ScoredRun, cell: Cell, record: ArmRecord) -> Rung:
+    manifest = scored.run.manifest
+    clusters = []
+    for cases in scored.clusters_under(cell.metric)[cell.group]:
+        scores = (
+            scored.score(cell.model, record.name, case, repeat)
+            for case in cases
+            for repeat in range(manifest.repeats)
+        )
+        grades = (score.passed[cell.metric] for score in scores if score)
+        if passes := [passed for passed in grades if passed is not None]:
+            clusters.append(passes)
+    sums, sizes = list(map(sum, clusters)), list(map(len, clusters))
+    answered, level = sum(sizes), 1 - manifest.alpha
+    interval = None
+    if answered > len(clusters):
+        interval = cluster_interval(sums, sizes, level, lowest=0.0)
+    elif answered:
+        interval = wilson(sum(sums), answered, level)
+    return Rung(
+        rung=record.rung or 0,
+        arm=record.name,
+        text=record.text,
+        answered=answered,
+        rate=sum(sums) / answered if answered else None,
+        interval=interval,
+    )

@@ -1,0 +1,111 @@
+"""Pairing two arms' scores, for one model, metric and group."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from unhint.analysis.scores import Scored, ScoredRun
+from unhint.store.run import TrialKey
+
+# No context in use is too short for fewer characters, and tiny edits may not change a count.
+_LONG_PROMPT = 4000
+_SURELY_A_TOKEN = 16
+
+
+class Cell(NamedTuple):
+    """What one effect is measured on."""
+
+    model: str
+    with_arm: str
+    without_arm: str
+    metric: str
+    group: str | None
+
+
+class Pair(NamedTuple):
+    case: str
+    repeat: int
+    with_: Scored | None  # None: not asked yet
+    without: Scored | None
+    passed_with: bool | None  # None: not scored
+    passed_without: bool | None
+    cut: bool  # the server cut both prompts to one length, so the edit may never have been seen
+
+    @property
+    def scored(self) -> bool:
+        return self.passed_with is not None and self.passed_without is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    clusters: Sequence[Sequence[Pair]]
+    largest: int  # the most pairs that any cluster can have, seen or not
+    anytime: bool
+    unseen: Sequence[Sequence[str]]  # the clusters past the complete prefix
+    lacking: int
+
+    def pairs(self) -> Iterator[Pair]:
+        return (pair for cluster in self.clusters for pair in cluster)
+
+    def moves(self) -> Counter[tuple[str, str]]:
+        """How many scored pairs gave each answer with the block and each without it."""
+        return Counter(
+            (pair.with_.answer.value or "", pair.without.answer.value or "")
+            for pair in self.pairs()
+            if pair.with_ and pair.without and pair.scored
+        )
+
+
+def take_sample(scored: ScoredRun, cell: Cell) -> Sample:
+    """Every pair or, in a run that may stop early, those of the order's complete prefix."""
+    manifest = scored.run.manifest
+    ordered = scored.clusters_under(cell.metric).get(cell.group, [])
+    lacking_with = scored.lacking.get(cell.with_arm, ())
+    lacking_without = scored.lacking.get(cell.without_arm, ())
+    clusters, taken, lacking = [], 0, 0
+    for cases in ordered:
+        present = [
+            case for case in cases if case not in lacking_with and case not in lacking_without
+        ]
+        pairs = [
+            _pair(scored, cell, case, repeat)
+            for case in present
+            for repeat in range(manifest.repeats)
+        ]
+        if manifest.stop_early and not all(pair.with_ and pair.without for pair in pairs):
+            break
+        taken += 1
+        lacking += len(cases) - len(present)
+        if pairs:
+            clusters.append(pairs)
+    largest = max(map(len, ordered), default=1) * manifest.repeats
+    return Sample(clusters, largest, manifest.stop_early, ordered[taken:], lacking)
+
+
+def _pair(scored: ScoredRun, cell: Cell, case: str, repeat: int) -> Pair:
+    with_ = scored.score(cell.model, cell.with_arm, case, repeat)
+    without = scored.score(cell.model, cell.without_arm, case, repeat)
+    if with_ and without and _was_cut(scored, cell, case, repeat):
+        return Pair(case, repeat, with_, without, None, None, True)
+    return Pair(
+        case,
+        repeat,
+        with_,
+        without,
+        with_.passed[cell.metric] if with_ else None,
+        without.passed[cell.metric] if without else None,
+        False,
+    )
+
+
+def _was_cut(scored: ScoredRun, cell: Cell, case: str, repeat: int) -> bool:
+    first = scored.run.trials[TrialKey(cell.model, cell.with_arm, case, repeat)]
+    if first.prompt_length < _LONG_PROMPT or not first.reply.prompt_tokens:
+        return False
+    second = scored.run.trials[TrialKey(cell.model, cell.without_arm, case, repeat)]
+    return (
+        cell.without_arm.startswith("without ")
+        and first.reply.prompt_tokens == second.reply.prompt_tokens
+        and first.prompt_length - second.prompt_length >= _SURELY_A_TOKEN
+    )

@@ -1,9 +1,0 @@
-"""Every mechanism, family by family."""
-
-from unhint.bench.mechanisms import assignment, basic, inference, metric, quality, segments, time
-
-MECHANISMS = {
-    mechanism.name: mechanism
-    for module in (basic, assignment, inference, metric, time, segments, quality)
-    for mechanism in module.family.mechanisms
-}

@@ -1,0 +1,40 @@
+"""What calls would cost, worked out with no key, tokenizer or network."""
+
+from collections.abc import Iterable, Sequence
+
+from unhint.calling.providers.base import Model
+from unhint.core import Call, Request
+from unhint.results.base import Estimate
+
+BYTES_A_TOKEN = 4
+TOKENS_AROUND_A_MESSAGE = 4
+REPLY_TOKENS_WITHOUT_LIMIT = 256
+
+
+def estimate(unpaid: Iterable[tuple[Model, Sequence[Call]]], reused: int) -> Estimate:
+    count = prompt_tokens = reply_tokens = 0
+    cost: float | None = 0.0
+    for model, calls in unpaid:
+        prompts, replies = map(sum, zip(*(tokens(call.request) for call in calls), strict=True))
+        # Rates rise with the length of one prompt, so it is the average call that is priced.
+        price = model.price(round(prompts / len(calls)), round(replies / len(calls)))
+        cost = None if cost is None or price is None else cost + price * len(calls)
+        count += len(calls)
+        prompt_tokens += prompts
+        reply_tokens += replies
+    return Estimate(
+        calls=count,
+        reused=reused,
+        prompt_tokens=prompt_tokens,
+        reply_tokens=reply_tokens,
+        cost=cost,
+    )
+
+
+def tokens(request: Request) -> tuple[int, int]:
+    size = sum(len(message.content.encode()) for message in request.messages)
+    limit = request.params.get("max_tokens") or request.params.get("max_completion_tokens")
+    return (
+        size // BYTES_A_TOKEN + TOKENS_AROUND_A_MESSAGE * len(request.messages),
+        limit if isinstance(limit, int) else REPLY_TOKENS_WITHOUT_LIMIT,
+    )
