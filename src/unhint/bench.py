@@ -16,18 +16,17 @@ from unhint.benchmark.readout import VERDICTS
 from unhint.benchmark.sampling import sample
 from unhint.commands import pipeline
 from unhint.commands.options import Options, PathName, checked, names
-from unhint.core import Fields
+from unhint.core import BASELINE, Arm, Fields, Operation, Selector
 from unhint.errors import InputError
-from unhint.experiment import operations as arms
+from unhint.experiment.operations import texts_of
 from unhint.results.base import Plan
 from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult, Mode
 from unhint.sources.suite import Suite
 from unhint.sources.suite_writer import write_suite
-from unhint.store.run import ArmRecord
 
 MOST_CASES = 300_000  # more would pass the limits on a file of cases
 STANDARD_FOLDER = Path(".unhint", "benchmark")
-SYSTEM = "system"
+SYSTEM = Selector.parse("system")
 
 
 def generate(
@@ -98,13 +97,13 @@ def run(
     modes = _modes(names(mode))
     whole = pipeline.load(folder or generate(out=STANDARD_FOLDER).folder, options)
     suite = _limited(whole, given.get("limit", len(whole.cases)), given.get("seed", 0))
-    own = arms.texts_of(suite.cases[0], [SYSTEM]).get(SYSTEM, "")
+    own = texts_of(suite.cases[0], [SYSTEM]).get(SYSTEM, "")
     listed = list_mechanisms or lists_mechanisms(own)
     if not own and (modes or listed):
         raise InputError(f"{suite.path}: has no system prompt for the mode's instructions to end.")
     as_written = not modes and listed == lists_mechanisms(own)
     by_mode = {
-        each: arms.baseline() if as_written else _mode_arm(own, each, listed)
+        each: Arm(BASELINE) if as_written else _mode_arm(own, each, listed)
         for each in modes or [mode_of(own)]
     }
     extra = {"modes": {each: arm.name for each, arm in by_mode.items()}, "list_mechanisms": listed}
@@ -144,8 +143,7 @@ def _limited(suite: Suite, limit: int, seed: int) -> Suite:
     return replace(suite, cases=tuple(case for case in suite.cases if case.id in chosen))
 
 
-def _mode_arm(system: str, mode: Mode, listed: bool) -> arms.Arm:
-    if with_reply_format(system, mode, listed) == system:
-        return arms.baseline()
-    record = ArmRecord(name=f"{mode} mode", kind="change", blocks=(SYSTEM,))
-    return arms.reworded(record, lambda _case, _block, text: with_reply_format(text, mode, listed))
+def _mode_arm(system: str, mode: Mode, listed: bool) -> Arm:
+    if (text := with_reply_format(system, mode, listed)) == system:
+        return Arm(BASELINE)
+    return Arm(f"{mode} mode", Operation.REWORD, (SYSTEM,), text=text)

@@ -1,10 +1,15 @@
-"""What is sent to a model and what comes back."""
+"""The whole system in its types.
+
+A case is rendered into a `Request` of `Message`s. An `Arm` applies an `Operation` at `Selector`s,
+which name `Span`s of those messages. A `Runner` turns an arm and a case into a `Trial`: the raw
+`Reply`, from which a `Score` is read. Two arms' scores, paired by case, make an effect.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 Fields = Mapping[str, Any]
 """One case's row. Values may be nested; `lookup` reads a dotted name."""
@@ -16,9 +21,33 @@ PLAIN_TEXT = "text"
 """The role of a request's only message when it is a bare completion prompt, not a chat."""
 
 
+@dataclass(frozen=True, slots=True)
+class Image:
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """Marks a message's text as what a tool returned."""
+
+    call_id: str
+    name: str
+
+
+type Part = Image | ToolCall | ToolResult
+
+
 class Message(NamedTuple):
     role: str
-    content: str
+    content: str  # all of its text, which is what spans point into
+    parts: tuple[Part, ...] = ()
 
 
 class Span(NamedTuple):
@@ -105,6 +134,98 @@ class Call:
     case: str
     repeat: int
     request: Request
+
+
+class Operation(StrEnum):
+    """Says what is done to the selected text."""
+
+    NONE = "none"
+    DROP = "drop"
+    PLACEBO = "placebo"  # neutral text of like length
+    TRANSPLANT = "transplant"  # the text of the case's donor
+    REWORD = "reword"  # a given text, such as a ladder's rung
+    REVERT = "revert"  # as an older version has it
+    RERUN = "rerun"
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """Every case under one edit. It is plain data, which a run stores."""
+
+    name: str
+    operation: Operation = Operation.NONE
+    selectors: tuple[Selector, ...] = ()
+    own: dict[str, tuple[Selector, ...]] = field(default_factory=dict)  # further ones, by case
+    donors: dict[str, str] = field(default_factory=dict)
+    text: str | None = None  # the new wording or, where `texts` has each case's, an example
+    texts: dict[str, str] = field(default_factory=dict)
+    rung: int | None = None
+    # The edit may move the right answer: by case, the fields that it changes, and other rules.
+    fields: dict[str, dict[str, Any]] = field(default_factory=dict)
+    scoring: dict[str, Any] | None = None
+
+    def selected(self, case: str) -> tuple[Selector, ...]:
+        return self.selectors + self.own.get(case, ())
+
+    def row(self, case: str, own: Fields) -> Fields:
+        """The case's fields as this arm is scored by them."""
+        return {**own, **self.fields[case]} if case in self.fields else own
+
+
+BASELINE = "with"
+"""The name of the arm that changes nothing."""
+
+type Score = float
+"""From 0 to 1. A pass is 1 and a fail is 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """A judge's or a function's word on one reply. `score` is None where it gave none."""
+
+    score: Score | None
+    reason: str = ""
+
+
+class TrialKey(NamedTuple):
+    model: str
+    arm: str
+    case: str
+    repeat: int
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    reply: Reply
+    grades: Mapping[str, Grade] = field(default_factory=dict)  # by metric
+    prompt_length: int = 0  # in characters, to tell when a server has cut the prompt short
+
+
+class Sent(NamedTuple):
+    """One case's request in one arm."""
+
+    arm: str
+    case: str
+    request: Request
+
+
+class Runner(Protocol):
+    """Turns an arm and a case into a graded reply. The search does not know which it has."""
+
+    def applies(self, arm: Arm, case: str) -> bool:
+        """Whether the case has anything to edit. Raises where the edit cannot be made or proven."""
+
+    def run(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> list[Trial | None]:
+        """Spends. None stands for a trial that was not made, because the run has stopped."""
+
+    def calls(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> Sequence[Call]:
+        """The calls that `run` is likely to need, to put a price on."""
+
+    def sent(self) -> Iterator[Sent]:
+        """What each arm sends."""
+
+    def proofs(self) -> Iterator[Mapping[str, Any]]:
+        """For each edited request, its arm, its case, both hashes and the changes."""
 
 
 def lookup(fields: Fields, name: str) -> Any:

@@ -32,7 +32,9 @@ def test_it_generates_and_weighs_as_transformers_does(small_model, reference):
     ]
     plain = reference(files.fetch(small_model, weights=True))
     text = plain.tokenizer.apply_chat_template(
-        [question[0]._asdict()], tokenize=False, add_generation_prompt=True
+        [{"role": "user", "content": question[0].content}],
+        tokenize=False,
+        add_generation_prompt=True,
     )
     # The reference weighs the line break before the reply as well.
     start = plain.weigh(text, "")

@@ -41,4 +41,4 @@ def passes(suite, reply):
     )
     item = (Call("m", case.id, 0, case.request), case.fields, reply)
     [grades] = Grader(suite.scoring, Path(), True).grade(None, [item])
-    return scorer.passes(metric, case.fields, reply, scorer.answer(reply, case.fields), grades)
+    return scorer.score(metric, case.fields, reply, scorer.answer(reply, case.fields), grades)

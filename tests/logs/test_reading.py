@@ -49,7 +49,7 @@ def test_built_in_scorers_give_the_recorded_scores(log, name, metrics):
             answer = scorer.answer(recorded.reply, case.fields)
             for metric, passed in recorded.passed.items():
                 expected = None if recorded.reply.text == "" else passed
-                assert scorer.passes(metric, case.fields, recorded.reply, answer, {}) is expected
+                assert scorer.score(metric, case.fields, recorded.reply, answer, {}) is expected
 
 
 @pytest.mark.parametrize("name", ["inspect-review.eval", "promptfoo-review.json", "lm-eval-review"])

@@ -22,7 +22,7 @@ def score(gold, said, scorer=None, metric="m", **fields):
     scorer, fields, reply = scorer or scorer_for(), {"gold": gold, **fields}, Reply(said)
     scorer.check_case(fields)
     answer = scorer.answer(reply, fields)
-    return scorer.passes(metric, fields, reply, answer, {}), answer
+    return scorer.score(metric, fields, reply, answer, {}), answer
 
 
 def rows(table):

@@ -50,7 +50,7 @@ def scorer_for(metric, answer=LABELS):
 def test_metrics(metric, answer, fields, said, passed):
     scorer, reply = scorer_for(metric, answer), Reply(said)
     scorer.check_case(fields)
-    assert scorer.passes("m", fields, reply, scorer.answer(reply, fields), {}) is passed
+    assert scorer.score("m", fields, reply, scorer.answer(reply, fields), {}) is passed
 
 
 def test_right_answers_and_merged_labels():
@@ -106,4 +106,4 @@ def test_a_runaway_pattern_is_stopped(monkeypatch):
     monkeypatch.setattr(text, "PATTERN_SECONDS", 0.05)
     scorer, reply = scorer_for({"matches": "(a|aa)+$"}, {}), Reply("a" * 80 + "b")
     with pytest.raises(InputError, match="Simplify it"):
-        scorer.passes("m", {}, reply, scorer.answer(reply, {}), {})
+        scorer.score("m", {}, reply, scorer.answer(reply, {}), {})

@@ -6,7 +6,7 @@ from math import ceil, log
 from statistics import fmean
 
 from unhint.analysis import conclusions, explain, phrases
-from unhint.analysis.findings import Verdict, cells_of, judge
+from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.ladders import ladders_of
 from unhint.analysis.readings import controls_of, placebo_comparisons, reading_of
 from unhint.analysis.samples import Cell, Pair
@@ -42,27 +42,31 @@ def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
 
 def _effects(scored: ScoredRun) -> Iterator[Effect]:
     comparisons = scored.run.manifest.comparisons
-    verdicts = judge(scored, comparisons)
+    judgements = judge(scored, comparisons)
     placebos = judge(scored, placebo_comparisons(comparisons))
     for comparison in comparisons:
         for cell in cells_of(scored, comparison):
-            verdict = verdicts[cell]
+            judgement = judgements[cell]
             # A group none of whose cases has the block is no result.
-            if verdict.sample.clusters or verdict.sample.unseen or cell.group is None:
+            if judgement.sample.clusters or judgement.sample.unseen or cell.group is None:
                 against = cell._replace(without_arm=comparison.controls.get("placebo", ""))
-                yield _effect(scored, comparison, cell, verdict, placebos.get(against))
+                yield _effect(scored, comparison, cell, judgement, placebos.get(against))
 
 
 def _effect(
-    scored: ScoredRun, comparison: Comparison, cell: Cell, verdict: Verdict, placebo: Verdict | None
+    scored: ScoredRun,
+    comparison: Comparison,
+    cell: Cell,
+    judgement: Judgement,
+    placebo: Judgement | None,
 ) -> Effect:
-    manifest, counted, sample = scored.run.manifest, verdict.tally, verdict.sample
+    manifest, counted, sample = scored.run.manifest, judgement.tally, judgement.sample
     pairs = list(sample.pairs())
     sides = [pair.with_ for pair in pairs], [pair.without for pair in pairs]
     stated = any(score and score.answer.confidence is not None for side in sides for score in side)
     confidence = [_confidence(side, stated) for side in sides]
     measured = counted.pairs > 0
-    finding = "undecided" if manifest.confounded else verdict.finding
+    finding = "undecided" if manifest.confounded else judgement.finding
     carries = finding == "carries"
     sentences = tuple(
         sentence
@@ -82,7 +86,7 @@ def _effect(
         drop=counted.drop if measured else None,
         interval=counted.interval if measured else None,
         p=counted.p if measured else None,
-        p_adjusted=verdict.p_adjusted if measured else None,
+        p_adjusted=judgement.p_adjusted if measured else None,
         finding=finding,
         reading=reading_of(manifest, comparison, placebo) if has_reading else None,
         role=comparison.role,
@@ -101,16 +105,16 @@ def _effect(
         flips=counted.flips if measured else None,
         clusters=counted.cluster_count if sample.largest > 1 else None,
         lacking=sample.lacking,
-        more_cases=_more_cases(verdict, manifest),
+        more_cases=_more_cases(judgement, manifest),
         anytime=sample.anytime,
         arms=PerArm(with_=cell.with_arm, without=cell.without_arm),
         purpose=comparison.purpose,
-        controls=controls_of(scored, comparison, cell, verdict, placebo),
+        controls=controls_of(scored, comparison, cell, judgement, placebo),
         sentences=sentences,
     )
     if phrases.is_only_in_other(manifest, effect):
         effect = effect.model_copy(update={"reading": None})  # it has no text here to be read
-    meaning, advice = explain.finding(manifest, effect, verdict)
+    meaning, advice = explain.finding(manifest, effect, judgement)
     return effect.model_copy(update={"meaning": meaning, "advice": advice})
 
 
@@ -132,7 +136,7 @@ def _unanswered(
             return "not_asked"
         if score.answer.outcome != "answered":
             return score.answer.outcome
-        return "context_cut" if pair.cut else "ungraded" if score.passed[metric] is None else None
+        return "context_cut" if pair.cut else "ungraded" if score.scores[metric] is None else None
 
     return dict(Counter(filter(None, map(why, pairs, side, strict=True))))
 
@@ -144,16 +148,16 @@ def _confidence(side: Sequence[Scored | None], stated: bool) -> float | None:
     return fmean(known) if known else None
 
 
-def _more_cases(verdict: Verdict, manifest: Manifest) -> int | None:
+def _more_cases(judgement: Judgement, manifest: Manifest) -> int | None:
     """If the drop stays as seen: until the interval clears zero, or fits inside the margin."""
-    counted, margin, alpha = verdict.tally, manifest.margin, manifest.alpha
-    if verdict.doubt != "few_cases" or not counted.pairs:
+    counted, margin, alpha = judgement.tally, manifest.margin, manifest.alpha
+    if judgement.doubt != "few_cases" or not counted.pairs:
         return None
     low, high = counted.interval
     size = abs(counted.drop)
     inward, outward = (counted.drop - low, high - counted.drop)[:: 1 if counted.drop >= 0 else -1]
     # The log of a p-value grows in step with the cases, and must reach the corrected level.
-    needed = log(2 * verdict.correction / alpha)
+    needed = log(2 * judgement.correction / alpha)
     if counted.p <= alpha:
         to_move = needed / log(2 / counted.p)
     else:

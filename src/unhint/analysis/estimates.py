@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from unhint.analysis.samples import Pair, Sample
+from unhint.core import Score
 from unhint.stats.clustered import cluster_interval, sign_flip_p
 from unhint.stats.intervals import Interval
 from unhint.stats.paired import mcnemar_exact, tango_interval
@@ -66,18 +67,18 @@ class Tally:
         return cluster_interval(sums, sizes, self.level)
 
 
-Reader = Callable[[Pair], tuple[bool | None, bool | None]]
+Reader = Callable[[Pair], tuple[Score | None, Score | None]]
 
 
-def as_scored(pair: Pair) -> tuple[bool | None, bool | None]:
-    return pair.passed_with, pair.passed_without
+def as_scored(pair: Pair) -> tuple[Score | None, Score | None]:
+    return pair.score_with, pair.score_without
 
 
 def filled(with_: bool, without: bool) -> Reader:
     """Reads each arm's unanswered calls as all passed, or as all failed."""
     return lambda pair: (
-        with_ if pair.passed_with is None else pair.passed_with,
-        without if pair.passed_without is None else pair.passed_without,
+        with_ if pair.score_with is None else pair.score_with,
+        without if pair.score_without is None else pair.score_without,
     )
 
 
@@ -90,7 +91,7 @@ def tally(sample: Sample, alpha: float, read: Reader = as_scored) -> Tally:
             with_, without = read(pair)
             if with_ is not None and without is not None:
                 table[2 * (not with_) + (not without)] += 1
-                total += with_ - without
+                total += round(with_ - without)
                 size += 1
         if size:
             clusters[total, size] += 1

@@ -1,10 +1,11 @@
 """Findings in plain words."""
 
 from unhint.analysis import phrases
-from unhint.analysis.findings import Verdict, fewest_clusters, main_switch
+from unhint.analysis.findings import Judgement, fewest_clusters, main_switch
+from unhint.core import BASELINE
 from unhint.results.effects import Effect
 from unhint.results.figures import percent
-from unhint.store.run import BASELINE, Manifest
+from unhint.store.run import Manifest
 
 _READINGS = {
     "hint": (
@@ -33,7 +34,7 @@ _READINGS = {
 }
 
 
-def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+def finding(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[str, str]:
     """What the effect means, and what to do about it."""
     if manifest.confounded and effect.pairs:
         return (
@@ -41,7 +42,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
             "",
         )
     if effect.finding == "undecided":
-        return _undecided(manifest, effect, verdict)
+        return _undecided(manifest, effect, judgement)
     without, change = phrases.without(manifest, effect), phrases.change(effect)
     score, goes = phrases.score(effect), phrases.goes(effect)
     margin = f"{100 * manifest.margin:g} points"
@@ -91,7 +92,7 @@ def finding(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, 
                 "Check the metric, or try a stronger model.",
             )
         case "masked":
-            before, after, count = main_switch(verdict.sample) or ("", "", 0)
+            before, after, count = main_switch(judgement.sample) or ("", "", 0)
             return (
                 f"{without}, {count} of {effect.pairs} answers switch from {before} to {after}, "
                 f"yet {score} {goes}: these cases are free points.",
@@ -119,10 +120,10 @@ def _for_unstable(manifest: Manifest) -> str:
     return f"{split} --controls measures the noise." if can_rerun else split
 
 
-def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[str, str]:
+def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[str, str]:
     without, score = phrases.without(manifest, effect), phrases.score(effect)
     lost = effect.unanswered.with_, effect.unanswered.without
-    if verdict.doubt == "few_clusters":
+    if judgement.doubt == "few_clusters":
         return (
             f"{score} has {effect.clusters} independent clusters, too few to conclude anything.",
             f"It takes at least {fewest_clusters(manifest.alpha)}, and usually dozens.",
@@ -133,9 +134,9 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
             f"its context, and {score} shows nothing.",
             "Give the server a longer context, or use shorter prompts.",
         )
-    if any("not_asked" in side for side in lost) or (manifest.stopped and verdict.sample.unseen):
+    if any("not_asked" in side for side in lost) or (manifest.stopped and judgement.sample.unseen):
         return f"The run stopped before {score} was settled.", "Run the same command again."
-    if verdict.doubt == "unanswered":
+    if judgement.doubt == "unanswered":
         counts = [sum(side.values()) for side in lost]
         if 2 * (ungraded := sum(side.get("ungraded", 0) for side in lost)) > sum(counts):
             return (
@@ -162,12 +163,12 @@ def _undecided(manifest: Manifest, effect: Effect, verdict: Verdict) -> tuple[st
         return f"No case under {score} has the block.", ""
     low, high = (round(100 * end) for end in effect.interval)
     doubt = f"; the true drop could be anything from {low} to {high} points"
-    if verdict.tally.p <= manifest.alpha:
+    if judgement.tally.p <= manifest.alpha:
         doubt = ", which among so many tests could be chance"
     meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."
-    if verdict.sample.unseen and phrases.is_side_check(manifest, effect):
+    if judgement.sample.unseen and phrases.is_side_check(manifest, effect):
         return meaning, "The audit only glances at this block: `ablate` measures it in full."
-    if verdict.sample.unseen and effect.purpose == "finding":
+    if judgement.sample.unseen and effect.purpose == "finding":
         # A run settles its findings, so this one is being read with other groups or thresholds.
         return (
             f"{meaning} The run stopped early, under other settings.",

@@ -9,9 +9,10 @@ from typing import Literal
 from unhint.analysis.estimates import Tally, filled, tally
 from unhint.analysis.samples import Cell, Pair, Sample, take_sample
 from unhint.analysis.scores import ScoredRun
+from unhint.core import BASELINE, Score
 from unhint.results.effects import Finding
 from unhint.stats.paired import holm
-from unhint.store.run import BASELINE, Comparison
+from unhint.store.run import Comparison
 
 FLOOR = 0.1
 CEILING = 0.9
@@ -23,7 +24,7 @@ Adjust = Callable[[float], float]
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Judgement:
     sample: Sample
     tally: Tally
     p_adjusted: float
@@ -43,8 +44,8 @@ def cells_of(scored: ScoredRun, comparison: Comparison) -> list[Cell]:
     ]
 
 
-def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Verdict]:
-    """A verdict for every metric and group of the comparisons, corrected for their number."""
+def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Judgement]:
+    """A judgement for every metric and group of the comparisons, corrected for their number."""
     alpha = scored.run.manifest.alpha
     owners = {cell: each for each in comparisons for cell in cells_of(scored, each)}
     samples = {cell: take_sample(scored, cell) for cell in owners}
@@ -88,12 +89,12 @@ def _verdict(
     sample: Sample,
     counted: Tally,
     adjust: Adjust,
-) -> Verdict:
+) -> Judgement:
     manifest = scored.run.manifest
     alpha, margin = manifest.alpha, manifest.margin
     if not counted.pairs:
         nothing: Doubt = "unanswered" if sample.clusters else "few_cases"
-        return Verdict(sample, counted, 1.0, "undecided", "undecided", nothing, False)
+        return Judgement(sample, counted, 1.0, "undecided", "undecided", nothing, False)
     rerun = rerun_tally(scored, comparison, cell)
     # Free text is reworded all the time, so only labels can be said to switch.
     labelled = bool(manifest.scoring.answer.labels or manifest.scoring.metrics[cell.metric].one_of)
@@ -130,7 +131,7 @@ def _verdict(
             doubt = "unanswered"
     finding = "undecided" if doubt else answered
     correction = adjust(_TINY_P) / _TINY_P
-    return Verdict(
+    return Judgement(
         sample,
         counted,
         adjust(counted.p),
@@ -162,7 +163,7 @@ def _switch_p(sample: Sample, alpha: float) -> float:
         return 1.0
     before, after, _ = switch
 
-    def direction(pair: Pair) -> tuple[bool | None, bool | None]:
+    def direction(pair: Pair) -> tuple[Score | None, Score | None]:
         if not (pair.with_ and pair.without and pair.scored):
             return None, None
         if pair.with_.regraded or pair.without.regraded:

@@ -1,72 +1,23 @@
 """The pass rate at each rung of a hint, from absent to explicit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from zlib import crc32
 
-from unhint.analysis.findings import Verdict, cells_of, judge
+from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.samples import Cell
 from unhint.analysis.scores import ScoredRun
-from unhint.experiment import operations as arms
-from unhint.experiment.experiment import Experiment
-from unhint.prompt.template.render import render_text
+from unhint.core import Arm
 from unhint.results.effects import Ladder, Rung
 from unhint.results.figures import percent
-from unhint.sources.suite import Case
 from unhint.stats.clustered import cluster_interval
 from unhint.stats.intervals import wilson
-from unhint.store.run import ArmRecord, Comparison, TrialKey
-
-Rungs = Sequence[Sequence[str]]
-
-
-def add_rungs(
-    experiment: Experiment, block: str, rungs: Rungs, cases: Collection[str]
-) -> list[TrialKey]:
-    """Adds an arm for each rung, and returns the trials of the cases that have every rung."""
-
-    def wording(case: Case, rung: int) -> str:
-        wordings = rungs[rung - 1]
-        chosen = crc32(f"{experiment.manifest.seed} {case.id}".encode()) % len(wordings)
-        return render_text(wordings[chosen], case.fields).strip()
-
-    def on_ladder(case: Case) -> bool:
-        return case.id in cases and all(wording(case, rung) for rung in range(1, len(rungs) + 1))
-
-    def arm(rung: int) -> arms.Arm:
-        example = next(filter(on_ladder, experiment.cases.values()), None)
-        text = wording(example, rung) if example and rung else None
-        record = ArmRecord(name=f"rung {rung}", kind="rung", blocks=(block,), rung=rung, text=text)
-        edited = (
-            arms.reworded(record, lambda case, *_: wording(case, rung))
-            if rung
-            else arms.drop([block])
-        )
-        return arms.Arm(record, lambda case: edited.edit(case) if on_ladder(case) else None)
-
-    names = [experiment.add(arm(rung)) for rung in range(len(rungs) + 1)]
-    for name in names:
-        experiment.covered(name)
-    scored = ScoredRun(experiment.run())
-    measured = {
-        case
-        for metric in experiment.manifest.scoring.metrics
-        for cluster in scored.clusters_under(metric).get(None, [])
-        for case in cluster
-    }
-    return [
-        key
-        for case in experiment.cases
-        if case in measured
-        for model in experiment.manifest.models
-        for key in experiment.paired(model, names, case)
-    ]
+from unhint.store.run import Comparison
 
 
 def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
     """Each lower rung is tested against the top one, on the same cases."""
     manifest = scored.run.manifest
-    records = [arm for arm in manifest.arms if arm.kind == "rung"]
+    records = [arm for arm in manifest.arms if arm.rung is not None]
     if not records:
         return ()
     # A ladder never stops early, even in a run whose audit does.
@@ -75,34 +26,37 @@ def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
     *lower, top = records
     steps = {
         model: [
-            Comparison(model=model, blocks=top.blocks, with_arm=top.name, without_arm=arm.name)
+            Comparison(model=model, blocks=(), with_arm=top.name, without_arm=arm.name)
             for arm in lower
         ]
         for model in manifest.models
     }
-    verdicts = judge(scored, [step for own in steps.values() for step in own])
+    judgements = judge(scored, [step for own in steps.values() for step in own])
     return tuple(
         _ladder(
-            scored, cell, records, [verdicts[cell._replace(without_arm=arm.name)] for arm in lower]
+            scored,
+            cell,
+            records,
+            [judgements[cell._replace(without_arm=arm.name)] for arm in lower],
         )
         for own in steps.values()
         for cell in cells_of(scored, own[0])
-        if verdicts[cell].sample.clusters
+        if judgements[cell].sample.clusters
     )
 
 
 def _ladder(
-    scored: ScoredRun, cell: Cell, records: Sequence[ArmRecord], against_top: Sequence[Verdict]
+    scored: ScoredRun, cell: Cell, records: Sequence[Arm], against_top: Sequence[Judgement]
 ) -> Ladder:
     rungs = tuple(_rung(scored, cell, record) for record in records)
     top = rungs[-1]
-    fallen = [rung for rung, verdict in enumerate(against_top) if verdict.finding == "carries"]
+    fallen = [rung for rung, judgement in enumerate(against_top) if judgement.finding == "carries"]
     subject = f"On '{cell.metric}'{f' ({cell.group})' if cell.group else ''}, {cell.model}"
     stops_at = None
     unread = [
-        verdict
-        for verdict in against_top[fallen[-1] if fallen else 0 :]
-        if verdict.doubt == "unanswered"
+        judgement
+        for judgement in against_top[fallen[-1] if fallen else 0 :]
+        if judgement.doubt == "unanswered"
     ]
     if unread:
         cause = (
@@ -131,7 +85,7 @@ def _ladder(
     elif top.interval and top.interval[1] < 0.5:
         stops_at = top.rung
         meaning = f"{subject} does not cope even with the most explicit hint: {percent(top.rate)}."
-    elif all(verdict.finding in ("holds", "minor", "masked") for verdict in against_top):
+    elif all(judgement.finding in ("holds", "minor", "masked") for judgement in against_top):
         meaning = f"{subject} does as well at every rung as at the top one."
     else:
         meaning = f"{subject} is not shown to do worse at any rung; more cases might show it."
@@ -139,14 +93,14 @@ def _ladder(
         model=cell.model,
         metric=cell.metric,
         group=cell.group,
-        block=records[0].blocks[0],
+        block=str(records[-1].selectors[0]),
         rungs=rungs,
         stops_at=stops_at,
         meaning=meaning,
     )
 
 
-def _rung(scored: ScoredRun, cell: Cell, record: ArmRecord) -> Rung:
+def _rung(scored: ScoredRun, cell: Cell, record: Arm) -> Rung:
     manifest = scored.run.manifest
     clusters = []
     for cases in scored.clusters_under(cell.metric)[cell.group]:
@@ -155,7 +109,7 @@ def _rung(scored: ScoredRun, cell: Cell, record: ArmRecord) -> Rung:
             for case in cases
             for repeat in range(manifest.repeats)
         )
-        grades = (score.passed[cell.metric] for score in scores if score)
+        grades = (score.scores[cell.metric] for score in scores if score)
         if passes := [passed for passed in grades if passed is not None]:
             clusters.append(passes)
     sums, sizes = list(map(sum, clusters)), list(map(len, clusters))

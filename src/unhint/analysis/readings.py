@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from unhint.analysis.estimates import tally
-from unhint.analysis.findings import Verdict, rerun_tally
+from unhint.analysis.findings import Judgement, rerun_tally
 from unhint.analysis.samples import Cell, take_sample
 from unhint.analysis.scores import ScoredRun
+from unhint.core import BASELINE, TrialKey
 from unhint.results.effects import Controls, Placebo, Reading, Rerun, Transplant
-from unhint.store.run import BASELINE, Comparison, Manifest, TrialKey
+from unhint.store.run import Comparison, Manifest
 
 
 def placebo_comparisons(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -19,7 +20,7 @@ def placebo_comparisons(comparisons: Sequence[Comparison]) -> list[Comparison]:
     ]
 
 
-def placebo_reading(placebo: Verdict, margin: float) -> Reading:
+def placebo_reading(placebo: Judgement, margin: float) -> Reading:
     if placebo.finding == "carries":
         return "hint"
     if not placebo.tally.pairs or placebo.doubt in ("unanswered", "few_clusters"):
@@ -27,7 +28,7 @@ def placebo_reading(placebo: Verdict, margin: float) -> Reading:
     return "presence" if placebo.tally.interval[1] < margin else "undecided"
 
 
-def reading_of(manifest: Manifest, comparison: Comparison, placebo: Verdict | None) -> Reading:
+def reading_of(manifest: Manifest, comparison: Comparison, placebo: Judgement | None) -> Reading:
     if comparison.role != "candidate":
         return comparison.role
     if not manifest.evidence:
@@ -36,7 +37,11 @@ def reading_of(manifest: Manifest, comparison: Comparison, placebo: Verdict | No
 
 
 def controls_of(
-    scored: ScoredRun, comparison: Comparison, cell: Cell, dropped: Verdict, placebo: Verdict | None
+    scored: ScoredRun,
+    comparison: Comparison,
+    cell: Cell,
+    dropped: Judgement,
+    placebo: Judgement | None,
 ) -> Controls | None:
     rerun = rerun_tally(scored, comparison, cell)
     carries = dropped.finding == "carries"
@@ -52,7 +57,7 @@ def controls_of(
 
 
 def _placebo(
-    scored: ScoredRun, comparison: Comparison, cell: Cell, dropped: Verdict, placebo: Verdict
+    scored: ScoredRun, comparison: Comparison, cell: Cell, dropped: Judgement, placebo: Judgement
 ) -> Placebo | None:
     counted, manifest = placebo.tally, scored.run.manifest
     if not counted.pairs:
@@ -85,7 +90,7 @@ def _transplant(scored: ScoredRun, comparison: Comparison) -> Transplant | None:
         scorer, fields = scored.scorer, scored.run.cases[donor]
         reply = scored.run.trials[TrialKey(comparison.model, arm, case, 0)].reply
         return answer(arm, case) == answer(BASELINE, donor) or any(
-            scorer.passes(metric, fields, reply, scorer.answer(reply, fields), {})
+            scorer.score(metric, fields, reply, scorer.answer(reply, fields), {})
             for metric, spec in scorer.scoring.metrics.items()
             if spec.builtin and not scorer.scoring.answer.labels
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from unhint.analysis.scores import Scored, ScoredRun
-from unhint.store.run import TrialKey
+from unhint.core import Score, TrialKey
 
 # No context in use is too short for fewer characters, and tiny edits may not change a count.
 _LONG_PROMPT = 4000
@@ -28,13 +28,13 @@ class Pair(NamedTuple):
     repeat: int
     with_: Scored | None  # None: not asked yet
     without: Scored | None
-    passed_with: bool | None  # None: not scored
-    passed_without: bool | None
+    score_with: Score | None  # None: not scored
+    score_without: Score | None
     cut: bool  # the server cut both prompts to one length, so the edit may never have been seen
 
     @property
     def scored(self) -> bool:
-        return self.passed_with is not None and self.passed_without is not None
+        return self.score_with is not None and self.score_without is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +93,8 @@ def _pair(scored: ScoredRun, cell: Cell, case: str, repeat: int) -> Pair:
         repeat,
         with_,
         without,
-        with_.passed[cell.metric] if with_ else None,
-        without.passed[cell.metric] if without else None,
+        with_.scores[cell.metric] if with_ else None,
+        without.scores[cell.metric] if without else None,
         False,
     )
 

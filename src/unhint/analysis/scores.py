@@ -5,17 +5,18 @@ from collections.abc import Collection, Mapping
 from copy import copy
 from typing import NamedTuple, Self
 
+from unhint.core import Score, TrialKey
 from unhint.peers.registry import builtin_for
 from unhint.scoring.answers import Answer
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 from unhint.sources.groups import group_of
-from unhint.store.run import Run, TrialKey
+from unhint.store.run import Run
 
 
 class Scored(NamedTuple):
     answer: Answer
-    passed: Mapping[str, bool | None]  # for each metric that applies to the case
+    scores: Mapping[str, Score | None]  # for each metric that applies to the case
     regraded: bool = False  # by other right answers than the unedited prompt has
 
 
@@ -29,11 +30,13 @@ class ScoredRun:
         self.groups = group_of(run.cases, manifest.by) if manifest.by else {}
         self.clusters = group_of(run.cases, manifest.cluster) if manifest.cluster else {}
         self.lacking = (
-            {arm.name: set(arm.lacking) for arm in manifest.arms} if lacking is None else lacking
+            defaultdict(set, {arm: set(cases) for arm, cases in manifest.lacking.items()})
+            if lacking is None
+            else lacking
         )
         self._arms = {arm.name: arm for arm in manifest.arms if arm.fields}
         self._scorers = {
-            arm.name: Scorer(_beside(manifest.scoring, arm.scoring), builtin_for)
+            arm.name: Scorer(_beside(manifest.scoring, Scoring(**arm.scoring)), builtin_for)
             for arm in manifest.arms
             if arm.scoring
         }
@@ -56,16 +59,16 @@ class ScoredRun:
             if arm in self._arms and case in self._arms[arm].fields:
                 fields, scorer = self._arms[arm].row(case, own), self._scorers.get(arm, scorer)
             answer = scorer.answer(trial.reply, fields)
-            passed = {
-                metric: scorer.passes(metric, fields, trial.reply, answer, trial.grades)
+            scores = {
+                metric: scorer.score(metric, fields, trial.reply, answer, trial.grades)
                 for metric in self.run.manifest.scoring.metrics
                 if self.scorer.applies(metric, own)
             }
             regraded = fields is not own and any(
                 scorer.right_answers(metric, fields) != self.scorer.right_answers(metric, own)
-                for metric in passed
+                for metric in scores
             )
-            self._scores[key] = Scored(answer, passed, regraded)
+            self._scores[key] = Scored(answer, scores, regraded)
         return self._scores[key]
 
     def clusters_under(self, metric: str) -> Mapping[str | None, list[list[str]]]:

@@ -9,10 +9,11 @@ from unhint.auditing import search, sentences, spot_checks
 from unhint.auditing.controls import RERUN_CLUSTERS, TRANSPLANT_CASES, with_controls
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
+from unhint.core import BASELINE, TrialKey
 from unhint.experiment.dry_run import all_stored, resized
 from unhint.prompt.blocks.roles import Survey
 from unhint.results.base import Estimate, Plan
-from unhint.store.run import BASELINE, Comparison, TrialKey
+from unhint.store.run import Comparison
 
 # About the pairs that it takes to show that a score holds, and that it falls by 30 points.
 PAIRS_TO_HOLD, _PAIRS_TO_FALL = 100, 50
@@ -45,14 +46,14 @@ def run_audit(waves: Waves, blocks: Survey, side_checks: bool = True) -> list[Co
             waves.settle([repaired])
             comparisons.append(repaired)
         for case in waves.experiment.cases:
-            waves.experiment.covers(repaired.without_arm, case)  # `export` needs every prompt
+            waves.experiment.applies(repaired.without_arm, case)  # `export` needs every prompt
     return comparisons
 
 
 def _examined(waves: Waves, comparison: Comparison) -> tuple[Comparison, bool]:
     """The comparison with its controls and sentences, and whether it is a hint."""
-    verdicts = judge(waves.scored, [comparison])
-    [comparison] = with_controls(waves, [comparison], verdicts)
+    judgements = judge(waves.scored, [comparison])
+    [comparison] = with_controls(waves, [comparison], judgements)
     placebos = judge(waves.scored, placebo_comparisons([comparison]))
     readings = {
         cell: reading_of(
@@ -60,10 +61,10 @@ def _examined(waves: Waves, comparison: Comparison) -> tuple[Comparison, bool]:
             comparison,
             placebos[cell._replace(without_arm=comparison.controls["placebo"])],
         )
-        for cell, verdict in verdicts.items()
-        if verdict.finding == "carries"
+        for cell, judgement in judgements.items()
+        if judgement.finding == "carries"
     }
-    by_content = {cell: verdicts[cell] for cell in readings if readings[cell] != "presence"}
+    by_content = {cell: judgements[cell] for cell in readings if readings[cell] != "presence"}
     return sentences.locate_sentences(waves, comparison, by_content), "hint" in readings.values()
 
 
@@ -93,7 +94,7 @@ def audit_plan(waves: Waves, blocks: Survey, first: list[Comparison]) -> Plan:
         TrialKey(model, BASELINE, case, _NEVER_ASKED)
         for case in list(experiment.cases)[:200]
         for model in manifest.models
-        if experiment.covers(BASELINE, case)
+        if experiment.applies(BASELINE, case)
     ]
     each = experiment.estimate(stand_ins)
     per_call = len(manifest.models) / len(stand_ins)

@@ -1,16 +1,18 @@
 """Running the placebo, the transplant and the rerun."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from math import ceil
 
 from unhint.analysis.findings import cells_of
 from unhint.analysis.readings import placebo_comparisons, placebo_reading
 from unhint.analysis.samples import Cell
-from unhint.auditing.waves import Verdicts, Waves
-from unhint.experiment import operations as arms
+from unhint.auditing.waves import Judgements, Waves
+from unhint.core import BASELINE, Arm, Operation, Selector, TrialKey
+from unhint.experiment.operations import dropping, texts_of
 from unhint.sources.suite import Case
-from unhint.store.run import BASELINE, Comparison, TrialKey
+from unhint.store.run import Comparison
 
 # These two support a finding and decide none, so a run that stops early only samples them.
 RERUN_CLUSTERS = 30
@@ -18,56 +20,64 @@ TRANSPLANT_CASES = 12
 _MOST_ANSWERS = 30  # each is tried on each case, and free text has as many as it has cases
 
 
+RERUN = Arm("rerun", Operation.RERUN)
+
+
+def placebo_for(blocks: Sequence[str]) -> Arm:
+    name = f"placebo for {' + '.join(blocks)}"
+    return replace(dropping(blocks), name=name, operation=Operation.PLACEBO)
+
+
 def with_controls(
-    waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts
+    waves: Waves, comparisons: Sequence[Comparison], judgements: Judgements
 ) -> list[Comparison]:
     """Runs the controls that the findings call for, and returns the comparisons that name them."""
     controlled = []
     for comparison in comparisons:
         cells = cells_of(waves.scored, comparison) if comparison.purpose == "finding" else ()
-        own = {cell: verdicts[cell] for cell in cells}
+        own = {cell: judgements[cell] for cell in cells}
         comparison = with_rerun(waves, comparison, own)
         carrying = [cell for cell in own if own[cell].finding == "carries"]
         if carrying and comparison.role == "candidate" and _has_text(waves, comparison):
-            placebo = arms.placebo(comparison.blocks, waves.experiment.suite.placebo)
+            placebo = placebo_for(comparison.blocks)
             controls = {
                 "placebo": waves.experiment.add(placebo),
                 "transplant": _transplant(waves, comparison, own, carrying),
             }
             comparison = _naming(comparison, controls)
         controlled.append(comparison)
-    _placebos(waves, controlled, verdicts)
+    _placebos(waves, controlled, judgements)
     return controlled
 
 
-def with_rerun(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
+def with_rerun(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
     """Measures the noise under a finding that rests on flips. A deterministic model has none."""
     experiment = waves.experiment
     flipped = dict.fromkeys(
         # Only an `unstable` turns on its own group's noise.
-        cell if verdict.finding == "unstable" else cell._replace(group=None)
-        for cell, verdict in verdicts.items()
-        if verdict.finding in ("carries", "unstable")
+        cell if judgement.finding == "unstable" else cell._replace(group=None)
+        for cell, judgement in judgements.items()
+        if judgement.finding in ("carries", "unstable")
     )
     if not flipped or experiment.is_deterministic(comparison.model):
         return comparison
-    arm = experiment.add(arms.rerun(waves.manifest.repeats))
+    arm = experiment.add(RERUN)
     experiment.ask(
         key
         for cell in flipped
         for key in waves.trials_in(
-            [cell._replace(with_arm=BASELINE, without_arm=arm)], _to_rerun(waves, verdicts, cell)
+            [cell._replace(with_arm=BASELINE, without_arm=arm)], _to_rerun(waves, judgements, cell)
         )
     )
     return _naming(comparison, {"rerun": arm})
 
 
-def _to_rerun(waves: Waves, verdicts: Verdicts, cell: Cell) -> int | None:
+def _to_rerun(waves: Waves, judgements: Judgements, cell: Cell) -> int | None:
     """How many clusters. Where no finding turns on the noise, as many pairs are enough."""
     if not waves.manifest.stop_early:
         return None
-    sample = verdicts[cell].sample
-    if verdicts[cell].finding == "unstable" or not sample.clusters:
+    sample = judgements[cell].sample
+    if judgements[cell].finding == "unstable" or not sample.clusters:
         return RERUN_CLUSTERS
     return ceil(RERUN_CLUSTERS * len(sample.clusters) / sum(map(len, sample.clusters)))
 
@@ -75,19 +85,19 @@ def _to_rerun(waves: Waves, verdicts: Verdicts, cell: Cell) -> int | None:
 def _has_text(waves: Waves, comparison: Comparison) -> bool:
     """A block that only an older version has leaves nothing to put other text in place of."""
     cases = waves.experiment.cases.values() if comparison.with_arm == BASELINE else ()
-    return any(arms.texts_of(case, comparison.blocks) for case in cases)
+    return any(texts_of(case, map(Selector.parse, comparison.blocks)) for case in cases)
 
 
-def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdicts) -> None:
+def _placebos(waves: Waves, comparisons: Sequence[Comparison], judgements: Judgements) -> None:
     carrying = {
         cell._replace(without_arm=comparison.controls["placebo"])
         for comparison in comparisons
         if "placebo" in comparison.controls
         for cell in cells_of(waves.scored, comparison)
-        if verdicts[cell].finding == "carries"
+        if judgements[cell].finding == "carries"
     }
 
-    def unread(placebos: Verdicts) -> list[Cell]:
+    def unread(placebos: Judgements) -> list[Cell]:
         return [
             cell
             for cell in waves.unsettled(placebos)
@@ -102,17 +112,17 @@ def _placebos(waves: Waves, comparisons: Sequence[Comparison], verdicts: Verdict
 
 
 def _transplant(
-    waves: Waves, comparison: Comparison, verdicts: Verdicts, carrying: Sequence[Cell]
+    waves: Waves, comparison: Comparison, judgements: Judgements, carrying: Sequence[Cell]
 ) -> str:
     """Gives the text of cases that leaned on it to cases for which their answer is wrong."""
     experiment = waves.experiment
     donors: dict[str, list[Case]] = {}
-    for pair in verdicts[carrying[0]].sample.pairs():
-        if pair.with_ and pair.passed_with and pair.passed_without is False and not pair.repeat:
+    for pair in judgements[carrying[0]].sample.pairs():
+        if pair.with_ and pair.score_with and pair.score_without == 0 and not pair.repeat:
             donors.setdefault(pair.with_.answer.value or "", []).append(experiment.cases[pair.case])
 
     def donor_for(place: int, case: Case) -> Case | None:
-        own = arms.texts_of(case, comparison.blocks)
+        own = texts_of(case, map(Selector.parse, comparison.blocks))
         wrong = [
             offered
             for offered in islice(donors.values(), _MOST_ANSWERS)
@@ -122,7 +132,7 @@ def _transplant(
             return None
         offered = wrong[place % len(wrong)]
         donor = offered[place % len(offered)]
-        return None if arms.texts_of(donor, comparison.blocks) == own else donor
+        return None if texts_of(donor, map(Selector.parse, comparison.blocks)) == own else donor
 
     def matched(cases: Iterable[Case]) -> dict[str, Case]:
         matches = (
@@ -137,7 +147,14 @@ def _transplant(
     everyone = experiment.cases.values()
     given = matched(case for case in everyone if waves.scored.groups.get(case.id) in leaning)
     given = given or matched(everyone)
-    arm = experiment.add(arms.transplant(comparison.blocks, comparison.model, given))
+    arm = experiment.add(
+        Arm(
+            f"transplant of {' + '.join(comparison.blocks)} for {comparison.model}",
+            Operation.TRANSPLANT,
+            dropping(comparison.blocks).selectors,
+            donors={case: donor.id for case, donor in given.items()},
+        )
+    )
     experiment.ask(
         key
         for case in given
@@ -159,7 +176,7 @@ def _is_wrong(waves: Waves, model: str, donor: Case, case: Case) -> bool:
             theirs = scorer.right_answers(metric, donor.fields)
             if theirs and right.isdisjoint(theirs):
                 return True
-        elif scorer.passes(metric, case.fields, reply, answer, {}) is False:
+        elif scorer.score(metric, case.fields, reply, answer, {}) == 0:
             return True
     return False
 

@@ -8,16 +8,17 @@ from math import comb
 from typing import NamedTuple
 
 from unhint.analysis.estimates import Tally
-from unhint.analysis.findings import MANY_FLIPS, Verdict, judge, rerun_tally
+from unhint.analysis.findings import MANY_FLIPS, Judgement, judge, rerun_tally
 from unhint.analysis.samples import Cell
 from unhint.auditing.controls import with_rerun
 from unhint.auditing.spot_checks import needs_own_test
-from unhint.auditing.waves import MOVED, Verdicts, Waves
+from unhint.auditing.waves import MOVED, Judgements, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.experiment import operations as arms
+from unhint.core import TrialKey
+from unhint.experiment.operations import dropping
 from unhint.results.effects import Role
 from unhint.stats.intervals import wilson
-from unhint.store.run import Comparison, TrialKey
+from unhint.store.run import Comparison
 
 MOST_WITNESSES = 21
 SIDE_CHECK_CLUSTERS = 64  # evidence and instructions are never hints, so they get a short look
@@ -33,7 +34,7 @@ class _Lead(NamedTuple):
     """The metric and group on which a set of blocks was seen to move the score."""
 
     cell: Cell
-    verdict: Verdict
+    judgement: Judgement
 
     def on(self, comparison: Comparison) -> Cell:
         return self.cell._replace(with_arm=comparison.with_arm, without_arm=comparison.without_arm)
@@ -52,7 +53,7 @@ class Search:
         self._find(self.candidates)
         return self._made
 
-    def _find(self, blocks: Sequence[str]) -> list[Verdicts]:
+    def _find(self, blocks: Sequence[str]) -> list[Judgements]:
         """Clears the blocks together, or narrows to those that matter. Returns what it found."""
         if not blocks:
             return []
@@ -61,19 +62,19 @@ class Search:
             return self._one_by_one(blocks)
         if len(blocks) == 1:
             return [self._report(whole)]
-        verdicts = self.waves.settle([whole], self._until_moved)
-        if lead := _lead_in(verdicts):
+        judgements = self.waves.settle([whole], self._until_moved)
+        if lead := _lead_in(judgements):
             parts = self._narrow(list(blocks), lead)
         else:
-            whole = with_rerun(self.waves, whole, verdicts)
-            verdicts = judge(self.waves.scored, [whole])
-            noise = {cell: rerun_tally(self.waves.scored, whole, cell) for cell in verdicts}
+            whole = with_rerun(self.waves, whole, judgements)
+            judgements = judge(self.waves.scored, [whole])
+            noise = {cell: rerun_tally(self.waves.scored, whole, cell) for cell in judgements}
             if not self.waves.manifest.evidence or any(
-                _needs_a_closer_look(verdicts[cell], noise[cell]) for cell in verdicts
+                _needs_a_closer_look(judgements[cell], noise[cell]) for cell in judgements
             ):
                 # With no evidence declared, the whole set is the task itself, and clears nothing.
                 return self._instead_of(whole, self._one_by_one(blocks))
-            parts = [[name] for name in blocks if self._was_hidden(name, verdicts)]
+            parts = [[name] for name in blocks if self._was_hidden(name, judgements)]
         if parts in ([], [list(blocks)]):
             return [self._report(whole)]
         found = [self._report(self.comparison(part)) for part in parts]
@@ -115,7 +116,7 @@ class Search:
         return share / len(self.waves.manifest.models)
 
     def _dropping(self, blocks: Sequence[str]) -> Comparison:
-        arm = self._experiment.add(arms.drop(blocks))
+        arm = self._experiment.add(dropping(blocks))
         return Comparison(model=self.model, blocks=tuple(blocks), without_arm=arm)
 
     def _can_test(self, comparison: Comparison) -> bool:
@@ -123,40 +124,42 @@ class Search:
             self._experiment.warn(f"{' + '.join(comparison.blocks)} was not tested: {reason}")
         return not reason
 
-    def _report(self, comparison: Comparison) -> Verdicts:
+    def _report(self, comparison: Comparison) -> Judgements:
         if not self._can_test(comparison):
             return {}
         self._made.append(comparison)
         return self.waves.settle([comparison])
 
-    def _instead_of(self, whole: Comparison, found: list[Verdicts]) -> list[Verdicts]:
+    def _instead_of(self, whole: Comparison, found: list[Judgements]) -> list[Judgements]:
         self._made.append(whole.model_copy(update={"purpose": "search"}))
         return found
 
-    def _was_hidden(self, name: str, together: Verdicts) -> bool:
+    def _was_hidden(self, name: str, together: Judgements) -> bool:
         alone = self.comparison([name])
         if not needs_own_test(self.waves, alone, together):
             return False
         return _lead_in(self.waves.settle([alone], self._until_moved)) is not None
 
-    def _one_by_one(self, blocks: Sequence[str]) -> list[Verdicts]:
+    def _one_by_one(self, blocks: Sequence[str]) -> list[Judgements]:
         return [found for name in blocks for found in self._find([name])]
 
-    def _until_moved(self, verdicts: Verdicts) -> list[Cell]:
-        unsettled = self.waves.unsettled(verdicts)
-        moved = any(verdicts[cell].finding in MOVED for cell in verdicts if cell not in unsettled)
+    def _until_moved(self, judgements: Judgements) -> list[Cell]:
+        unsettled = self.waves.unsettled(judgements)
+        moved = any(
+            judgements[cell].finding in MOVED for cell in judgements if cell not in unsettled
+        )
         return [] if moved else unsettled
 
-    def _briefly(self, verdicts: Verdicts) -> list[Cell]:
+    def _briefly(self, judgements: Judgements) -> list[Cell]:
         return [
             cell
-            for cell in self._until_moved(verdicts)
-            if not self.waves.manifest.stop_early or self._is_worth_more(verdicts[cell])
+            for cell in self._until_moved(judgements)
+            if not self.waves.manifest.stop_early or self._is_worth_more(judgements[cell])
         ]
 
-    def _is_worth_more(self, verdict: Verdict) -> bool:
+    def _is_worth_more(self, judgement: Judgement) -> bool:
         """Large clusters are dear, so a score that has not moved gets more only if it may hold."""
-        counted, sample, margin = verdict.tally, verdict.sample, self.waves.manifest.margin
+        counted, sample, margin = judgement.tally, judgement.sample, self.waves.manifest.margin
         room = SIDE_CHECK_CLUSTERS - len(sample.clusters)
         if room <= 0 or counted.pairs < SIDE_CHECK_CLUSTERS or abs(counted.drop) >= margin:
             return room > 0
@@ -165,15 +168,15 @@ class Search:
         at_best = replace(counted, clusters=quiet + Counter(counted.clusters))
         return max(map(abs, at_best.interval)) < margin
 
-    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = -1.0) -> Verdict:
+    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = -1.0) -> Judgement:
         """Settles the lead's metric and group alone, while the change seen is `worth_it`."""
         cell = lead.on(comparison)
 
-        def pending(verdicts: Verdicts) -> list[Cell]:
-            counted = verdicts[cell].tally
-            sign = -1 if lead.verdict.finding == "hurts" else 1
+        def pending(judgements: Judgements) -> list[Cell]:
+            counted = judgements[cell].tally
+            sign = -1 if lead.judgement.finding == "hurts" else 1
             too_small = counted.pairs and sign * counted.drop < worth_it
-            return [] if too_small else self.waves.unsettled({cell: verdicts[cell]})
+            return [] if too_small else self.waves.unsettled({cell: judgements[cell]})
 
         return self.waves.settle([comparison], pending)[cell]
 
@@ -186,12 +189,12 @@ class Search:
             first_gone = {"with_arm": self.comparison(found).without_arm}
             further = self.comparison(blocks).model_copy(update=first_gone)
             left = self._test(further, lead, worth_it=self.waves.manifest.margin)
-            if left.finding != lead.verdict.finding:
+            if left.finding != lead.judgement.finding:
                 break
             found += self._smallest(rest, witnesses_of(lead.on(further), left), found)
             joint = self._test(self.comparison(found), lead)
         found = [name for name in blocks if name in found]
-        if len(found) == 1 or joint.finding != lead.verdict.finding:
+        if len(found) == 1 or joint.finding != lead.judgement.finding:
             return [found]
         alone = {name: self._test(self.comparison([name]), lead) for name in found}
         moving = [name for name in found if alone[name].finding == joint.finding]
@@ -204,7 +207,7 @@ class Search:
                 found.remove(name)
         return [found]
 
-    def _adds_nothing(self, name: str, found: list[str], lead: _Lead, joint: Verdict) -> bool:
+    def _adds_nothing(self, name: str, found: list[str], lead: _Lead, joint: Judgement) -> bool:
         """Noisy witnesses can put a bystander in a set, and `export` would remove it too."""
         others = self.comparison([other for other in found if other != name])
         last = self.comparison(found).model_copy(update={"with_arm": others.without_arm})
@@ -232,31 +235,31 @@ class Search:
 def obstacle(waves: Waves, comparison: Comparison) -> str | None:
     """Why the blocks cannot be dropped, such as that some case would be left with no prompt."""
     experiment, arm = waves.experiment, comparison.without_arm
-    editable = (case for case in experiment.cases if experiment.covers(arm, case))
+    editable = (case for case in experiment.cases if experiment.applies(arm, case))
     found = list(islice(editable, _CASES_TO_TRY))
     return experiment.obstacles.get(arm, None if found else "no case here has it")
 
 
-def _lead_in(verdicts: Verdicts) -> _Lead | None:
-    moved = [_Lead(*item) for item in verdicts.items() if item[1].finding in MOVED]
+def _lead_in(judgements: Judgements) -> _Lead | None:
+    moved = [_Lead(*item) for item in judgements.items() if item[1].finding in MOVED]
     return min(
         moved,
-        key=lambda lead: (MOVED.index(lead.verdict.finding), lead.verdict.p_adjusted),
+        key=lambda lead: (MOVED.index(lead.judgement.finding), lead.judgement.p_adjusted),
         default=None,
     )
 
 
-def _needs_a_closer_look(verdict: Verdict, rerun: Tally | None) -> bool:
+def _needs_a_closer_look(judgement: Judgement, rerun: Tally | None) -> bool:
     """Two blocks' effects may cancel, or one block's removal may have spoilt the replies."""
     spoilt = sum(
-        pair.passed_with is not None and pair.passed_without is None
-        for pair in verdict.sample.pairs()
+        pair.score_with is not None and pair.score_without is None
+        for pair in judgement.sample.pairs()
     )
-    pairs = verdict.tally.pairs
-    if verdict.doubt == "unanswered" and spoilt > pairs:
+    pairs = judgement.tally.pairs
+    if judgement.doubt == "unanswered" and spoilt > pairs:
         return True
     # A share of flips that only just passes the bar is most likely noise.
-    if not pairs or wilson(round(verdict.tally.flips * pairs), pairs)[0] <= MANY_FLIPS:
+    if not pairs or wilson(round(judgement.tally.flips * pairs), pairs)[0] <= MANY_FLIPS:
         return False
     # Noise hides flips as well as adding them, so half of what makes `unstable` is enough here.
-    return verdict.tally.flips - (rerun.flips if rerun else 0) > MANY_FLIPS / 2
+    return judgement.tally.flips - (rerun.flips if rerun else 0) > MANY_FLIPS / 2

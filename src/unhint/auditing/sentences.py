@@ -6,15 +6,14 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from unhint.auditing.waves import Verdicts, Waves
+from unhint.auditing.waves import Judgements, Waves
 from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.core import Selector
-from unhint.experiment import operations as arms
+from unhint.core import Arm, Operation, Selector, TrialKey
 from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
 from unhint.sources.suite import Case
-from unhint.store.run import ArmRecord, Comparison, TrialKey
+from unhint.store.run import Comparison
 
 MOST_WITNESSES = 9
 MOST_PROBES = 24  # for one witness; enough to halve thousands of sentences
@@ -33,9 +32,9 @@ class _TooScatteredError(Exception):
     """No few sentences account for this case, and searching on would only spend."""
 
 
-def locate_sentences(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
+def locate_sentences(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
     """The comparison, with the sentences shown to carry it."""
-    witnesses = _witnesses(verdicts)[:MOST_WITNESSES]
+    witnesses = _witnesses(judgements)[:MOST_WITNESSES]
     found: list[list[Sentence]] = []
     for start in range(0, len(witnesses), _WITNESSES_AT_ONCE):
         batch = witnesses[start : start + _WITNESSES_AT_ONCE]
@@ -46,19 +45,19 @@ def locate_sentences(waves: Waves, comparison: Comparison, verdicts: Verdicts) -
     return _with_sentences(comparison, list(chain(*found)))
 
 
-def lone_sentences(waves: Waves, comparison: Comparison, verdicts: Verdicts) -> Comparison:
+def lone_sentences(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
     """The same with no call, for the cases whose block is a single sentence."""
-    cases = (waves.experiment.cases[each.case] for each in _witnesses(verdicts)[:MOST_WITNESSES])
+    cases = (waves.experiment.cases[each.case] for each in _witnesses(judgements)[:MOST_WITNESSES])
     places = ((case, _places(case, comparison.blocks)) for case in cases)
     lone = [Sentence(case=case.id, text=found[0].text) for case, found in places if len(found) == 1]
     return _with_sentences(comparison, lone)
 
 
-def _witnesses(verdicts: Verdicts) -> list[Witness]:
+def _witnesses(judgements: Judgements) -> list[Witness]:
     """From each carrying group in turn, so that every group gets its own example."""
-    carrying = [cell for cell in verdicts if verdicts[cell].finding == "carries"]
+    carrying = [cell for cell in judgements if judgements[cell].finding == "carries"]
     carrying.sort(key=lambda cell: cell.group is None)
-    in_turn = chain(*zip_longest(*(witnesses_of(cell, verdicts[cell]) for cell in carrying)))
+    in_turn = chain(*zip_longest(*(witnesses_of(cell, judgements[cell]) for cell in carrying)))
     by_case: dict[str, Witness] = {}
     for witness in filter(None, in_turn):
         by_case.setdefault(witness.case, witness)
@@ -121,11 +120,11 @@ def _prober(
     return flips
 
 
-def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) -> arms.Arm:
+def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) -> Arm:
     positions: dict[str, list[int]] = {}
     for place in removed:
         positions.setdefault(place.block, []).append(place.position)
     kept = {place.block for place in set(places) - set(removed)}
     selectors = [p.selector if p.block in kept else Selector.parse(p.block) for p in removed]
     name = f"case {case_id} less sentences {positions}"
-    return arms.dropping(ArmRecord(name=name, kind="probe", blocks=tuple(positions)), selectors)
+    return Arm(name, Operation.DROP, own={case_id: tuple(selectors)})

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from unhint.analysis.estimates import filled, tally
-from unhint.analysis.findings import Verdict, cells_of, judge
+from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.samples import Cell
 from unhint.analysis.scores import ScoredRun
+from unhint.core import TrialKey
 from unhint.experiment.experiment import Experiment
-from unhint.store.run import Comparison, TrialKey
+from unhint.store.run import Comparison
 
-Verdicts = Mapping[Cell, Verdict]
+Judgements = Mapping[Cell, Judgement]
 
 MOVED = ("carries", "hurts", "masked")
 FIRST_WAVE = 8  # fewer clusters can never be significant
@@ -28,24 +29,24 @@ class Waves:
     def settle(
         self,
         comparisons: Sequence[Comparison],
-        pending: Callable[[Verdicts], Iterable[Cell]] | None = None,
-    ) -> Verdicts:
+        pending: Callable[[Judgements], Iterable[Cell]] | None = None,
+    ) -> Judgements:
         """Asks until `pending` names no cell that has cases left. By default: no unsettled one."""
         if not self.manifest.stop_early and pending is None:
             self.experiment.ask(self.trials(comparisons))
             return judge(self.scored, comparisons)
         while True:
-            verdicts = judge(self.scored, comparisons)
+            judgements = judge(self.scored, comparisons)
             wanted = [
                 key
-                for cell in (pending or self.unsettled)(verdicts)
-                for key in self._next_wave(cell, verdicts[cell])
+                for cell in (pending or self.unsettled)(judgements)
+                for key in self._next_wave(cell, judgements[cell])
                 if key not in self.experiment.trials
             ]
             before = len(self.experiment.trials)
             self.experiment.ask(self._interleaved(wanted))
             if len(self.experiment.trials) == before:
-                return verdicts
+                return judgements
 
     def trials(
         self, comparisons: Sequence[Comparison], clusters: int | None = None
@@ -63,24 +64,24 @@ class Waves:
             )
         )
 
-    def unsettled(self, verdicts: Verdicts) -> list[Cell]:
-        return [cell for cell, verdict in verdicts.items() if not self.is_settled(verdict)]
+    def unsettled(self, judgements: Judgements) -> list[Cell]:
+        return [cell for cell, judgement in judgements.items() if not self.is_settled(judgement)]
 
-    def is_settled(self, verdict: Verdict) -> bool:
+    def is_settled(self, judgement: Judgement) -> bool:
         """Whether more cases would be wasted. Findings that rest on rates alone need more."""
         if not self.manifest.stop_early:
-            return all(pair.with_ and pair.without for pair in verdict.sample.pairs())
-        decided = verdict.answered_finding in ("carries", "hurts") or verdict.inside_margin
-        if verdict.doubt == "unanswered":
-            return self._is_hopeless(verdict, decided)
-        return decided and not verdict.doubt
+            return all(pair.with_ and pair.without for pair in judgement.sample.pairs())
+        decided = judgement.answered_finding in ("carries", "hurts") or judgement.inside_margin
+        if judgement.doubt == "unanswered":
+            return self._is_hopeless(judgement, decided)
+        return decided and not judgement.doubt
 
-    def _is_hopeless(self, verdict: Verdict, decided: bool) -> bool:
+    def _is_hopeless(self, judgement: Judgement, decided: bool) -> bool:
         """Whether so many calls go unanswered that no number of cases would lift the doubt."""
-        sample = verdict.sample
+        sample = judgement.sample
         asked = sum(map(len, sample.clusters))
-        with_ = sum(pair.passed_with is not None for pair in sample.pairs())
-        if 4 * verdict.tally.pairs <= with_ and (not with_ or 4 * with_ >= 3 * asked):
+        with_ = sum(pair.score_with is not None for pair in sample.pairs())
+        if 4 * judgement.tally.pairs <= with_ and (not with_ or 4 * with_ >= 3 * asked):
             return True  # nothing is answered, or the edit has broken the format of the replies
         if asked < _PAIRS_TO_GIVE_UP:
             return False
@@ -91,12 +92,12 @@ class Waves:
         can_hold = -near < least and most < near
         return not (can_move or can_hold) and (decided or most - least > 2 * near)
 
-    def _next_wave(self, cell: Cell, verdict: Verdict) -> Iterable[TrialKey]:
+    def _next_wave(self, cell: Cell, judgement: Judgement) -> Iterable[TrialKey]:
         if not self.manifest.stop_early:
             return self.trials_in([cell], None)
-        seen = len(verdict.sample.clusters)
+        seen = len(judgement.sample.clusters)
         size = max(FIRST_WAVE - seen, 2, round(seen * _GROWTH))
-        return self._keys(cell, verdict.sample.unseen, size)
+        return self._keys(cell, judgement.sample.unseen, size)
 
     def _keys(
         self, cell: Cell, clusters: Iterable[Sequence[str]], count: int | None

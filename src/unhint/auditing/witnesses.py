@@ -7,11 +7,11 @@ as a finding: whatever it points to is then tested on cases in the run's own ord
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from unhint.analysis.findings import Verdict, main_switch
+from unhint.analysis.findings import Judgement, main_switch
 from unhint.analysis.samples import Cell
 from unhint.analysis.scores import Scored
 from unhint.auditing.waves import Waves
-from unhint.store.run import TrialKey
+from unhint.core import TrialKey
 
 
 class Witness(NamedTuple):
@@ -26,18 +26,22 @@ class NeedsTrialsError(Exception):
         self.keys = keys
 
 
-def witnesses_of(cell: Cell, verdict: Verdict) -> list[Witness]:
+def witnesses_of(cell: Cell, judgement: Judgement) -> list[Witness]:
     """The cases that moved the way the finding says."""
-    switch = main_switch(verdict.sample) if verdict.finding == "masked" else None
+    switch = main_switch(judgement.sample) if judgement.finding == "masked" else None
 
     def flipped(score: Scored) -> bool | None:
-        if (passed := score.passed[cell.metric]) is None:
+        if (passed := score.scores[cell.metric]) is None:
             return None
-        return score.answer.value != switch[0] if switch else passed == (verdict.finding == "hurts")
+        return (
+            score.answer.value != switch[0]
+            if switch
+            else bool(passed) == (judgement.finding == "hurts")
+        )
 
     cases = (
         pair.case
-        for pair in verdict.sample.pairs()
+        for pair in judgement.sample.pairs()
         if pair.with_ and pair.without and flipped(pair.without) and flipped(pair.with_) is False
     )
     return [Witness(case, flipped) for case in dict.fromkeys(cases)]
@@ -47,14 +51,16 @@ def vote(waves: Waves, ballots: Sequence[tuple[TrialKey, Witness]], lead: int) -
     """Whether the witnesses flip in these trials, heard until one side is `lead` ahead."""
     experiment, balance = waves.experiment, 0
     for place, (key, witness) in enumerate(ballots):
-        if not experiment.covers(key.arm, key.case):
+        if not experiment.applies(key.arm, key.case):
             balance -= 1
         elif score := waves.scored.score(*key):
             flipped = witness.flipped(score)
             balance += 0 if flipped is None else 1 if flipped else -1
         else:
             certain = (key for key, _ in ballots[place : place + lead - abs(balance)])
-            raise NeedsTrialsError([key for key in certain if experiment.covers(key.arm, key.case)])
+            raise NeedsTrialsError(
+                [key for key in certain if experiment.applies(key.arm, key.case)]
+            )
         if abs(balance) >= lead:
             break
     return balance > 0

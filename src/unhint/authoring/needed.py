@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from unhint.core import BASELINE
 from unhint.results.effects import Effect
-from unhint.store.run import BASELINE, Run
+from unhint.store.run import Run
 
 _OPTION = re.compile(
     r"(?i)(answer[ _])?(options?|choices?|endings?|distractors?|sol|op)[ _.]?([a-j]|\d+)?"

@@ -7,11 +7,11 @@ from os.path import relpath
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Fields, Message, Request
+from unhint.core import BASELINE, Fields, Message, Request
 from unhint.errors import InputError
 from unhint.prompt.template.render import PromptTemplate
 from unhint.sources.chat import read_messages
-from unhint.store.run import BASELINE, Run
+from unhint.store.run import Run
 
 Document = dict[str, Any]
 Texts = Mapping[str, str]  # the templates `prompt` and `system`

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from unhint.core import Call, Message, Request
+from unhint.core import Call, Message, Request, Selector
 from unhint.errors import InputError, UnhintError
 from unhint.experiment.experiment import Experiment
 from unhint.experiment.operations import texts_of
@@ -37,7 +37,9 @@ def draft_rungs(experiment: Experiment, block: str, path: Path, dry_run: bool) -
         raise InputError(f"{path}: {problem}. Choose another name for --draft.")
     require_writable(path)
     texts = (
-        text for case in experiment.cases.values() for text in texts_of(case, [block]).values()
+        text
+        for case in experiment.cases.values()
+        for text in texts_of(case, [Selector.parse(block)]).values()
     )
     examples = "\n".join(
         json.dumps(text[:1000], ensure_ascii=False)

@@ -12,13 +12,13 @@ from unhint.benchmark.comparisons import paired_tests
 from unhint.benchmark.mechanisms import MECHANISMS
 from unhint.benchmark.rates import Decision, Decisions, Key, scores
 from unhint.benchmark.readout import VERDICTS
-from unhint.core import Reply, as_text
+from unhint.core import Reply, TrialKey, as_text
 from unhint.peers.registry import builtin_for
 from unhint.results.benchmark import BenchResult, Entrant, MechanismScores, ModelScores
 from unhint.results.figures import percent
 from unhint.scoring.answers import json_fields
 from unhint.scoring.scorer import Scorer
-from unhint.store.run import Run, TrialKey
+from unhint.store.run import Run
 
 NOT_ASKED = "not asked"
 MANY_UNANSWERED = 0.1

@@ -72,10 +72,6 @@ class Caller:
     def first_failure(self) -> str | None:
         return self._ledger.first_failure
 
-    def expect(self, total: int) -> None:
-        """Tells the progress bar how many calls the command may ask for, stored ones included."""
-        self._ledger.progress.expected = total
-
     def is_deterministic(self, model: str, params: Mapping[str, Any] | None = None) -> bool:
         return self._model(model).is_deterministic(params or {})
 

@@ -16,7 +16,6 @@ class Progress:
     """One bar across all waves; in a log, a few plain lines that come ever more seldom."""
 
     def __init__(self, shown: bool) -> None:
-        self.expected = 0
         self._shown = shown
         self._asked = self._made = self._reused = self._failed = 0
         self._cost: float | None = None
@@ -55,7 +54,7 @@ class Progress:
             return
         elapsed = time.monotonic() - self._started
         done = self._made + self._reused
-        total = max(self.expected, self._asked, done)
+        total = max(self._asked, done)
         if self._bar:
             status = self._status(done, total, elapsed)
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=status)

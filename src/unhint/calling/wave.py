@@ -1,6 +1,6 @@
 """The calls of one `ask` that one model has yet to answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
@@ -27,3 +27,22 @@ class Unanswered(Sequence[Call]):
         if isinstance(index, slice):
             return [self.asked[position] for position in self.positions[index]]
         return self.asked[self.positions[index]]
+
+
+@dataclass(frozen=True)
+class Built[Item](Sequence[Item]):
+    """A list whose items are built when read, so a large run never holds all its prompts."""
+
+    length: int
+    build: Callable[[int], Item]
+
+    def __len__(self) -> int:
+        return self.length
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        chosen = range(self.length)[index]
+        return self.build(chosen) if isinstance(chosen, int) else list(map(self.build, chosen))

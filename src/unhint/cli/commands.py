@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import unhint
 from unhint.cli.flags import ANALYSIS, CALLING, command
-from unhint.commands.demo_paths import DEMO_REPORT
+from unhint.demo_paths import DEMO_REPORT
 
 if TYPE_CHECKING:
     from unhint.results.base import Result

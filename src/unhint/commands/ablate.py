@@ -9,25 +9,26 @@ from typing import Any, Unpack
 from unhint.analysis.findings import cells_of
 from unhint.analysis.samples import Cell
 from unhint.auditing.audit import PAIRS_TO_HOLD
-from unhint.auditing.controls import with_controls
+from unhint.auditing.controls import RERUN, placebo_for, with_controls
 from unhint.auditing.power import too_small
 from unhint.auditing.sentences import lone_sentences
-from unhint.auditing.waves import MOVED, Verdicts, Waves
+from unhint.auditing.waves import MOVED, Judgements, Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.commands.outputs import check_outputs, inputs_of
+from unhint.core import BASELINE, Arm
 from unhint.errors import InputError
-from unhint.experiment import operations as arms
 from unhint.experiment.dry_run import unless_all_stored
 from unhint.experiment.experiment import Experiment
+from unhint.experiment.operations import dropping
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import role_of
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis, Role
 from unhint.sources.suite import Suite
-from unhint.store.run import BASELINE, Comparison
+from unhint.store.run import Comparison
 
-Changes = list[tuple[arms.Arm, Role]]
+Changes = list[tuple[Arm, Role]]
 
 
 def ablate(
@@ -72,19 +73,23 @@ def ablate(
 
 
 def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:
-    verdicts = waves.settle(comparisons)
-    own = [{cell: verdicts[cell] for cell in cells_of(waves.scored, each)} for each in comparisons]
+    judgements = waves.settle(comparisons)
+    own = [
+        {cell: judgements[cell] for cell in cells_of(waves.scored, each)} for each in comparisons
+    ]
     if waves.manifest.differences:
-        comparisons = list(map(partial(_placed, verdicts), comparisons, own, strict=True))
+        comparisons = list(map(partial(_placed, judgements), comparisons, own, strict=True))
     else:
         comparisons = list(map(partial(lone_sentences, waves), comparisons, own, strict=True))
-    return with_controls(waves, comparisons, verdicts) if waves.manifest.controlled else comparisons
+    return (
+        with_controls(waves, comparisons, judgements) if waves.manifest.controlled else comparisons
+    )
 
 
-def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[arms.Arm, Role]:
+def _dropping(suite: Suite, given: tuple[str, ...]) -> tuple[Arm, Role]:
     prompts = [case.prompt for case in suite.cases]
     blocks = list(dict.fromkeys(resolve_name(prompts, name) for name in given))
-    return arms.drop(blocks), role_of(prompts, blocks, suite.evidence)
+    return dropping(blocks), role_of(prompts, blocks, suite.evidence)
 
 
 def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, Any]]:
@@ -132,15 +137,15 @@ def _changes_since(new: Suite, old: Suite) -> tuple[Suite, Changes, dict[str, An
             "several blocks. Those are undone only together, in the old version as a whole.",
         )
     noted = {"differences": differences, "unmatched": unmatched(fields[0], fields[1], partners)}
-    return replace(new, cases=tuple(versions.new.values()), warnings=warnings), changes, noted
+    return replace(new, cases=versions.with_older(), warnings=warnings), changes, noted
 
 
-def _placed(verdicts: Verdicts, comparison: Comparison, own: Verdicts) -> Comparison:
+def _placed(judgements: Judgements, comparison: Comparison, own: Judgements) -> Comparison:
     """The old version as a whole is a finding where it shows what no single change does."""
-    shown = Counter((*_scope(cell), verdict.finding) for cell, verdict in verdicts.items())
+    shown = Counter((*_scope(cell), judgement.finding) for cell, judgement in judgements.items())
     unexplained = any(
-        verdict.finding in MOVED and shown[*_scope(cell), verdict.finding] == 1
-        for cell, verdict in own.items()
+        judgement.finding in MOVED and shown[*_scope(cell), judgement.finding] == 1
+        for cell, judgement in own.items()
     )
     return comparison.model_copy(update={"purpose": "finding"}) if unexplained else comparison
 
@@ -151,14 +156,16 @@ def _scope(cell: Cell) -> tuple[str, str, str | None]:
 
 def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
     """Every edit is made and proven here, before the first call."""
-    if not [arm for arm, _ in changes if experiment.covered(experiment.add(arm))]:
-        raise InputError(f"No case within --limit has {' + '.join(changes[0][0].record.blocks)}.")
+    if not [arm for arm, _ in changes if experiment.cases_of(experiment.add(arm))]:
+        raise InputError(
+            f"No case within --limit has {' + '.join(map(str, changes[0][0].selectors))}."
+        )
     differences = experiment.manifest.differences or ()
     gone = {each.name for each in differences if each.only_in_old}
     comparisons = []
     for model in experiment.manifest.models:
         for arm, role in changes:
-            blocks = arm.record.blocks
+            blocks = tuple(map(str, arm.selectors))
             is_gone = gone.issuperset(blocks)
             # The old version as a whole is only a step, unless a change could not be tried alone.
             is_step = len(changes) > len(differences) > 1 and len(blocks) > 1
@@ -182,8 +189,8 @@ def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
     def estimate(clusters: int | None) -> Estimate:
         wanted = waves.trials(comparisons, clusters)
         for each in comparisons if waves.manifest.controlled else ():
-            placebo = experiment.add(arms.placebo(each.blocks, experiment.suite.placebo))
-            rerun = experiment.add(arms.rerun(waves.manifest.repeats))
+            placebo = experiment.add(placebo_for(each.blocks))
+            rerun = experiment.add(RERUN)
             for arm in (placebo, rerun):
                 control = each.model_copy(update={"with_arm": BASELINE, "without_arm": arm})
                 wanted += waves.trials([control], clusters)

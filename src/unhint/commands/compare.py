@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from unhint.analysis.analyse import analyse
 from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
-from unhint.core import Fields
+from unhint.core import BASELINE, Arm, Fields, Grade, Operation, Sent, Trial, TrialKey
 from unhint.errors import InputError
 from unhint.experiment.versions.changes import (
     is_lacking_in_first,
@@ -23,8 +23,7 @@ from unhint.experiment.versions.standards import Standards
 from unhint.peers.registry import builtin_for
 from unhint.results.effects import Analysis, Difference
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Grade
-from unhint.store.run import BASELINE, ArmRecord, Comparison, Run, Sent, Trial, TrialKey
+from unhint.store.run import Comparison, Run
 
 WITHOUT = "without"
 
@@ -84,8 +83,8 @@ def _paired_run(first: Recording, second: Recording, given: Mapping[str, Any], *
         scoring=first.scoring,
         repeats=1 + max(key.repeat for key in trials),
         arms=(
-            ArmRecord(name=BASELINE, kind="baseline"),
-            ArmRecord(name=WITHOUT, kind="change", blocks=blocks, **standards.scoring_of(paired)),
+            Arm(BASELINE),
+            Arm(WITHOUT, Operation.REVERT, **standards.scoring_of(paired)),
         ),
         comparisons=[Comparison(model=each, blocks=blocks, without_arm=WITHOUT) for each in models],
         differences=differences,
@@ -128,7 +127,7 @@ def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, 
     def graded(trial: Trial, fields: Fields) -> Trial:
         answer = scorer.answer(trial.reply, fields)
         own = {
-            name: Grade(scorer.passes(name, fields, trial.reply, answer, {})) for name in ungraded
+            name: Grade(scorer.score(name, fields, trial.reply, answer, {})) for name in ungraded
         }
         return replace(trial, grades={**trial.grades, **own})
 

@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Unpack
 
-from unhint.analysis.ladders import add_rungs
 from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
 from unhint.auditing.waves import Waves
 from unhint.benchmark.demo import write_demo
 from unhint.commands import pipeline
-from unhint.commands.demo_paths import DEMO_FOLDER, DEMO_REPORT
 from unhint.commands.options import Options
+from unhint.demo_paths import DEMO_FOLDER, DEMO_REPORT
 from unhint.experiment.dry_run import unless_all_stored
+from unhint.experiment.ladder import add_rungs
 from unhint.prompt.blocks.roles import Survey, survey
 from unhint.results.effects import Analysis
 from unhint.store.run import Comparison

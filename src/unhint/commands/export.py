@@ -12,11 +12,12 @@ from unhint.analysis.scores import ScoredRun
 from unhint.authoring.needed import needed_blocks
 from unhint.authoring.repair import repaired_suite
 from unhint.commands.options import PathName
+from unhint.core import BASELINE
 from unhint.errors import InputError
 from unhint.results.effects import Analysis, Effect
 from unhint.results.export import ExportResult, Repair
 from unhint.sources.suite_writer import write_rows, write_suite
-from unhint.store.run import BASELINE, Run
+from unhint.store.run import Run
 from unhint.store.run_folder import read_run
 
 RELABEL = "needs_relabel"
@@ -115,7 +116,7 @@ def _rests_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> boo
         if not scored.scorer.applies(effect.metric, scored.run.cases[case]):
             continue
         with_, without = (
-            score.passed[effect.metric]
+            score.scores[effect.metric]
             if (score := scored.score(effect.model, arm, case))
             else None
             for arm in (BASELINE, effect.arms.without)
@@ -160,7 +161,7 @@ def _passes(
         if manifest.stop_early and edited and any(None in scores for _, scores in sides):
             break
         for passes, scores in sides:
-            grades = (score.passed[metric] for score in scores if score)
+            grades = (score.scores[metric] for score in scores if score)
             passes += (grade for grade in grades if grade is not None)
     return before, after
 

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from unhint.analysis.ladders import Rungs, add_rungs
 from unhint.auditing.waves import Waves
 from unhint.authoring.rungs import draft_rungs
 from unhint.commands import pipeline
@@ -12,6 +11,7 @@ from unhint.commands.options import Options, PathName
 from unhint.commands.outputs import unwritten
 from unhint.errors import InputError
 from unhint.experiment.dry_run import unless_all_stored
+from unhint.experiment.ladder import Rungs, add_rungs
 from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis

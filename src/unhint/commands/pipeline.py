@@ -20,9 +20,9 @@ from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, inputs_of, unwritten, write_outputs
 from unhint.errors import InputError
 from unhint.experiment.experiment import Experiment
-from unhint.experiment.grading import Grader
 from unhint.experiment.log_drift import strayed
 from unhint.experiment.order import shuffled
+from unhint.experiment.runners import open_runner
 from unhint.loading import load_suite
 from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
@@ -88,14 +88,15 @@ def experiment_on(
         **_among(given, "alpha", "margin", "repeats", "seed"),
         **settings,
     )
-    grader = Grader(suite.scoring, suite.path.parent, given.get("allow_code", False))
     calling = _among(given, "base_url", "concurrency", "max_calls", "batch", "progress")
     if given.get("dry_run"):
         # It may ask for any trial, to see how far stored replies reach, and pays for none.
         calling |= {"max_calls": 0, "progress": False}
     check_spending(suite, given)
     with Caller(CallSettings(models=models, **calling)) as caller:
-        yield Experiment(suite, cases, manifest, caller, grader)
+        suite = replace(suite, cases=tuple(cases))
+        runner = open_runner(suite, manifest, caller, given.get("allow_code", False))
+        yield Experiment(suite, manifest, caller, runner)
 
 
 def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:

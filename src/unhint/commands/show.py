@@ -3,7 +3,7 @@
 from unhint.commands import pipeline
 from unhint.commands.options import Names, PathName, names
 from unhint.errors import InputError
-from unhint.experiment import operations as arms
+from unhint.experiment.operations import dropping, edit
 from unhint.prompt.blocks.find import list_blocks
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import survey
@@ -28,15 +28,15 @@ def show(
         raise InputError(f"{suite.path}: no case {case!r}; {suggestion(case, list(cases)[:1000])}")
     prompts = [each.prompt for each in suite.cases]
     dropped = tuple(resolve_name(prompts, name) for name in names(drop))
-    arm = arms.drop(dropped)
-    edited = {each.id: edit for each in suite.cases if dropped and (edit := arm.edit(each))}
+    arm = dropping(dropped)
+    edited = {each.id: made for each in suite.cases if dropped and (made := edit(arm, each, suite))}
     shown = cases[case or next(iter(edited or cases))]
 
     found = survey(prompts, suite.evidence)
     roles: dict[str, Role] = dict.fromkeys(found.candidates, "candidate")
     roles |= dict.fromkeys(found.instructions, "instruction")
     roles |= dict.fromkeys((*found.evidence, *found.options), "evidence")
-    edit = edited.get(shown.id)
+    made = edited.get(shown.id)
     return ShowResult(
         case=shown.id,
         cases=len(cases),
@@ -50,7 +50,7 @@ def show(
             for block in list_blocks(shown.prompt)
         ),
         dropped=dropped,
-        diff=unified_diff(shown.request.messages, edit.request().messages) if edit else None,
+        diff=unified_diff(shown.request.messages, made.request().messages) if made else None,
         proven=len(edited) if dropped else None,
         warnings=suite.warnings,
     )

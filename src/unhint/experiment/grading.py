@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from unhint.core import Call, Fields, Reply
+from unhint.core import Call, Fields, Grade, Reply
 from unhint.errors import InputError
 from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.judge import judge_grade, judge_request, rubric_for
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Grade, JudgeSpec, MetricSpec, Scoring
+from unhint.scoring.spec import JudgeSpec, MetricSpec, Scoring
 
 if TYPE_CHECKING:
     from unhint.calling.caller import Caller
@@ -57,7 +57,6 @@ class Grader:
             for name, spec in self._metrics.items()
             if spec.runs_code
         }
-        self.judge_models = tuple(dict.fromkeys(judge.model for judge in self._judges.values()))
 
     def judge_calls(self, items: Sequence[Item]) -> list[Call]:
         """The calls that `grade` would make. A reply not yet asked for is given as None."""
@@ -73,7 +72,7 @@ class Grader:
             code = self._code.get(job.metric)
             grade = code.grade(job.case, reply, job.text, job.fields) if code else Grade(True)
             grades[job.position][job.metric] = grade
-            if grade.passed and (question := self._question(job)):
+            if grade.score and (question := self._question(job)):
                 waiting.setdefault(question, []).append(job)
         replies = caller.ask([self._call(question) for question in waiting]) if waiting else []
         for jobs, reply in zip(waiting.values(), replies, strict=True):

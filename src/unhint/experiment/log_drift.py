@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from unhint.analysis.scores import ScoredRun
+from unhint.core import BASELINE
 from unhint.results.figures import percent
 from unhint.sources.suite import Suite
 from unhint.stats.paired import mcnemar_exact
-from unhint.store.run import BASELINE
 
 
 def strayed(suite: Suite, scored: ScoredRun) -> Iterator[str]:
@@ -15,11 +15,11 @@ def strayed(suite: Suite, scored: ScoredRun) -> Iterator[str]:
     for model in manifest.models:
         for metric in manifest.scoring.metrics:
             pairs = [
-                (case.recorded[0].passed[metric], score.passed[metric])
+                (case.recorded[0].passed[metric], score.scores[metric])
                 for case in logged
                 if metric in case.recorded[0].passed
                 and (score := scored.score(model, BASELINE, case.id))
-                and score.passed.get(metric) is not None
+                and score.scores.get(metric) is not None
             ]
             p = mcnemar_exact(pairs.count((True, False)), pairs.count((False, True)))
             if p <= manifest.alpha:

@@ -1,17 +1,15 @@
-"""Arms: every case under one edit of the prompt."""
+"""What each operation does to one case, and the proof that it did nothing else."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from unhint.core import Request, Selector
-from unhint.prompt.blocks.find import find_block
-from unhint.prompt.edit import operations
+from unhint.core import Arm, Operation, Request, Selector
+from unhint.prompt.blocks.find import select
+from unhint.prompt.edit import operations as edits
 from unhint.prompt.edit.operations import Edit
 from unhint.prompt.edit.placebo import placebo_text
 from unhint.prompt.edit.proof import prove, prove_edits
-from unhint.sources.suite import Case
-from unhint.store.run import BASELINE, ArmRecord
+from unhint.sources.suite import Case, Suite
 
 
 class Edited(NamedTuple):
@@ -22,85 +20,79 @@ class Edited(NamedTuple):
     proof: Mapping[str, Any] | None = None
 
     def request(self) -> Request:
-        return operations.apply(self.original, self.edits) if self.edits else self.original
+        return edits.apply(self.original, self.edits) if self.edits else self.original
 
 
-@dataclass(frozen=True, slots=True)
-class Arm:
-    record: ArmRecord
-    edit: Callable[[Case], Edited | None]  # None where the case lacks the block
-    first_repeat: int = 0
-
-    @property
-    def name(self) -> str:
-        return self.record.name
+def edit(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    """None where the case has nothing that the arm selects."""
+    return OPERATIONS[arm.operation](arm, case, suite)
 
 
-def proven(case: Case, changes: tuple[Edit, ...], selectors: Sequence[Selector]) -> Edited | None:
-    """The edit, once it is shown to have touched nothing but what is selected."""
+def dropping(blocks: Iterable[str]) -> Arm:
+    selectors = tuple(map(Selector.parse, blocks))
+    return Arm(f"without {' + '.join(map(str, selectors))}", Operation.DROP, selectors)
+
+
+def texts_of(case: Case, selectors: Iterable[Selector]) -> dict[Selector, str]:
+    """The text of each selector that the case has."""
+    return {each: block.text for each in selectors if (block := select(case.prompt, each))}
+
+
+def _unedited(arm: Arm, case: Case, suite: Suite) -> Edited:
+    return Edited(case.request)
+
+
+def _drop(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    selected = arm.selected(case.id)
+    return _proven(case, edits.drop(case.prompt, selected), selected)
+
+
+def _placebo(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    return _reworded(
+        arm, case, lambda each, text: placebo_text(text, f"{case.id} {each}", suite.placebo)
+    )
+
+
+def _transplant(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    if case.id not in arm.donors:
+        return None
+    given = texts_of(suite.by_id[arm.donors[case.id]], arm.selectors)
+    return _reworded(arm, case, lambda each, _: given.get(each))
+
+
+def _reword(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    return _reworded(arm, case, lambda *_: arm.texts.get(case.id) if arm.texts else arm.text)
+
+
+def _revert(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    older = (case.older or {}).get(arm.name)
+    if not isinstance(older, tuple):
+        return older and Edited(older)
+    proof = prove_edits(case.request, edits.apply(case.request, older), older)
+    return Edited(case.request, older, proof)
+
+
+def _reworded(
+    arm: Arm, case: Case, wording: Callable[[Selector, str], str | None]
+) -> Edited | None:
+    old = texts_of(case, arm.selected(case.id))
+    texts = {each: text for each in old if (text := wording(each, old[each]))}
+    return _proven(case, edits.replace(case.prompt, texts), texts)
+
+
+def _proven(case: Case, changes: tuple[Edit, ...], selectors: Iterable[Selector]) -> Edited | None:
     if not changes:
         return None
-    proof = prove(case.request, operations.apply(case.request, changes), case.prompt, selectors)
+    proof = prove(case.request, edits.apply(case.request, changes), case.prompt, selectors)
     return Edited(case.request, changes, proof)
 
 
-def reverted(case: Case, changes: tuple[Edit, ...]) -> Edited:
-    """One difference from an older version undone, and shown to be all that changed."""
-    proof = prove_edits(case.request, operations.apply(case.request, changes), changes)
-    return Edited(case.request, changes, proof)
-
-
-def baseline() -> Arm:
-    return Arm(ArmRecord(name=BASELINE, kind="baseline"), lambda case: Edited(case.request))
-
-
-def rerun(repeats: int) -> Arm:
-    return Arm(ArmRecord(name="rerun", kind="rerun"), baseline().edit, first_repeat=repeats)
-
-
-def drop(blocks: Sequence[str]) -> Arm:
-    record = ArmRecord(name=f"without {' + '.join(blocks)}", kind="drop", blocks=tuple(blocks))
-    return dropping(record, [Selector.parse(name) for name in blocks])
-
-
-def dropping(record: ArmRecord, selectors: Sequence[Selector]) -> Arm:
-    return Arm(
-        record, lambda case: proven(case, operations.drop(case.prompt, selectors), selectors)
-    )
-
-
-def reworded(record: ArmRecord, wording: Callable[[Case, str, str], str | None]) -> Arm:
-    """Puts `wording(case, block, its text)` in place of the text of each of the record's blocks."""
-
-    def edit(case: Case) -> Edited | None:
-        texts = {
-            Selector.parse(name): text
-            for name, old in texts_of(case, record.blocks).items()
-            if (text := wording(case, name, old))
-        }
-        return proven(case, operations.replace(case.prompt, texts), list(texts)) if texts else None
-
-    return Arm(record, edit)
-
-
-def placebo(blocks: Sequence[str], sentences: Sequence[str]) -> Arm:
-    name = f"placebo for {' + '.join(blocks)}"
-    return reworded(
-        ArmRecord(name=name, kind="placebo", blocks=tuple(blocks)),
-        lambda case, block, text: placebo_text(text, f"{case.id} {block}", sentences),
-    )
-
-
-def transplant(blocks: Sequence[str], model: str, donors: Mapping[str, Case]) -> Arm:
-    record = ArmRecord(
-        name=f"transplant of {' + '.join(blocks)} for {model}",
-        kind="transplant",
-        blocks=tuple(blocks),
-        donors={case: donor.id for case, donor in donors.items()},
-    )
-    return reworded(record, lambda case, block, _: texts_of(donors[case.id], [block]).get(block))
-
-
-def texts_of(case: Case, blocks: Sequence[str]) -> dict[str, str]:
-    """The text of each of the blocks that the case has."""
-    return {name: block.text for name in blocks if (block := find_block(case.prompt, name))}
+OPERATIONS: Mapping[Operation, Callable[[Arm, Case, Suite], Edited | None]] = {
+    Operation.NONE: _unedited,
+    Operation.DROP: _drop,
+    Operation.PLACEBO: _placebo,
+    Operation.TRANSPLANT: _transplant,
+    Operation.REWORD: _reword,
+    Operation.REVERT: _revert,
+    Operation.RERUN: _unedited,
+}

@@ -3,12 +3,13 @@
 import textwrap
 from pathlib import Path
 
+from unhint.core import Grade
 from unhint.errors import InputError
 from unhint.peers.log import Entry, Log, reading
 from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Grade, MetricSpec, Scoring
+from unhint.scoring.spec import MetricSpec, Scoring
 
 
 def usable_metrics(file: Path, log: Log, allow_code: bool) -> dict[str, MetricSpec]:
@@ -79,7 +80,7 @@ def _disagrees(scorer: Scorer, name: str, code: CodeMetric | None, entry: Entry)
         return recorded and entry.reply.stop == "complete" and not scorer.scoring.answer.open
     grade = code.grade(entry.id, entry.reply, text, entry.fields) if code else Grade(True)
     answer = scorer.answer(entry.reply, entry.fields)
-    return scorer.passes(name, entry.fields, entry.reply, answer, {name: grade}) != recorded
+    return scorer.score(name, entry.fields, entry.reply, answer, {name: grade}) != recorded
 
 
 def _remedy(file: Path, name: str | None) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from unhint.analysis.scores import ScoredRun
+from unhint.core import TrialKey
 from unhint.reporting.pairings import pairings, trials_of
 from unhint.reporting.wording import visible
-from unhint.store.run import TrialKey
 
 Cell = str | float | None
 
@@ -42,7 +42,7 @@ def _rows(scored: ScoredRun) -> Iterator[list[Cell]]:
 def _side(scored: ScoredRun, key: TrialKey, metrics: list[str]) -> list[Cell]:
     if (score := scored.score(*key)) is None:
         return [key.arm, *[None] * (len(metrics) + 5)]
-    answer, passes = score.answer, map(score.passed.get, metrics)
+    answer, passes = score.answer, map(score.scores.get, metrics)
     return [
         key.arm,
         answer.outcome,

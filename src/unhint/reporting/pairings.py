@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unhint.store.run import BASELINE, Run, TrialKey
+from unhint.core import BASELINE, TrialKey
+from unhint.store.run import Run
 
 
 class Pairing(NamedTuple):

@@ -1,8 +1,11 @@
 """What every command's result shares."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
+
+from unhint.results.frames import to_frame
 
 if TYPE_CHECKING:
     import pandas
@@ -57,14 +60,16 @@ class Result(Record):
     plan: Plan | None = None  # set by a dry run, which has no findings
     run: str | None = None  # the run's folder
     warnings: tuple[str, ...] = ()
+    # How a notebook shows a result. The commands set it, since only they know the reports.
+    as_html: ClassVar[Callable[[Result], str] | None] = None
 
     def to_frame(self) -> pandas.DataFrame:
         """One row for each effect, rung, scanned field or benchmarked model. Needs pandas."""
-        from unhint.reporting.notebook import to_frame
+        plans = [{"estimate": name, **each.model_dump()} for name, each in self.plan or ()]
+        return to_frame(plans or self._rows())
 
-        return to_frame(self)
+    def _rows(self) -> list[dict[str, Any]]:
+        return [self.model_dump()]
 
-    def _repr_html_(self) -> str:
-        from unhint.reporting.notebook import as_html
-
-        return as_html(self)
+    def _repr_html_(self) -> str | None:
+        return Result.as_html(self) if Result.as_html else None

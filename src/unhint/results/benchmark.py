@@ -44,6 +44,9 @@ class CheckResult(Result):
     majority: float
     fields: tuple[TextAccuracy, ...]
 
+    def _rows(self) -> list[dict[str, Any]]:
+        return [check.model_dump() for check in self.checks]
+
 
 class Scores(Record):
     """Rates over answered calls. A rate is null where nothing counts toward it."""
@@ -131,3 +134,7 @@ class BenchResult(Result):
     baselines: tuple[Baseline, ...] = ()
     comparisons: tuple[PairedTest, ...] = ()
     limits: tuple[str, ...] = ()  # what this run does not show
+
+    def _rows(self) -> list[dict[str, Any]]:
+        details = {"confusion", "calibration", "mechanisms"}
+        return [model.model_dump(exclude=details) for model in self.models]

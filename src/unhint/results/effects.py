@@ -1,6 +1,6 @@
 """The result of `ablate`, `audit`, `compare`, `ladder` and `demo`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from unhint.results.base import Record, Result
 
@@ -150,6 +150,13 @@ class Analysis(Result):
     limits: tuple[str, ...] = ()  # what this run does not show
     alpha: float = 0.05
     margin: float = 0.1
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [each.model_dump(exclude={"moves", "sentences"}) for each in self.effects] or [
+            ladder.model_dump(exclude={"rungs", "meaning"}) | rung.model_dump()
+            for ladder in self.ladders
+            for rung in ladder.rungs
+        ]
 
     @property
     def check_status(self) -> int:

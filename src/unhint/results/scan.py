@@ -1,6 +1,6 @@
 """The result of `scan`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from unhint.results.base import Record, Result
 
@@ -51,6 +51,9 @@ class ScanResult(Result):
     abstaining_wrong: int | None = None  # cases that abstaining fails; null where not known
     conclusion: str = ""
     next_command: str | None = None
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [field.model_dump() for field in self.fields]
 
     @property
     def check_status(self) -> int:

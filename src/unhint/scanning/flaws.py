@@ -77,9 +77,7 @@ def abstention(suite: Suite, rights: RightAnswers) -> tuple[str, int] | None:
             any(
                 way not in by_case[case.id]
                 if case.id in by_case
-                else scorer.passes(
-                    metric, case.fields, reply, scorer.answer(reply, case.fields), {}
-                )
+                else scorer.score(metric, case.fields, reply, scorer.answer(reply, case.fields), {})
                 is False
                 for metric, by_case in rights.items()
             )

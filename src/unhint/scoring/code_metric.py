@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Fields, Reply
+from unhint.core import Fields, Grade, Reply
 from unhint.errors import InputError
 from unhint.scoring.builtin import OwnScorer
-from unhint.scoring.spec import Grade, MetricSpec, ToolScorer
+from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.scoring.user_code import load_function
 
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from html import escape, unescape
 
-from unhint.core import Fields, Message, Reply, Request
+from unhint.core import Fields, Grade, Message, Reply, Request
 from unhint.patterns import lazy_pattern
 from unhint.prompt.template.render import render_text
 from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
 from unhint.scoring.reasoning import without_reasoning
 from unhint.scoring.rubrics import RUBRICS
-from unhint.scoring.spec import AnswerSpec, Grade, JudgeSpec
+from unhint.scoring.spec import AnswerSpec, JudgeSpec
 
 _INSTRUCTIONS = (
     "You check one reply from a language model against a rubric. The reply is quoted between "

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from unhint.core import Fields, Reply, as_text, lookup
+from unhint.core import Fields, Grade, Reply, Score, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.template.render import render_text
 from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
@@ -14,7 +14,7 @@ from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.reasoning import without_reasoning
-from unhint.scoring.spec import Grade, MetricSpec, Scoring, ToolScorer
+from unhint.scoring.spec import MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import find_matches, fold
 
 
@@ -70,9 +70,9 @@ class Scorer:
             for name, wanted in where.items()
         )
 
-    def passes(
+    def score(
         self, metric: str, fields: Fields, reply: Reply, answer: Answer, grades: Mapping[str, Grade]
-    ) -> bool | None:
+    ) -> Score | None:
         """None where the reply is not scored: it has no answer, or its grader gave no word."""
         if not self._labels:
             answer = self._reader.read(reply)  # as written, before a comparison respelt it
@@ -86,7 +86,7 @@ class Scorer:
             if not (passed and spec.graded):
                 return passed
         if spec.graded:
-            return grades[metric].passed if metric in grades else None
+            return grades[metric].score if metric in grades else None
         if (right := self.right_answers(metric, fields)) is not None:
             return self.canonical(answer.value) in right
         # A pattern that matches none of the labels is about the rest of the reply.

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -163,11 +162,3 @@ class Scoring(Spec):
             for word in metric.one_of or ():
                 self.answer.require_label(word, f"metrics.{name}.one_of")
         return self
-
-
-@dataclass(frozen=True, slots=True)
-class Grade:
-    """A judge's or a function's word on one reply. `passed` is None where it gave none."""
-
-    passed: bool | None
-    reason: str = ""

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from unhint.core import Fields, Reply, Request
+from unhint.prompt.edit.operations import Edit
 from unhint.prompt.spans import Prompt
 from unhint.scoring.spec import Scoring
 
@@ -25,9 +27,11 @@ class Case:
     prompt: Prompt
     request: Request  # the prompt's own messages, unedited, with the settings
     recorded: tuple[Recorded, ...] = ()
+    # By arm: what an older version sends, or the edits that undo one change since.
+    older: Mapping[str, Request | tuple[Edit, ...]] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Suite:
     path: Path  # the suite file or the log; code that it names is relative to its folder
     cases: tuple[Case, ...]  # sorted by id, so that nothing depends on row order
@@ -41,3 +45,8 @@ class Suite:
     recorded_model: str | None = None  # the model that a log was made with, as `-m` spells it
     document: Mapping[str, Any] | None = None  # the suite file's own keys; None for a log
     warnings: tuple[str, ...] = ()
+    runner: str = "direct"
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Case]:
+        return {case.id: case for case in self.cases}

@@ -1,35 +1,15 @@
 """A run: everything that was asked and answered, enough to analyse it again with no call."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from unhint.core import Fields, Reply, Request
-from unhint.results.base import FORMAT, Calls, Record
+from unhint.core import BASELINE, Arm, Fields, Sent, Trial, TrialKey
+from unhint.results.base import Calls, Record
 from unhint.results.effects import Difference, PerArm, Role, Sentence
-from unhint.scoring.spec import Grade, Scoring
+from unhint.scoring.spec import Scoring
 
-BASELINE = "with"
-
-ArmKind = Literal["baseline", "drop", "placebo", "transplant", "rerun", "change", "rung", "probe"]
-
-
-class ArmRecord(Record):
-    name: str
-    kind: ArmKind
-    blocks: tuple[str, ...] = ()
-    lacking: tuple[str, ...] = ()  # cases that the edit does not apply to
-    rung: int | None = None
-    text: str | None = None  # an example of a rung's wording
-    donors: dict[str, str] = {}  # for a transplant: case -> the case whose text it was given
-    # Cases that are scored as another version scores them: the fields that it has otherwise,
-    # and its rules where they differ.
-    fields: dict[str, dict[str, Any]] = {}
-    scoring: Scoring | None = None
-
-    def row(self, case: str, own: Fields) -> Fields:
-        """The case's fields as this arm is scored by them."""
-        return {**own, **self.fields[case]} if case in self.fields else own
+FORMAT = 2
 
 
 class Comparison(Record):
@@ -67,7 +47,8 @@ class Manifest(Record):
     controlled: bool = False  # the controls were run, so a `carries` has a reading
     seed: int = 0
     stop_early: bool = False
-    arms: tuple[ArmRecord, ...] = ()
+    arms: tuple[Arm, ...] = ()
+    lacking: dict[str, tuple[str, ...]] = {}  # arm -> the cases that have nothing for it to edit
     comparisons: tuple[Comparison, ...] = ()
     differences: tuple[Difference, ...] | None = None
     confounded: bool | None = None
@@ -88,28 +69,6 @@ class Manifest(Record):
             "calls": self.calls,
             "warnings": self.warnings,
         }
-
-
-class TrialKey(NamedTuple):
-    model: str
-    arm: str
-    case: str
-    repeat: int
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    reply: Reply
-    grades: Mapping[str, Grade] = field(default_factory=dict)  # from judges and users' code
-    prompt_length: int = 0  # in characters, to tell when a server has cut the prompt short
-
-
-class Sent(NamedTuple):
-    """One case's request in one arm."""
-
-    arm: str
-    case: str
-    request: Request
 
 
 @dataclass(frozen=True, slots=True)

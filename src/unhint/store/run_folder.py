@@ -10,11 +10,11 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from unhint.core import Fields, Message, Reply, Request
+from unhint.core import Fields, Grade, Message, Reply, Request, Sent, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
-from unhint.results.base import FORMAT, Result
-from unhint.scoring.spec import Grade
-from unhint.store.run import Manifest, Run, Sent, Trial, TrialKey
+from unhint.results.base import Result
+from unhint.store.migrations import current_grade, current_manifest
+from unhint.store.run import FORMAT, Manifest, Run
 from unhint.store.writable import require_writable
 
 MANIFEST = "manifest.json"
@@ -112,7 +112,7 @@ def _lines(rows: Iterable[Any]) -> Iterator[bytes]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Message):
-        return value._asdict()
+        return {"role": value.role, "content": value.content}
     return dict(value) if hasattr(value, "keys") else str(value)
 
 
@@ -125,7 +125,7 @@ def _read_manifest(folder: Path) -> Manifest:
                 f"{path}: written in format {document['format']} by a newer unhint, "
                 f"and this one reads up to format {FORMAT}. Upgrade unhint."
             )
-        return Manifest.model_validate(document)
+        return Manifest.model_validate(current_manifest(document))
     except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
         raise InputError(f"{path}: damaged: {error}") from None
 
@@ -139,7 +139,7 @@ def _case(held: Mapping[str, Fields], row: Any) -> tuple[str, Fields]:
 
 
 def _trial(row: Any) -> tuple[TrialKey, Trial]:
-    grades = {metric: Grade(**grade) for metric, grade in row["grades"].items()}
+    grades = {metric: Grade(**current_grade(grade)) for metric, grade in row["grades"].items()}
     key = TrialKey(_once(row["model"]), _once(row["arm"]), row["case"], row["repeat"])
     reply = row["reply"] | {name: _once(row["reply"][name]) for name in ("stop", "detail")}
     return key, Trial(Reply(**reply), grades, row["prompt_length"])

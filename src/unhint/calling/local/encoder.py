@@ -154,7 +154,7 @@ class Encoder:
             if request.messages[-1].role != PLAIN_TEXT:
                 return f"{text}\n\n{opening}"
             return (text + opening).rstrip(" ") if lead_in else text
-        turns = [message._asdict() for message in messages]
+        turns = [{"role": role, "content": content} for role, content, _ in messages]
         if not (opening or lead_in):
             return self._chat(turns, add_generation_prompt=True)
         # Rendered as a finished turn and cut, so that the reply stands as the template has it.

@@ -61,4 +61,4 @@ class Model(ABC):
 
 def plain_request(request: Request) -> tuple[object, ...]:
     # Only the top level is sorted: the order inside a JSON schema changes what a model writes.
-    return list(map(tuple, request.messages)), sorted(request.params.items())
+    return [message[:2] for message in request.messages], sorted(request.params.items())

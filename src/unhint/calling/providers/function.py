@@ -48,7 +48,7 @@ class FunctionModel(Model):
             ) from None
 
         def invoke(request: Request) -> Any:
-            messages = [{"role": role, "content": content} for role, content in request.messages]
+            messages = [{"role": role, "content": content} for role, content, _ in request.messages]
             if takes_params:
                 return function(messages, params=deepcopy(dict(request.params)))
             return function(messages)

@@ -80,7 +80,7 @@ def openai_post(name: str, request: Request, limit_name: str | None) -> Post:
         return Post(COMPLETIONS, {"model": name, "prompt": request.messages[0].content, **params})
     if limit_name:
         params = _with_limit_named(limit_name, params)
-    messages = [{"role": role, "content": content} for role, content in request.messages]
+    messages = [{"role": role, "content": content} for role, content, _ in request.messages]
     return Post(CHAT, {"model": name, "messages": messages, **params})
 
 

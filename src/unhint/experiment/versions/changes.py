@@ -9,8 +9,7 @@ from typing import Any
 
 import orjson
 
-from unhint.core import Fields, lookup
-from unhint.experiment import operations as arms
+from unhint.core import Arm, Fields, Operation, Request, Selector, lookup
 from unhint.experiment.versions.standards import Standards
 from unhint.prompt.blocks.find import find_block
 from unhint.prompt.blocks.options import is_options
@@ -18,9 +17,9 @@ from unhint.prompt.compare.differences import prompt_differences
 from unhint.prompt.edit.operations import Edit
 from unhint.results.effects import Difference, PerArm
 from unhint.sources.suite import Case
-from unhint.store.run import ArmRecord
 
 GOLD = "gold answers"
+_OLD_VERSION = "old version"
 _LONGEST_EXAMPLE = 500
 
 
@@ -61,45 +60,38 @@ class Versions:
     def can_undo_alone(self, change: Difference) -> bool:
         return change.cases > sum(change.name in self.bearers[case] for case in self.entangled())
 
-    def reverting(self, change: Difference) -> arms.Arm:
+    def with_older(self) -> tuple[Case, ...]:
+        """The new version's cases, each with what the arms below make of it."""
+
+        def older(case: Case) -> Iterator[tuple[str, Request | tuple[Edit, ...]]]:
+            for kind, name in self._changes(case.id):
+                yield _OLD_VERSION, self.old[case.id].request
+                bearers = self.bearers.get(case.id, ())
+                if kind == "setting":
+                    old = self.old[case.id].request.params
+                    params = {
+                        key: value for key, value in case.request.params.items() if key != name
+                    }
+                    params |= {name: old[name]} if name in old else {}
+                    yield f"old {name}", replace(case.request, params=params)
+                elif name not in bearers or len(bearers) == 1:
+                    yield f"old {name}", self.reverts[case.id][name]
+
+        return tuple(replace(case, older=dict(older(case))) for case in self.new.values())
+
+    def reverting(self, change: Difference) -> Arm:
         """The new version with this one change undone."""
-
-        def edit(case: Case) -> arms.Edited | None:
-            if (change.kind, change.name) not in self._changes(case.id):
-                return None
-            if change.name == GOLD:
-                return arms.Edited(case.request)
-            if change.kind == "block":
-                if change.name in (bearers := self.bearers.get(case.id, ())) and len(bearers) > 1:
-                    return None
-                return arms.reverted(case, self.reverts[case.id][change.name])
-            old = self.old[case.id].request.params
-            params = {
-                name: value for name, value in case.request.params.items() if name != change.name
-            }
-            params |= {change.name: old[change.name]} if change.name in old else {}
-            return arms.Edited(replace(case.request, params=params))
-
         as_old = self.standards.scoring_of(
             case
             for case in self.new
             if [*self._changes(case)] == [(change.kind, change.name)]
             or (case in self.bearers and change.name in (self.bearers[case] or [GOLD]))
         )
-        record = ArmRecord(
-            name=f"old {change.name}", kind="change", blocks=(change.name,), **as_old
-        )
-        return arms.Arm(record, edit)
+        return Arm(f"old {change.name}", Operation.REVERT, (Selector.parse(change.name),), **as_old)
 
-    def reverting_all(self, changes: Sequence[Difference]) -> arms.Arm:
-        blocks = tuple(change.name for change in changes)
-        as_old = self.standards.scoring_of(self.new)
-        return arms.Arm(
-            ArmRecord(name="old version", kind="change", blocks=blocks, **as_old),
-            lambda case: (
-                arms.Edited(self.old[case.id].request) if any(self._changes(case.id)) else None
-            ),
-        )
+    def reverting_all(self, changes: Sequence[Difference]) -> Arm:
+        selectors = tuple(Selector.parse(change.name) for change in changes)
+        return Arm(_OLD_VERSION, Operation.REVERT, selectors, **self.standards.scoring_of(self.new))
 
     def _changes(self, case: str) -> Iterator[tuple[str, str]]:
         yield from (("block", name) for name in self.reverts[case])

@@ -19,7 +19,7 @@ def kind_of_change(
     if requests[0].messages == requests[1].messages:
         return settings
     sides = [
-        [line for role, text in request.messages for line in (f"\0{role}", *text.split("\n"))]
+        [line for role, text, _ in request.messages for line in (f"\0{role}", *text.split("\n"))]
         for request in requests
     ]
     shared = set(sides[0]).intersection(sides[1]) - {""}

@@ -6,20 +6,20 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from unhint.core import Fields, Reply, Request, as_text, lookup
+from unhint.core import BASELINE, Fields, Grade, Reply, Request, Trial, as_text, lookup
 from unhint.errors import InputError
 from unhint.peers.reading import read_log
 from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.recover.messages import prompts_from_messages
 from unhint.prompt.spans import Prompt
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Grade, MetricSpec, Scoring
+from unhint.scoring.spec import MetricSpec, Scoring
 from unhint.sources.case_ids import stated_ids
 from unhint.sources.groups import field_text
 from unhint.sources.names import respell, suggestion
 from unhint.sources.suite import Case, Suite
 from unhint.sources.tables import read_rows
-from unhint.store.run import BASELINE, Run, Trial
+from unhint.store.run import Run
 from unhint.store.run_folder import is_run, read_run
 
 UNKNOWN_MODEL = "recorded"

@@ -53,7 +53,11 @@ class Standards:
                 fields[case] = {
                     key: value for key, value in theirs.items() if mine.get(key) != value
                 }
-        return {"fields": fields, "scoring": self._scoring} if fields else {}
+        return (
+            {"fields": fields, "scoring": self._scoring and self._scoring.model_dump(mode="json")}
+            if fields
+            else {}
+        )
 
 
 def _gold(scorer: Scorer, metric: str, fields: Fields, hidden: Iterable[str]) -> set[str]:

@@ -141,7 +141,7 @@ def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
     """The solver shuffled the choices, but the log letters them and the target as they were."""
     if not sample.choices:
         return entry
-    text = next(text for role, text in reversed(entry.request.messages) if role == "user")
+    text = next(text for role, text, _ in reversed(entry.request.messages) if role == "user")
     left = {letter_of(at): choice for at, choice in enumerate(sample.choices)}
     choices, moved = [], {}
     for new in list(left):

@@ -140,7 +140,7 @@ def _target(logged: Any, choices: list[str], doc: Row, setup: Setup) -> str | li
 def _shots(messages: tuple[Message, ...], doc: Row, setup: Setup) -> tuple[Span, ...] | None:
     """What lies between the task's description and the case's own text. None: not known."""
     template = setup.config.get("doc_to_text")
-    if not isinstance(template, str) or any(role == "assistant" for role, _ in messages):
+    if not isinstance(template, str) or any(role == "assistant" for role, _, _ in messages):
         return None
     try:
         own = str(doc[template]) if template in doc else render_text(template, doc)

@@ -187,7 +187,7 @@ def value_outline(prompt: Prompt, value: FieldSpan | Span) -> Outline:
 
 def fills_message(prompt: Prompt, value: FieldSpan | Span) -> bool:
     """Whether the value is the whole question, as under `prompt: "{{ prompt }}"`."""
-    role, text = prompt.messages[value.message]
+    role, text, _ = prompt.messages[value.message]
     return role not in SYSTEM_ROLES and trimmed(text, 0, len(text)) == (value.start, value.end)
 
 

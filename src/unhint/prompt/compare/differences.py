@@ -63,7 +63,7 @@ def _whole_messages(new: Prompt, old: Prompt, ours: range, theirs: range) -> Ite
     for (a, b), (next_a, next_b) in pairwise([(-1, -1), *pairs, (len(ours), len(theirs))]):
         for at in ours[a + 1 : next_a]:
             yield Edit(at, 0, len(new.messages[at].content), "")
-        for role, text in (old.messages[at] for at in theirs[b + 1 : next_b]):
+        for role, text, _ in (old.messages[at] for at in theirs[b + 1 : next_b]):
             yield Edit(ours.start + next_a, 0, 0, text, role)
 
 

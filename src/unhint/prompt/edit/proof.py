@@ -96,7 +96,7 @@ def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Pr
 def unified_diff(a_messages: Sequence[Message], b_messages: Sequence[Message]) -> str:
     """The two prompts' difference, each message under its role. Empty where they are equal."""
     a, b = (
-        [line for role, text in messages for line in (f"[{role}]", *text.split("\n"))]
+        [line for role, text, _ in messages for line in (f"[{role}]", *text.split("\n"))]
         for messages in (a_messages, b_messages)
     )
     return "\n".join(difflib.unified_diff(a, b, "with", "without", lineterm=""))
@@ -126,7 +126,7 @@ def _proof(original: Request, edited: Request, changes: list[dict[str, Any]]) ->
 
 
 def _digest(settings: str, messages: Sequence[Message]) -> str:
-    whole = "".join([settings, *[f"\n{role} {len(text)}\n{text}" for role, text in messages]])
+    whole = "".join([settings, *[f"\n{role} {len(text)}\n{text}" for role, text, _ in messages]])
     return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()
 
 

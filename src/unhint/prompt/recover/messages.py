@@ -182,7 +182,9 @@ def _clear_of(fields: Sequence[FieldSpan], messages: tuple[Message, ...], closin
 
 def _with_case_parts(prompts: list[Prompt]) -> list[Prompt]:
     """Notes the markers that both a system prompt and some case's question use."""
-    systems = {text for prompt in prompts for role, text in prompt.messages if role in SYSTEM_ROLES}
+    systems = {
+        text for prompt in prompts for role, text, _ in prompt.messages if role in SYSTEM_ROLES
+    }
     unseen = {part.name for text in systems for part in parse(text) if part.name}
     shared: set[str] = set()
     for prompt in prompts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from unhint.core import BASELINE
 from unhint.reporting.charts import effects as charts
 from unhint.reporting.content import analysis as content
 from unhint.reporting.content import effects as tables
@@ -12,7 +13,7 @@ from unhint.reporting.page.specimen import Specimen, tint_prompt
 from unhint.reporting.wording import counted, shorten
 from unhint.results.effects import Analysis, Effect
 from unhint.results.figures import percent, span
-from unhint.store.run import BASELINE, Run
+from unhint.store.run import Run
 
 MOST_TILES = 4
 MOST_ADVICE = 3

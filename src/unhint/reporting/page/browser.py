@@ -14,12 +14,12 @@ import orjson
 from markupsafe import Markup
 
 from unhint.analysis.scores import ScoredRun
-from unhint.core import Reply, Request
+from unhint.core import BASELINE, Reply, Request, TrialKey
 from unhint.prompt.compare.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of
 from unhint.reporting.wording import listed, shorten, visible
 from unhint.results.effects import Effect
-from unhint.store.run import BASELINE, Run, TrialKey
+from unhint.store.run import Run
 
 Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
 
@@ -118,7 +118,7 @@ class _Index:
         answer = score.answer
         if answer.outcome == "answered":
             shown = answer.value or ""
-            marks = "".join(_MARKS[score.passed.get(metric)] for metric in self._metrics)
+            marks = "".join(_MARKS[score.scores.get(metric)] for metric in self._metrics)
         else:
             shown, marks = f"({answer.outcome})", "U" * len(self._metrics)
         return self._answers.setdefault(shown, len(self._answers)), marks
@@ -167,7 +167,7 @@ def _prompts(texts: dict[str, str], paired: Sequence[tuple[str, ...]]) -> dict[s
 def _transcript(request: Request) -> str:
     if len(request.messages) == 1:
         return visible(request.messages[0].content)
-    return visible("\n\n".join(f"[{role}]\n{content}" for role, content in request.messages))
+    return visible("\n\n".join(f"[{role}]\n{content}" for role, content, _ in request.messages))
 
 
 def line_changes(before: list[str], after: list[str]) -> list[Change]:

@@ -30,7 +30,7 @@ def appendix(result: Result, run: Run | None, limits: tuple[str, ...]) -> list[C
 
 
 def _proof(run: Run) -> list[Chapter]:
-    probes = {arm.name for arm in run.manifest.arms if arm.kind == "probe"}
+    probes = {arm.name for arm in run.manifest.arms if len(arm.own) == 1}
     counts = Counter[str]()
     examples: dict[str, Mapping[str, Any]] = {}
     for entry in run.proof:

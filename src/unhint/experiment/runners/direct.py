@@ -1,0 +1,78 @@
+"""The runner that sends each case's one request itself."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from unhint.calling.caller import Caller
+from unhint.calling.wave import Built
+from unhint.core import BASELINE, Arm, Call, Operation, Reply, Sent, Trial, TrialKey
+from unhint.experiment.grading import Grader, Item
+from unhint.experiment.operations import Edited, edit
+from unhint.sources.suite import Suite
+from unhint.store.run import Manifest
+
+
+class DirectRunner:
+    def __init__(self, suite: Suite, manifest: Manifest, caller: Caller, allow_code: bool) -> None:
+        self._suite = suite
+        self._repeats = manifest.repeats
+        self._caller = caller
+        self._grader = Grader(suite.scoring, suite.path.parent, allow_code)
+        self._edited: dict[str, dict[str, Edited]] = defaultdict(dict)  # by arm, then by case
+
+    def applies(self, arm: Arm, case: str) -> bool:
+        """The edit is made and proven here, once."""
+        known = self._edited[arm.name]
+        if case not in known and (edited := edit(arm, self._suite.by_id[case], self._suite)):
+            known[case] = edited
+        return case in known
+
+    def run(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> list[Trial | None]:
+        lengths = [0] * len(keys)
+
+        def call(position: int) -> Call:
+            made = self._call(keys[position], arms)
+            lengths[position] = sum(len(message.content) for message in made.request.messages)
+            return made
+
+        replies = self._caller.ask(Built(len(keys), call))
+        grades = self._grader.grade(self._caller, self._to_grade(keys, arms, replies))
+        return [
+            reply and Trial(reply, graded, length)
+            for reply, graded, length in zip(replies, grades, lengths, strict=True)
+        ]
+
+    def calls(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> Sequence[Call]:
+        judged = self._grader.judge_calls(self._to_grade(keys, arms, [None] * len(keys)))
+        return Built(
+            len(keys) + len(judged),
+            lambda at: self._call(keys[at], arms) if at < len(keys) else judged[at - len(keys)],
+        )
+
+    def sent(self) -> Iterator[Sent]:
+        for case in self._suite.cases:
+            yield Sent(BASELINE, case.id, case.request)
+            for arm, edited in self._edited.items():
+                if arm != BASELINE and case.id in edited:
+                    yield Sent(arm, case.id, edited[case.id].request())
+
+    def proofs(self) -> Iterator[Mapping[str, Any]]:
+        for arm, cases in self._edited.items():
+            for case, edited in cases.items():
+                if edited.proof:
+                    yield {"arm": arm, "case": case, **edited.proof}
+
+    def _call(self, key: TrialKey, arms: Mapping[str, Arm]) -> Call:
+        repeat = key.repeat + self._repeats * (arms[key.arm].operation is Operation.RERUN)
+        return Call(key.model, key.case, repeat, self._edited[key.arm][key.case].request())
+
+    def _to_grade(
+        self, keys: Sequence[TrialKey], arms: Mapping[str, Arm], replies: Sequence[Reply | None]
+    ) -> Sequence[Item]:
+        def item(at: int) -> Item:
+            key = keys[at]
+            row = arms[key.arm].row(key.case, self._suite.by_id[key.case].fields)
+            return self._call(key, arms), row, replies[at]
+
+        return Built(len(keys), item)
