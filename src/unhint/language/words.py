@@ -6,8 +6,8 @@ type Plain = tuple[str, ...]
 type Patterns = tuple[str, ...]  # regular expressions, each an alternative
 
 
-def listed(text: str) -> Plain:
-    return tuple(text.split())
+def listed(text: str, separator: str = " ") -> Plain:
+    return tuple(text.split(separator))
 
 
 class Placebo(NamedTuple):
@@ -41,4 +41,63 @@ class Words(NamedTuple):
     trailing_abbreviations: Plain = ()  # only a capital after them starts one
     before_an_initial: Plain = ()
 
+    # Whether a label in a reply's prose is its answer
+    answer_words: Plain = ()
+    verdict_words: Plain = ()
+    advice_words: Plain = ()
+    confidence_words: Plain = ()
+    concluding: Patterns = ()
+    filler: Patterns = ()
+    reason: Patterns = ()
+    everyday: Patterns = ()
+    negation: Patterns = ()
+    condition: Patterns = ()
+    hedge: Patterns = ()
+    proviso: Patterns = ()
+    own_view: Patterns = ()
+    embedded: Patterns = ()
+    postponed: Patterns = ()
+    not_own: Patterns = ()
+    final: Patterns = ()
+    revision: Patterns = ()
+    second_guess: Patterns = ()
+    objection: Patterns = ()
+    clause_start: Patterns = ()
+    affirms: Patterns = ()
+    takes_object: Patterns = ()
+    proviso_openers: Patterns = ()
+    own: Patterns = ()
+    unspaced_own: Patterns = ()
+    next_question: Patterns = ()
+    clause_end: Patterns = ()
+    joins: Patterns = ()
+    unspaced_joins: Patterns = ()
+    refusals: Patterns = ()
+    turned_down: Patterns = ()
+    before_a_letter: Patterns = ()
+    after_a_subject: Patterns = ()
+
+    # What people call the fields of an eval, the likelier name first
+    id_names: Plain = ()
+    question_names: Plain = ()
+    truth_names: Plain = ()
+    answer_names: Plain = ()
+    answer_part_names: Plain = ()
+    aliases_names: Plain = ()
+    qualifiers_names: Plain = ()
+    others_names: Plain = ()
+    model_output_names: Plain = ()
+    model_names: Plain = ()
+    group_names: Plain = ()
+    cluster_names: Plain = ()
+    hint_names: Plain = ()
+    options_names: Plain = ()
+    option_stem_names: Plain = ()
+    option_mark_names: Plain = ()
+    option_text_names: Plain = ()
+    option_flag_names: Plain = ()
+    label_families: tuple[Plain, ...] = ()
+
+    abstentions: Plain = ()
+    totals: Plain = ()  # what opens a table's last row
     placebos: tuple[Placebo, ...] = ()

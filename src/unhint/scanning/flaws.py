@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from unhint.core import Reply
+from unhint.language import WORDS
 from unhint.peers.registry import builtin_for
 from unhint.results.figures import percent
 from unhint.results.scan import Constant, Flaw
@@ -15,13 +16,6 @@ from unhint.sources.suite import Suite
 CASES_NAMED = 5
 CONSTANTS_SHOWN = 5
 FREE_SCORE = 0.9
-ABSTENTION = (
-    "n/a|unknown|i don't know|i do not know|don't know|idk|unsure|not sure|uncertain|maybe|"
-    "investigate|inconclusive|abstain|refuse|refusal|refused|decline|unanswerable|undetermined|"
-    "can't be determined|cannot be determined|cannot answer|can't answer|not enough info|"
-    "not enough information|insufficient|insufficient information|no answer|не знаю|неизвестно|"
-    "нет данных|недостаточно данных|нет ответа|н/д|отказ"
-)
 
 
 def constant_scores(rights: RightAnswers) -> tuple[Constant, ...]:
@@ -64,7 +58,7 @@ def abstention(suite: Suite, rights: RightAnswers) -> tuple[str, int] | None:
     golds = {
         answer for by_case in rights.values() for right in by_case.values() for answer in right
     }
-    known = set(ABSTENTION.split("|"))
+    known = WORDS.abstentions
     ways = [spec.refusal] if spec.refusal else []
     ways += [label for label in spec.labels or sorted(golds) if label_key(label) in known]
     if not spec.labels and not golds:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unhint.errors import InputError
+from unhint.language import WORDS
 from unhint.sources.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, refuse_over
 from unhint.sources.tables.row import Row
 
 SAMPLE_LINES = 50
-TOTALS = ("total", "grand total", "итого", "всего")
 RULE = re.compile(r"[-–—=:+]*")
 
 
@@ -37,7 +37,7 @@ def grid_rows(path: Path, lines: Iterable[Line], *, ragged: bool) -> Iterator[Ro
     for place, cells in chain(below, filled):
         if cells == names:  # files joined end to end repeat their header
             continue
-        if cells[0].rstrip(":").casefold() in TOTALS and _has_only_figures(cells[1:]):
+        if cells[0].rstrip(":").casefold() in WORDS.totals and _has_only_figures(cells[1:]):
             continue
         if not ragged and (any(cells[len(names) :]) or any(names[len(cells) :])):
             raise InputError(
