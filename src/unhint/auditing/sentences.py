@@ -77,11 +77,11 @@ def _with_sentences(comparison: Comparison, found: list[Sentence]) -> Comparison
 
 def _places(case: Case, blocks: Sequence[str]) -> list[_Place]:
     """A sentence that stands twice is one place, since its name drops both."""
-    places = [
-        _Place(block.name, position, sentence.text, sentence.selector)
-        for block in selected(case.prompt, map(Selector.parse, blocks))
-        for position, sentence in enumerate(sentences_of(case.prompt, block))
-    ]
+    places = []
+    for block in selected(case.prompt, map(Selector.parse, blocks)):
+        found = [(each.text, each.selector) for each in sentences_of(case.prompt, block)]
+        whole = [(block.text, Selector.parse(block.name))]
+        places += [_Place(block.name, at, *each) for at, each in enumerate(found or whole)]
     return list({place.selector: place for place in places}.values())
 
 

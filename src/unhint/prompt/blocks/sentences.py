@@ -37,19 +37,20 @@ _WRAPPING = "\"'“”‘’«»「」()*_"
 @dataclass(frozen=True, slots=True)
 class Sentence:
     span: Span  # without its bullet or label
-    text: str  # with its label, where that labels nothing else
+    text: str  # as the block has it
+    words: str  # that name it: no bullet, and a label only where that labels nothing else
     label: str | None  # if it is a whole `label: value` line, or a whole member of JSON
     is_table_row: bool
     opens_prose: bool  # whether its words also name some other stretch of the template's prose
 
     @property
     def selector(self) -> Selector:
-        return sentence_selector(self.text, apart=self.opens_prose)
+        return sentence_selector(self.words, apart=self.opens_prose)
 
     @property
     def pattern(self) -> Selector:
         """Names it with any numbers."""
-        return sentence_selector(self.text, apart=self.opens_prose, any_numbers=True)
+        return sentence_selector(self.words, apart=self.opens_prose, any_numbers=True)
 
 
 class _Written(NamedTuple):
@@ -92,12 +93,13 @@ def sentences_of(prompt: Prompt, block: Block) -> list[Sentence]:
         inner = [holder] if holder else [each for each in stretches if region.body.holds(each.body)]
         for passage in (passage for each in inner for passage in _passages(prompt, each)):
             for written in _split(passage.text, passage.escaped):
-                span = passage.region(written.body, written.body, written.end, written.end).body
-                if region.body.holds(span):
-                    text = passage.text[written.named : written.end]
+                place = passage.region(written.start, written.body, written.end, written.end)
+                if region.body.holds(span := place.body):
+                    start = written.start if region.body_start <= place.start else written.body
+                    text, words = (passage.text[at : written.end] for at in (start, written.named))
                     label = written.label or (passage.key if text == passage.text else None)
-                    taken = span not in prose.get(f'"{" ".join(text.split())}"', [span])
-                    found.append(Sentence(span, text, label, written.is_table_row, taken))
+                    taken = span not in prose.get(f'"{" ".join(words.split())}"', [span])
+                    found.append(Sentence(span, text, words, label, written.is_table_row, taken))
     return sorted({each.span: each for each in found}.values(), key=lambda each: each.span)
 
 
