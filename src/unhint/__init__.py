@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from unhint.errors import InputError, ModelError, UnhintError
+from unhint.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from unhint import bench
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from unhint.commands.scan import scan
     from unhint.commands.show import show
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "ModelError",

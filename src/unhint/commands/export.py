@@ -122,7 +122,7 @@ def _rests_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> boo
             for arm in (BASELINE, effect.arms.without)
         )
         if with_ is not None and without is not None:
-            words.append(with_ and not without)
+            words.append(with_ > without)
         elif effect.group in (None, scored.groups.get(case)):
             # Where nearly every case that was run flipped, so would this one.
             words.append((effect.drop or 0) >= CEILING or None)
@@ -146,11 +146,11 @@ def _scores(scored: ScoredRun, arm: str, kept: Collection[str]) -> Iterator[Repa
 
 def _passes(
     scored: ScoredRun, model: str, metric: str, arm: str, kept: Collection[str]
-) -> tuple[list[bool], list[bool]]:
+) -> tuple[list[float], list[float]]:
     """Before and after, on the prefix that both arms ran: later cases were picked for a reason."""
     manifest = scored.run.manifest
-    before: list[bool] = []
-    after: list[bool] = []
+    before: list[float] = []
+    after: list[float] = []
     for case in chain.from_iterable(scored.clusters_under(metric).get(None, [])):
         edited = case not in scored.lacking[arm]
         old, new = (

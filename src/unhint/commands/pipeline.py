@@ -9,13 +9,11 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from unhint import __version__
 from unhint.analysis.analyse import analyse
 from unhint.analysis.scores import ScoredRun
 from unhint.auditing.power import UNEVEN, too_uneven
 from unhint.auditing.waves import Waves
 from unhint.calling.caller import Caller, CallSettings
-from unhint.calling.spending import refuse_costly
 from unhint.commands.options import PathName, checked, names
 from unhint.commands.outputs import check_outputs, inputs_of, unwritten, write_outputs
 from unhint.errors import InputError
@@ -23,12 +21,14 @@ from unhint.experiment.experiment import Experiment
 from unhint.experiment.log_drift import strayed
 from unhint.experiment.order import shuffled
 from unhint.experiment.runners import open_runner
+from unhint.experiment.spending import refuse_costly
 from unhint.loading import load_suite
 from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
 from unhint.store.run_folder import check_writable, is_run, read_run, write_run
+from unhint.version import __version__
 
 RUNS = Path(".unhint", "runs")
 

@@ -20,15 +20,13 @@ def add_rungs(
         chosen = crc32(f"{experiment.manifest.seed} {case}".encode()) % len(wordings)
         return render_text(wordings[chosen], experiment.cases[case].fields).strip()
 
-    worded = {
-        case: texts for case in cases if all(texts := [wording(case, rung) for rung in rungs])
-    }
+    worded = {case: own for case in cases if all(own := [wording(case, rung) for rung in rungs])}
     if not worded:
         return []
     selectors = (Selector.parse(block),)
     arms = [Arm("rung 0", Operation.DROP, own=dict.fromkeys(worded, selectors), rung=0)]
     for rung in range(1, len(rungs) + 1):
-        texts = {case: own[rung - 1] for case, own in worded.items()}
+        texts = {case: each[rung - 1] for case, each in worded.items()}
         example = next(iter(texts.values()))
         arms.append(
             Arm(f"rung {rung}", Operation.REWORD, selectors, text=example, texts=texts, rung=rung)

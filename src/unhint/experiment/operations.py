@@ -67,7 +67,7 @@ def _reword(arm: Arm, case: Case, suite: Suite) -> Edited | None:
 def _revert(arm: Arm, case: Case, suite: Suite) -> Edited | None:
     older = (case.older or {}).get(arm.name)
     if not isinstance(older, tuple):
-        return older and Edited(older)
+        return Edited(older) if older else None
     proof = prove_edits(case.request, edits.apply(case.request, older), older)
     return Edited(case.request, older, proof)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from unhint.core import Fields, Message, Reply, Request, Span
 from unhint.errors import InputError
-from unhint.peers.registry import builtin_for
+from unhint.scoring.builtin import Builtin, builtin_among
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.sources.chat import read_messages
 from unhint.sources.credentials import credential_in
@@ -94,9 +94,11 @@ class Log:
         return messages
 
 
-def builtin_metric(scorer: ToolScorer, with_code: MetricSpec | None) -> MetricSpec | Unscorable:
+def builtin_metric(
+    known: Mapping[str, type[Builtin]], scorer: ToolScorer, with_code: MetricSpec | None
+) -> MetricSpec | Unscorable:
     try:
-        builtin_for(scorer)
+        builtin_among(known, scorer)
     except InputError as error:
         return Unscorable(str(error), with_code)
     return MetricSpec(builtin=scorer)

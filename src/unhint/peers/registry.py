@@ -8,11 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from pydantic import ValidationError
-
 from unhint.errors import InputError
 from unhint.peers import inspect, lm_eval, promptfoo
-from unhint.scoring.builtin import Builtin, OwnScorer
+from unhint.scoring.builtin import Builtin, OwnScorer, builtin_among
 from unhint.scoring.spec import ToolScorer
 
 TOOLS = {"inspect": inspect, "promptfoo": promptfoo, "lm-eval": lm_eval}
@@ -25,17 +23,8 @@ def part_of(tool: ModuleType, name: str) -> ModuleType:
 
 
 def builtin_for(scorer: ToolScorer) -> Builtin:
-    tool, _, name = scorer.name.partition("/")
-    known: dict[str, type[Builtin]]
-    known = part_of(TOOLS[tool], "scorers").BUILTINS if tool in TOOLS else {}
-    if name not in known:
-        raise InputError(f"{scorer.name} is not among the scorers that unhint has built in")
-    try:
-        return known[name].model_validate(scorer.options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        setting = f"{'.'.join(map(str, first['loc']))} = {first['input']!r}"
-        raise InputError(f"{scorer.name} is not built in with {setting}") from None
+    tool = TOOLS.get(scorer.name.partition("/")[0])
+    return builtin_among(part_of(tool, "scorers").BUILTINS if tool else {}, scorer)
 
 
 def own_scorer(scorer: ToolScorer, folder: Path) -> OwnScorer:

@@ -1,6 +1,6 @@
 """The results of `bench generate`, `bench check` and `bench run`. Rates run from 0 to 1."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from unhint.results.base import Record, Result
 from unhint.results.effects import Interval

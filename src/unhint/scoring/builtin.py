@@ -1,11 +1,13 @@
 """What scoring asks of another tool's scorer. The scorers themselves are handed in from above."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+from pydantic import ValidationError
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
-from unhint.scoring.spec import Spec
+from unhint.scoring.spec import Spec, ToolScorer
 
 TARGET = "target"
 """The field that holds a logged case's right answer, or a list of them."""
@@ -29,3 +31,15 @@ def targets_of(fields: Fields) -> list[str]:
     if target is None:
         return []
     return [str(each) for each in target] if isinstance(target, list) else [str(target)]
+
+
+def builtin_among(known: Mapping[str, type[Builtin]], scorer: ToolScorer) -> Builtin:
+    name = scorer.name.partition("/")[2]
+    if name not in known:
+        raise InputError(f"{scorer.name} is not among the scorers that unhint has built in")
+    try:
+        return known[name].model_validate(scorer.options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = f"{'.'.join(map(str, first['loc']))} = {first['input']!r}"
+        raise InputError(f"{scorer.name} is not built in with {setting}") from None

@@ -166,7 +166,7 @@ class PromptCache:
 
     def _prefixes(self, request: Request) -> tuple[_Prefix, ...]:
         # A character takes at most four bytes.
-        if not self.enabled or 4 * sum(len(text) for _, text in request.messages) < SHORTEST:
+        if not self.enabled or 4 * sum(len(text) for _, text, _ in request.messages) < SHORTEST:
             return ()
         settings: Mapping[str, object] = body_params(request.params)
         # Other settings may mean another cache, and a user who asks for caching is left to it.
@@ -180,7 +180,7 @@ def _prefixes(messages: tuple[Message, ...], settings: str) -> tuple[_Prefix, ..
     numbered = sorted(enumerate(messages), key=lambda each: each[1].role not in SYSTEM_ROLES)
     if numbered and numbered[-1][1].role == "assistant":
         numbered.pop()  # the reply goes on from it
-    for number, (role, text) in numbered:
+    for number, (role, text, _) in numbered:
         start, text_begins = 0, len(text) - len(text.lstrip())
         while text_begins < len(text) > start:
             # Cuts a fiftieth of the prefix apart lose little, and a huge prompt has few.

@@ -94,7 +94,7 @@ def anthropic_post(name: str, request: Request, limit: int, cuts: Sequence[Cut] 
     if stop := params.pop("stop", None):
         params.setdefault("stop_sequences", [stop] if isinstance(stop, str) else stop)
     system, turns = [], []
-    for number, (role, content) in enumerate(request.messages):
+    for number, (role, content, _) in enumerate(request.messages):
         blocks = _blocks(content, number, cuts)
         if role not in SYSTEM_ROLES:
             turns.append({"role": role, "content": _shortest(blocks)})

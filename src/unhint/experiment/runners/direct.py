@@ -39,7 +39,7 @@ class DirectRunner:
         replies = self._caller.ask(Built(len(keys), call))
         grades = self._grader.grade(self._caller, self._to_grade(keys, arms, replies))
         return [
-            reply and Trial(reply, graded, length)
+            Trial(reply, graded, length) if reply else None
             for reply, graded, length in zip(replies, grades, lengths, strict=True)
         ]
 

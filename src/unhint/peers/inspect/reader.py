@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from unhint.core import Message, Reply, Request, Stop
 from unhint.errors import InputError
 from unhint.peers.inspect.choices import letter_of, letters_in
+from unhint.peers.inspect.scorers import BUILTINS
 from unhint.peers.log import (
     AGENT,
     CUT_OFF,
@@ -252,7 +253,7 @@ def _metric(
     with_code = MetricSpec(own_scorer=ToolScorer(name=f"inspect/{scorer}", options=own))
     if name == "choice":
         options = {"multiple_correct": _is_set(source, "multiple_correct")}
-    return builtin_metric(ToolScorer(name=f"inspect/{name}", options=options), with_code)
+    return builtin_metric(BUILTINS, ToolScorer(name=f"inspect/{name}", options=options), with_code)
 
 
 def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:

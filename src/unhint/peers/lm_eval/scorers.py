@@ -99,4 +99,4 @@ class Accuracy(Builtin):
         return {"choice": 1, "character": len(choice), "byte": len(choice.encode())}[self.per] or 1
 
 
-BUILTINS = {"exact_match": ExactMatch, "acc": Accuracy}
+BUILTINS: dict[str, type[Builtin]] = {"exact_match": ExactMatch, "acc": Accuracy}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from unhint.peers.lm_eval.scorers import BUILTINS
 from unhint.peers.log import Unscorable, builtin_metric, model_name, settings_of
 from unhint.scoring.spec import MetricSpec, ToolScorer
 
@@ -102,7 +103,7 @@ class Setup:
             options["filters"] = filters
         else:
             return Unscorable(f"the metric {name!r} is not built in for this kind of task")
-        return builtin_metric(ToolScorer(name=f"lm-eval/{name}", options=options), None)
+        return builtin_metric(BUILTINS, ToolScorer(name=f"lm-eval/{name}", options=options), None)
 
 
 def _stops(until: str | list[str] | None) -> list[str]:

@@ -32,7 +32,7 @@ class Piece(NamedTuple):
 class Cutter:
     def __init__(self, prompt: Prompt, message: int, other: Prompt) -> None:
         """Both versions are cut the same way, so `other` has a say."""
-        role, self.text = prompt.messages[message]
+        role, self.text, _ = prompt.messages[message]
         long_labels = [each.long_labels for each in (prompt, other) if each.long_labels]
         if prompt.templated and not other.templated:
             prompt = prompt_from_messages(prompt.messages)

@@ -52,7 +52,7 @@ def prove(
     to_come = {region.message for region in regions}
     # A selected turn may be gone or reworded, so each count of turns gone so far is followed up.
     readings: dict[int, list[dict[str, Any]]] = {0: []}
-    for at, (role, text) in enumerate(original.messages):
+    for at, (role, text, _) in enumerate(original.messages):
         windows = _windows(prompt, at, runs(prompt, (r for r in regions if r.message == at)))
         to_come.discard(at)
         earlier, readings = readings, {}
@@ -75,11 +75,11 @@ def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Pr
     ordered = sorted(edits, key=lambda e: (e.message, not e.role, e.start, e.end, e.order))
     left = list(reversed(edited.messages))
     changes = []
-    for at, (role, text) in enumerate([*original.messages, Message("", "")]):
+    for at, (role, text, _) in enumerate([*original.messages, Message("", "")]):
         own = [edit for edit in ordered if edit.message == at]
         for edit in own:
             changes.append(_change(at, text, edit.start, edit.end, edit.text))
-            if edit.role and (not left or left.pop() != (edit.role, edit.text)):
+            if edit.role and (not left or left.pop() != Message(edit.role, edit.text)):
                 raise ProofError(f"the message added before message {at + 1} is not the one named")
         inside = [edit for edit in own if not edit.role]
         length = len(text) + sum(len(edit.text) - edit.end + edit.start for edit in inside)

@@ -94,7 +94,7 @@ def _sampled(cases: Sequence[tuple[Message, ...]]) -> list[int]:
 def _live(messages: Sequence[Message], examples: Sequence[Span]) -> list[Stretch]:
     return [
         Stretch(at, start, text[start:end])
-        for at, (_, text) in enumerate(messages)
+        for at, (_, text, _) in enumerate(messages)
         for start, end in between([s[1:] for s in examples if s.message == at], 0, len(text))
     ]
 
@@ -110,7 +110,7 @@ def _examples(
     if answered:
         return tuple(
             Span(at, 0, len(text))
-            for at, (role, text) in enumerate(messages[: answered[-1] + 1])
+            for at, (role, text, _) in enumerate(messages[: answered[-1] + 1])
             if role not in SYSTEM_ROLES
         )
     text = messages[question].content

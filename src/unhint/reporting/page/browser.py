@@ -24,7 +24,7 @@ from unhint.store.run import Run
 Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
 
 CHUNK_SIZE = 250
-_MARKS = {True: "P", False: "F", None: "-"}
+_MARKS: dict[float | None, str] = {1: "P", 0: "F", None: "-"}
 
 
 @dataclass(frozen=True)
