@@ -8,7 +8,7 @@ from unhint.core import Message, Request, Selector
 from unhint.errors import InputError
 from unhint.prompt.blocks.find import find_block, list_blocks, select
 from unhint.prompt.blocks.names import resolve_name
-from unhint.prompt.blocks.roles import role_of
+from unhint.prompt.blocks.roles import role_of, survey
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.prompt.blocks.unlisted import unlisted_text
 from unhint.prompt.edit.operations import apply, drop, replace
@@ -124,6 +124,13 @@ def test_a_rare_sentence_has_the_role_of_its_block():
     prompts = [render("Go.\n{{n}}", n="Fine. " + "Ship it." * (i == 90)) for i in range(99)]
     assert role_of(prompts, ['"Ship it."']) == "candidate"
     assert role_of(prompts, ['"Ship it."'], ["n"]) == "evidence"
+
+
+def test_a_sentence_as_evidence_leaves_the_rest_of_its_field_to_test():
+    prompts = [render("Go.\nNotes: {{n}}", n=f"Ship {i}. Run {i}. Filed.") for i in range(3)]
+    (name,) = survey(prompts, ['"Run *."']).candidates
+    assert name == 'n besides "Run *."'
+    assert dropped(prompts[2], name) == ["Go.\nNotes: Run 2."]
 
 
 def test_a_blocks_sentences():

@@ -23,7 +23,7 @@ from unhint.prompt.blocks.outline import (
     outline_of,
     value_outline,
 )
-from unhint.prompt.blocks.sentences import sentence_regions
+from unhint.prompt.blocks.sentences import sentence_regions, sentences_of
 from unhint.prompt.blocks.structure import Part, has_field
 from unhint.prompt.spans import (
     SYSTEM_ROLES,
@@ -35,6 +35,7 @@ from unhint.prompt.spans import (
 )
 
 SYSTEM = "system"
+BESIDES = " besides "
 MARKUP = " \t#<>/:：\"'*"
 
 _NAMES_AT_EACH_END = 50
@@ -95,6 +96,9 @@ def question_outline(prompt: Prompt) -> Outline | None:
 def _readings(prompt: Prompt, selector: Selector) -> Iterator[tuple[Kind, Iterable[Region]]]:
     """What it may mean, the likeliest first. Each is worked out only if it is reached."""
     name = str(selector)
+    if selector.kind is SelectorKind.BLOCK and BESIDES + '"' in name:
+        yield "text", _other_sentences(prompt, name)
+        return
     if name == SYSTEM:
         systems = [at for at, turn in enumerate(prompt.messages) if turn.role in SYSTEM_ROLES]
         yield "system", [_whole_message(prompt, at) for at in systems]
@@ -116,6 +120,16 @@ def _readings(prompt: Prompt, selector: Selector) -> Iterator[tuple[Kind, Iterab
         yield kind, _part_regions(prompt, name)
     elif name in PLACE_NAMES and (question := question_outline(prompt)):
         yield "text", _named_regions(question, placed_text(question), name)
+
+
+def _other_sentences(prompt: Prompt, name: str) -> list[Region]:
+    """`notes besides "One." besides "Two."`: a block's sentences but for those named."""
+    outer, *named = name.split(BESIDES + '"')
+    blocks = selected(prompt, (Selector.parse(f'"{each}') for each in named))
+    kept = [region.span for block in blocks for region in block.regions]
+    whole = find_block(prompt, outer)
+    sentences = sentences_of(prompt, whole) if whole else []
+    return [each.region for each in sentences if not any(map(each.span.overlaps, kept))]
 
 
 def _part_kind(name: str) -> Kind | None:

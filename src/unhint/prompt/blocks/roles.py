@@ -9,7 +9,14 @@ from typing import Literal
 from unhint.core import Selector, SelectorKind, Span
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
-from unhint.prompt.blocks.find import SYSTEM, block_names, find_block, question_outline, select
+from unhint.prompt.blocks.find import (
+    BESIDES,
+    SYSTEM,
+    block_names,
+    find_block,
+    question_outline,
+    select,
+)
 from unhint.prompt.blocks.loose_text import Named, placed_text, quoted_text, rests
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.options import is_options
@@ -36,7 +43,8 @@ class Survey:
 def survey(prompts: Sequence[Prompt], evidence: Iterable[str] = ()) -> Survey:
     resolved = tuple(dict.fromkeys(resolve_name(prompts, name) for name in evidence))
     census = _Census.of(prompts, resolved)
-    varying = census.disjoint(census.candidates(resolved), taken=resolved)
+    named = (census.besides(name, resolved) for name in census.candidates(resolved))
+    varying = census.disjoint(named, taken=resolved)
     instructions = census.disjoint(census.instructions(), taken=(*resolved, *varying))
     options = tuple(filter(census.are_options, varying))
     candidates = tuple(name for name in varying if name not in options)
@@ -138,6 +146,11 @@ class _Census:
             if one and other
             for a, b in pairwise(sorted([*one.regions, *other.regions]))
         )
+
+    def besides(self, name: str, evidence: Sequence[str]) -> str:
+        """A sentence that is evidence must not keep the rest of its block from being tested."""
+        sentences = (e for e in evidence if any(b and b.kind == "sentence" for b in self.blocks(e)))
+        return BESIDES.join([name, *(each for each in sentences if self.overlap(name, each))])
 
     def disjoint(self, names: Iterable[str], taken: Sequence[str]) -> tuple[str, ...]:
         """In reading order, each name that can be dropped and overlaps none before it."""

@@ -36,12 +36,17 @@ _WRAPPING = "\"'“”‘’«»「」()*_"
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    span: Span  # without its bullet or label
+    region: Region
     text: str  # as the block has it
     words: str  # that name it: no bullet, and a label only where that labels nothing else
     label: str | None  # if it is a whole `label: value` line, or a whole member of JSON
     is_table_row: bool
     opens_prose: bool  # whether its words also name some other stretch of the template's prose
+
+    @property
+    def span(self) -> Span:
+        """Without its bullet or label."""
+        return self.region.body
 
     @property
     def selector(self) -> Selector:
@@ -82,6 +87,12 @@ class _Passage(NamedTuple):
         places = at[start], at[end], at[body], at[body_end]
         return Region(self.message, *places, "escaped" if self.escaped else "plain", True)
 
+    def place(self, written: _Written) -> Region:
+        # A label may head further lines, so the edit decides whether it is left empty.
+        takes_lead = written.fills_line and (self.escaped or not written.label)
+        start = written.start if takes_lead else written.body
+        return self.region(start, written.body, written.end, written.end)
+
 
 def sentences_of(prompt: Prompt, block: Block) -> list[Sentence]:
     """The block's sentences in reading order. Headings and examples are none."""
@@ -93,13 +104,14 @@ def sentences_of(prompt: Prompt, block: Block) -> list[Sentence]:
         inner = [holder] if holder else [each for each in stretches if region.body.holds(each.body)]
         for passage in (passage for each in inner for passage in _passages(prompt, each)):
             for written in _split(passage.text, passage.escaped):
-                place = passage.region(written.start, written.body, written.end, written.end)
+                place = passage.place(written)
                 if region.body.holds(span := place.body):
-                    start = written.start if region.body_start <= place.start else written.body
+                    has_lead = region.body_start <= passage.positions[written.start]
+                    start = written.start if has_lead else written.body
                     text, words = (passage.text[at : written.end] for at in (start, written.named))
                     label = written.label or (passage.key if text == passage.text else None)
                     taken = span not in prose.get(f'"{" ".join(words.split())}"', [span])
-                    found.append(Sentence(span, text, words, label, written.is_table_row, taken))
+                    found.append(Sentence(place, text, words, label, written.is_table_row, taken))
     return sorted({each.span: each for each in found}.values(), key=lambda each: each.span)
 
 
@@ -204,15 +216,14 @@ def _paired(text: str, start: int, end: int) -> Range:
 
 def _matches(passage: _Passage, wording: Wording) -> Iterator[Region]:
     text = passage.text
-    for start, named, body, end, fills_line, label, is_row in _split(text, passage.escaped):
+    for written in _split(text, passage.escaped):
+        start, named, body, end, *_, is_row = written
         if not wording.may_be_in(text[start:end]):
             continue
         if is_row and (inside := list(_in_cells(passage, start, end, wording))):
             yield from inside
         elif any(wording.matches(text[at:end]) for at in {start, named, body}):
-            # A label may head further lines, so the edit decides whether it is left empty.
-            takes_lead = fills_line and (passage.escaped or not label)
-            yield passage.region(start if takes_lead else body, body, end, end)
+            yield passage.place(written)
         elif not is_row and (quoted := _introduced(text, body, end, wording)):
             yield passage.region(*quoted)
 
