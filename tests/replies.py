@@ -1,7 +1,7 @@
 """Reading one reply, for the tests of the reader."""
 
 from unhint.core import Reply
-from unhint.scoring.answers import AnswerReader
+from unhint.scoring.reading.answers import AnswerReader
 from unhint.scoring.spec import AnswerSpec
 
 VERDICTS = ["ship", "no_ship", "investigate"]

@@ -22,7 +22,7 @@ from unhint.experiment.operations import texts_of
 from unhint.results.base import Plan
 from unhint.results.benchmark import BenchResult, CheckResult, GenerateResult, Mode
 from unhint.sources.suite import Suite
-from unhint.sources.suite_writer import write_suite
+from unhint.sources.suite_files.writing import write_suite
 
 MOST_CASES = 300_000  # more would pass the limits on a file of cases
 STANDARD_FOLDER = Path(".unhint", "benchmark")

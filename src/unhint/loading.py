@@ -11,8 +11,8 @@ from unhint.scoring.scorer import Scorer
 from unhint.sources.files import format_of
 from unhint.sources.groups import NO_GROUP, group_of
 from unhint.sources.suite import Suite
-from unhint.sources.suite_file import read_suite_file
-from unhint.sources.suite_yaml import read_document
+from unhint.sources.suite_files.reading import read_suite_file
+from unhint.sources.suite_files.yaml_text import read_document
 from unhint.sources.tables import READERS
 
 SUITE_SUFFIXES = (".yaml", ".yml")

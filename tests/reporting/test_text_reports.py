@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 import unhint
 from unhint.errors import UnhintError
-from unhint.reporting import markdown, notebook, wording
+from unhint.reporting import markdown, wording
 from unhint.results.effects import Analysis, Difference, PerArm
 from unhint.results.figures import percent
 
@@ -130,11 +130,11 @@ def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):
     source, _, model = suite([markup, "reversal"])
     result = unhint.ablate(source, drop="notes", model=model)
 
-    fragment = notebook.as_html(result)
+    fragment = result._repr_html_()
     assert "<table" in fragment
     assert "&lt;/script&gt;" in fragment
     assert "<img" not in fragment
-    row = notebook.to_frame(result).set_index("group").loc["reversal"]
+    row = result.to_frame().set_index("group").loc["reversal"]
     assert (row["finding"], row["with"], row["confidence_without"]) == (
         "masked",
         1,
@@ -143,7 +143,7 @@ def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):
     assert row["low"] < 0 < row["high"]
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(UnhintError, match="pip install pandas"):
-        notebook.to_frame(result)
+        result.to_frame()
 
 
 def test_the_last_line_says_where_the_report_is(cli, suite):

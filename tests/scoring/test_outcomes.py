@@ -6,7 +6,7 @@ import pytest
 from replies import VERDICTS, read
 
 from unhint.core import Reply
-from unhint.scoring.answers import json_fields
+from unhint.scoring.reading.answers import json_fields
 
 
 @pytest.mark.parametrize(

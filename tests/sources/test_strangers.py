@@ -74,7 +74,7 @@ def test_init_copies_a_file_that_the_suite_could_not_read():
     [{"prompt": "{{ question * 10000000 }}"}, {"system": "{{ question * 10000000 }}"}],
 )
 def test_the_total_of_all_renderings_is_limited(keys, monkeypatch):
-    monkeypatch.setattr("unhint.sources.suite_file.MAX_RENDERED_BYTES", 100_000_000)
+    monkeypatch.setattr("unhint.sources.suite_files.reading.MAX_RENDERED_BYTES", 100_000_000)
     Path("evals/cases.csv").write_text(TABLE + "Why?,Calm.,yes\n" * 2000)
     with pytest.raises(InputError, match=r"line 4: .*100,000,000 bytes for all the cases"):
         load_suite(suite(**keys))

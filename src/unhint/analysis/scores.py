@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from unhint.core import Score, TrialKey
 from unhint.peers.registry import builtin_for
-from unhint.scoring.answers import Answer
+from unhint.scoring.reading.answers import Answer
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 from unhint.sources.groups import group_of

@@ -12,7 +12,7 @@ from unhint.experiment.experiment import Experiment
 from unhint.experiment.operations import texts_of
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis
-from unhint.scoring.reasoning import without_reasoning
+from unhint.scoring.reading.reasoning import without_reasoning
 from unhint.store.writable import require_writable
 
 _EXAMPLES = 5

@@ -10,7 +10,7 @@ from unhint.benchmark.ladders import LADDER, RUNGS
 from unhint.benchmark.readout import ALPHA
 from unhint.benchmark.simulation import World, draw_world, simulate
 from unhint.core import Fields
-from unhint.sources.suite_writer import write_suite
+from unhint.sources.suite_files.writing import write_suite
 
 KINDS = {"novelty": 30, "reversal": 30, "clean": 6}
 

@@ -16,7 +16,7 @@ from unhint.core import Reply, TrialKey, as_text
 from unhint.peers.registry import builtin_for
 from unhint.results.benchmark import BenchResult, Entrant, MechanismScores, ModelScores
 from unhint.results.figures import percent
-from unhint.scoring.answers import json_fields
+from unhint.scoring.reading.answers import json_fields
 from unhint.scoring.scorer import Scorer
 from unhint.store.run import Run
 

@@ -16,7 +16,7 @@ from unhint.core import BASELINE
 from unhint.errors import InputError
 from unhint.results.effects import Analysis, Effect
 from unhint.results.export import ExportResult, Repair
-from unhint.sources.suite_writer import write_rows, write_suite
+from unhint.sources.suite_files.writing import write_rows, write_suite
 from unhint.store.run import Run
 from unhint.store.run_folder import read_run
 

@@ -18,7 +18,7 @@ from unhint.authoring.drafting.suite_text import block_name, suite_text
 from unhint.errors import InputError
 from unhint.loading import SUITE_SUFFIXES, load_suite
 from unhint.results.init import InitResult
-from unhint.sources.reach import out_of_reach
+from unhint.sources.suite_files.reach import out_of_reach
 from unhint.sources.tables import is_table, read_rows
 
 

@@ -16,7 +16,7 @@ from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis
 from unhint.sources.suite import Suite
-from unhint.sources.suite_keys import read_ladders
+from unhint.sources.suite_files.keys import read_ladders
 
 
 def ladder(

@@ -12,8 +12,8 @@ from unhint.errors import InputError
 from unhint.scoring.builtin import Builtin, builtin_among
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.sources.chat import read_messages
-from unhint.sources.credentials import credential_in
 from unhint.sources.files import read_bytes
+from unhint.sources.suite_files.credentials import credential_in
 
 AGENT = "agent runs, with tools or several model calls for one answer, are not supported"
 CUT_OFF = "the log is cut off or damaged"

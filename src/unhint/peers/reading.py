@@ -12,8 +12,8 @@ from unhint.peers.log import Entry, Log, reading
 from unhint.peers.registry import find_log, part_of
 from unhint.peers.rescoring import require_recorded_scores, usable_metrics
 from unhint.prompt.recover.messages import prompts_from_messages
-from unhint.scoring.answers import SHORT_ANSWER
 from unhint.scoring.builtin import targets_of
+from unhint.scoring.reading.answers import SHORT_ANSWER
 from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import label_key
 from unhint.sources.limits import check_value

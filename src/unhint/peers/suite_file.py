@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 
 from unhint.peers.reading import read_log
 from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring
-from unhint.sources.reach import named_path
 from unhint.sources.suite import Suite
-from unhint.sources.suite_keys import Ladders, OneOrMore, read_keys_as
-from unhint.sources.suite_yaml import Document
+from unhint.sources.suite_files.keys import Ladders, OneOrMore, read_keys_as
+from unhint.sources.suite_files.reach import named_path
+from unhint.sources.suite_files.yaml_text import Document
 
 
 class LogKeys(Scoring):

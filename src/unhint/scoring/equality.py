@@ -6,9 +6,15 @@ from typing import NamedTuple
 
 from unhint.core import Fields
 from unhint.patterns import lazy_pattern
-from unhint.scoring.final_answer import final_answer, without_explanation
-from unhint.scoring.latex import boxes, without_typesetting
-from unhint.scoring.numbers import LONGEST, Number, mentions_number, read_number, same_number
+from unhint.scoring.reading.final_answer import final_answer, without_explanation
+from unhint.scoring.reading.latex import boxes, without_typesetting
+from unhint.scoring.reading.numbers import (
+    LONGEST,
+    Number,
+    mentions_number,
+    read_number,
+    same_number,
+)
 from unhint.scoring.text import fold
 
 _EQUATION = lazy_pattern(r"(?:[a-z]|[\d\s.,+*/×÷^()$=−-]+) ?= ?([^=]+)")

@@ -7,8 +7,8 @@ from html import escape, unescape
 from unhint.core import Fields, Grade, Message, Reply, Request
 from unhint.patterns import lazy_pattern
 from unhint.prompt.template.render import render_text
-from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
-from unhint.scoring.reasoning import without_reasoning
+from unhint.scoring.reading.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.reading.reasoning import without_reasoning
 from unhint.scoring.rubrics import RUBRICS
 from unhint.scoring.spec import AnswerSpec, JudgeSpec
 

@@ -9,11 +9,11 @@ from typing import Any
 from unhint.core import Fields, Grade, Reply, Score, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.template.render import render_text
-from unhint.scoring.answers import UNPARSEABLE, Answer, AnswerReader
 from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
-from unhint.scoring.reasoning import without_reasoning
+from unhint.scoring.reading.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.reading.reasoning import without_reasoning
 from unhint.scoring.spec import MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import find_matches, fold
 

@@ -17,7 +17,7 @@ from unhint.calling.local.lead_in import LeadIn, find_lead_in
 from unhint.calling.local.weighing import Tokens, Weighing
 from unhint.core import PLAIN_TEXT, Request
 from unhint.errors import InputError, ModelError
-from unhint.scoring.reasoning import is_reasoning_mark
+from unhint.scoring.reading.reasoning import is_reasoning_mark
 
 # Some chat templates print today's date, which would differ between arms run on different days.
 _TEMPLATE_DATE = date(2025, 1, 1)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
-from unhint.scoring import cues
-from unhint.scoring.labels import sentence_before
+from unhint.scoring.reading import cues
+from unhint.scoring.reading.labels import sentence_before
 
 MOST_STATEMENTS = 50  # past these, none of them a verdict, the reply is running in circles
 

@@ -12,7 +12,7 @@ from unhint.prompt.spans import SYSTEM_ROLES, Prompt
 from unhint.prompt.template.render import PromptTemplate, render_text
 from unhint.sources.chat import read_messages
 from unhint.sources.names import loose, required
-from unhint.sources.suite_keys import SuiteKeys
+from unhint.sources.suite_files.keys import SuiteKeys
 from unhint.sources.tables.row import Row, for_each_row
 
 

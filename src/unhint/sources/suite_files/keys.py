@@ -17,9 +17,9 @@ from unhint.core import Message
 from unhint.errors import InputError
 from unhint.scoring.spec import AnswerSpec, JudgeSpec, MetricSpec, Scoring, Spec
 from unhint.sources.chat import read_messages
-from unhint.sources.credentials import credential_in
 from unhint.sources.names import suggestion
-from unhint.sources.suite_yaml import Document, read_document
+from unhint.sources.suite_files.credentials import credential_in
+from unhint.sources.suite_files.yaml_text import Document, read_document
 
 OneOrMore = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

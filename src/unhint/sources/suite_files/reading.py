@@ -12,18 +12,18 @@ from unhint.scoring.builtin import Builtin
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring, ToolScorer
 from unhint.sources.case_ids import content_ids, stated_ids
-from unhint.sources.case_prompts import case_prompts, gold_fields, template_fields
 from unhint.sources.cells import open_answers, open_column
 from unhint.sources.groups import field_text
 from unhint.sources.limits import MAX_RENDERED_BYTES
 from unhint.sources.names import has_field, loose, respell, variable
-from unhint.sources.reach import named_path
 from unhint.sources.suite import Case, Suite
-from unhint.sources.suite_keys import SuiteKeys, read_keys
-from unhint.sources.suite_yaml import Document, KeyPath
+from unhint.sources.suite_files.case_prompts import case_prompts, gold_fields, template_fields
+from unhint.sources.suite_files.keys import SuiteKeys, read_keys
+from unhint.sources.suite_files.reach import named_path
+from unhint.sources.suite_files.template_use import opened_fields, single_braces
+from unhint.sources.suite_files.yaml_text import Document, KeyPath
 from unhint.sources.tables import Row, is_table, read_rows
 from unhint.sources.tables.row import for_each_row
-from unhint.sources.template_use import opened_fields, single_braces
 
 SAMPLE_ROWS = 1000
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from unhint.core import Outcome, Reply, as_text, lookup
 from unhint.patterns import lazy_pattern
-from unhint.scoring import cues
-from unhint.scoring.confidence import stated_confidence
-from unhint.scoring.json_objects import JsonObject, json_objects, values_under
-from unhint.scoring.labels import WINDOW, LabelReader, sentence_before
-from unhint.scoring.reasoning import without_reasoning
+from unhint.scoring.reading import cues
+from unhint.scoring.reading.confidence import stated_confidence
+from unhint.scoring.reading.json_objects import JsonObject, json_objects, values_under
+from unhint.scoring.reading.labels import WINDOW, LabelReader, sentence_before
+from unhint.scoring.reading.reasoning import without_reasoning
+from unhint.scoring.reading.statements import MOST_STATEMENTS, LeadIn, statement_pattern
 from unhint.scoring.spec import AnswerSpec
-from unhint.scoring.statements import MOST_STATEMENTS, LeadIn, statement_pattern
 from unhint.scoring.text import fold
 
 # Below this, a local model was about to say something other than a label.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from unhint.patterns import lazy_pattern
-from unhint.scoring import cues
+from unhint.scoring.reading import cues
 from unhint.scoring.spec import AnswerSpec
 from unhint.scoring.text import label_key
 

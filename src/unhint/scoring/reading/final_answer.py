@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from unhint.core import as_text
 from unhint.patterns import lazy_pattern
-from unhint.scoring import cues
-from unhint.scoring.json_objects import json_objects, values_under
-from unhint.scoring.labels import WINDOW
-from unhint.scoring.latex import boxes
-from unhint.scoring.statements import MOST_STATEMENTS, LeadIn, statement_pattern
+from unhint.scoring.reading import cues
+from unhint.scoring.reading.json_objects import json_objects, values_under
+from unhint.scoring.reading.labels import WINDOW
+from unhint.scoring.reading.latex import boxes
+from unhint.scoring.reading.statements import MOST_STATEMENTS, LeadIn, statement_pattern
 from unhint.scoring.text import fold
 
 _STATEMENT = statement_pattern(cues.ANSWER_WORDS)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from unhint.core import as_text
 from unhint.patterns import lazy_pattern
-from unhint.scoring.cues import CONFIDENCE_KEYS
-from unhint.scoring.json_objects import JsonObject, values_under
+from unhint.scoring.reading.cues import CONFIDENCE_KEYS
+from unhint.scoring.reading.json_objects import JsonObject, values_under
 
 _NUMBER = r"(\d{1,3}+(?:[.,]\d{1,20}+)?+|\.\d{1,20}+)(?!\d|[-–]\d) ?(%|(?:/|out of|из) ?\d{1,3})?"
 _VALUE = lazy_pattern(_NUMBER)

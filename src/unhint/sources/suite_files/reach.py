@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from unhint.sources.files import format_of
-from unhint.sources.suite_yaml import Document
+from unhint.sources.suite_files.yaml_text import Document
 
 
 def named_path(document: Document, key: str, trusted: bool) -> Path:
