@@ -1,16 +1,21 @@
 """Inspect's settings, graders and packaged scorers."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from logs.helpers import edited, passes, replayed
+from logs.reviewer import reviewer
 
 from unhint.core import Reply
 from unhint.errors import InputError
 from unhint.peers.reading import read_log
+from unhint.peers.registry import builtin_for
 from unhint.scoring.judge import rubric_for
+from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import Scoring
 
 PACKAGE = """
 from inspect_ai import Task, task
@@ -123,3 +128,37 @@ eval("some_evals/asking", "mockllm/m", model_args={"custom_outputs": [said] * 2}
     assert (passes(suite, Reply("a b c d")), passes(suite, Reply("a"))) == (True, False)
     with pytest.raises(InputError, match=r"partial credit \(0\.5\)"):
         passes(suite, Reply("a b"))
+
+
+@pytest.mark.parametrize("name", ["inspect-review.eval", "inspect-choices.eval"])
+def test_a_run_is_reported_and_compared_without_inspect(log, against_server, cli, name):
+    then, _ = against_server(reviewer, "ablate", log(name), "--drop", "notes", "--out", "run")
+    Path("inspect_ai.py").write_text("raise ImportError")  # `python -m` looks here first
+    assert json.loads(cli("report", "run", "--json").stdout)["effects"] == then["effects"]
+    assert json.loads(cli("compare", "run", "run", "--json").stdout)["effects"][0]["with"] == 1
+
+
+def scorer_for(name, **options):
+    pytest.importorskip("inspect_ai")
+    rule = {"builtin": {"name": f"inspect/{name}", "options": options}}
+    return Scorer(Scoring(metrics={"m": rule}), builtin_for)
+
+
+def test_a_stored_grade_does_not_outlive_its_rule_or_its_target():
+    reply, ship = Reply("ship it"), {"target": "ship"}
+    stored = scorer_for("match", location="begin").tools_grades(reply, ship)
+
+    def score(fields, **options):
+        scorer = scorer_for("match", **options)
+        return scorer.score("m", fields, reply, scorer.answer(reply, fields, stored), stored)
+
+    assert score(ship, location="begin")
+    assert not score(ship, location="end")
+    assert not score({"target": "wait"}, location="begin")
+
+
+def test_a_logs_pattern_has_a_time_limit(monkeypatch):
+    monkeypatch.setattr("unhint.scoring.text.PATTERN_SECONDS", 0.01)
+    scorer = scorer_for("pattern", pattern="(a|aa)+$")
+    with pytest.raises(InputError, match="took over"):
+        scorer.tools_grades(Reply("a" * 60 + "b"), {"target": "a"})

@@ -49,6 +49,8 @@ def figures(result):
 
 @pytest.mark.parametrize("name", RUNS.split())
 def test_a_run_opens_whole_and_reports_the_same_figures(cli, name):
+    if name == "inspect":
+        pytest.importorskip("inspect_ai")
     run, then = Path("runs", name), figures(stored(name))
     status = 0 if then["complete"] else 3
     now = json.loads(cli("report", run, "--json", "--html", "page.html", status=status).stdout)
@@ -80,10 +82,9 @@ def test_the_same_command_pays_for_nothing_again(cli, name, command, model):
     assert tables[0] == tables[1]
 
 
-def test_a_run_from_an_inspect_log_opens_without_inspect(cli):
+def test_a_run_from_an_inspect_log_has_no_grades_and_names_the_extra(cli):
     Path("inspect_ai.py").write_text("raise ImportError")  # `python -m` looks here first
-    now = json.loads(cli("report", "runs/inspect", "--json").stdout)
-    assert kept(then := figures(stored("inspect")), figures(now)) == then
+    assert "`inspect` extra" in cli("report", "runs/inspect", status=2).stderr
 
 
 def test_a_stored_audit_is_exported(cli):

@@ -125,9 +125,10 @@ def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, 
     ungraded = [name for name, rule in metrics.items() if rule.graded and not theirs[name].graded]
 
     def graded(trial: Trial, fields: Fields) -> Trial:
-        answer = scorer.answer(trial.reply, fields)
+        answer = scorer.answer(trial.reply, fields, trial.grades)
         own = {
-            name: Grade(scorer.score(name, fields, trial.reply, answer, {})) for name in ungraded
+            name: Grade(scorer.score(name, fields, trial.reply, answer, trial.grades))
+            for name in ungraded
         }
         return replace(trial, grades={**trial.grades, **own})
 

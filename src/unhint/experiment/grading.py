@@ -65,6 +65,9 @@ class Grader:
 
     def grade(self, caller: Caller, items: Sequence[Item]) -> list[dict[str, Grade]]:
         grades: list[dict[str, Grade]] = [{} for _ in range(len(items))]
+        for position, (_, fields, reply) in enumerate(items if self._scorer.calls_a_tool else ()):
+            if reply:
+                grades[position] = self._scorer.tools_grades(reply, fields)
         waiting: dict[_Question, list[_Job]] = {}
         for job in self._jobs(items):
             if (reply := items[job.position][2]) is None:

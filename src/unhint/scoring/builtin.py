@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from hashlib import blake2b
+from typing import ClassVar
 
 from pydantic import ValidationError
 
-from unhint.core import Fields, Reply
+from unhint.core import Fields, Grade, Reply
 from unhint.errors import InputError
 from unhint.scoring.spec import Spec, ToolScorer
 
@@ -18,8 +20,20 @@ OwnScorer = Callable[[Reply, Fields], bool | None]
 class Builtin(Spec):
     """Its fields are the scorer's options. An option that is not known is refused, not ignored."""
 
+    # Its grades are then stored, so that a run is reported without the tool.
+    calls_its_tool: ClassVar[bool] = False
+
     @abstractmethod
     def passes(self, reply: Reply, fields: Fields) -> bool: ...
+
+    def grade_name(self, fields: Fields) -> str:
+        """Names all that a stored grade rests on, so none is used for another rule or target."""
+        basis = repr((self.__dict__, targets_of(fields), len(fields.get("choices") or ())))
+        return f"{type(self).__name__.lower()} {blake2b(basis.encode(), digest_size=6).hexdigest()}"
+
+    def verdict(self, reply: Reply, fields: Fields, grades: Mapping[str, Grade]) -> bool:
+        stored = self.calls_its_tool and grades.get(self.grade_name(fields))
+        return bool(stored.score) if stored else self.passes(reply, fields)
 
     def check_case(self, fields: Fields) -> None:
         if not targets_of(fields):

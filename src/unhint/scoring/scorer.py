@@ -32,6 +32,7 @@ class Scorer:
             for name, spec in scoring.metrics.items()
             if spec.builtin
         }
+        self.calls_a_tool = any(each.calls_its_tool for each in self._builtins.values())
         # The metrics that compare a free answer. With labels, the reader has done that.
         self._compared = [
             name
@@ -43,7 +44,7 @@ class Scorer:
             for name, spec in scoring.metrics.items()
         }
 
-    def answer(self, reply: Reply, fields: Fields) -> Answer:
+    def answer(self, reply: Reply, fields: Fields, grades: Mapping[str, Grade] = {}) -> Answer:
         answer = self._reader.read(reply)
         if answer.value is None or answer.value in self._labels:
             return answer
@@ -51,10 +52,18 @@ class Scorer:
             return self._free_answer(answer, fields)
         # What a log's scorer takes for the target is it, or a rewording would look like a switch.
         targets = targets_of(fields)
-        accepted = any(builtin.passes(reply, fields) for builtin in self._builtins.values())
+        accepted = any(each.verdict(reply, fields, grades) for each in self._builtins.values())
         if accepted and len(targets) == 1:
             return replace(answer, value=self.canonical(targets[0]))
         return answer
+
+    def tools_grades(self, reply: Reply, fields: Fields) -> dict[str, Grade]:
+        """The verdicts that only another tool can give, to be stored with the reply."""
+        return {
+            each.grade_name(fields): Grade(each.passes(reply, fields))
+            for each in self._builtins.values()
+            if each.calls_its_tool
+        }
 
     def graded_text(self, reply: Reply) -> str | None:
         """What a judge or a function is shown. None where there is no answer, and so no score."""
@@ -82,7 +91,7 @@ class Scorer:
             return self._compare(metric, answer.value, fields).equal
         spec = self.scoring.metrics[metric]
         if builtin := self._builtins.get(metric):
-            passed = builtin.passes(reply, fields)
+            passed = builtin.verdict(reply, fields, grades)
             if not (passed and spec.graded):
                 return passed
         if spec.graded:

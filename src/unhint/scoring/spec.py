@@ -111,7 +111,7 @@ class MetricSpec(Spec):
     matches: str | None = None
     judge: JudgeSpec | None = None
     python: str | None = None
-    # These two come from logs: a tool's built-in scorer redone here, and the eval's own code.
+    # These two come from logs: a tool's built-in scorer, and the eval's own code.
     builtin: ToolScorer | None = None
     own_scorer: ToolScorer | None = None
     where: dict[str, Texts] = {}

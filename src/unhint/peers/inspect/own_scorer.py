@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai._util.registry import registry_find, registry_info, registry_lookup
-from inspect_ai.model import ModelName, ModelOutput
-from inspect_ai.scorer import Target
-from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_create
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
-from unhint.peers.inspect.scorers import completion_of
+from unhint.peers.inspect.verdicts import state_after
 from unhint.peers.own_code import located, verdict
-from unhint.scoring.builtin import OwnScorer, targets_of
+from unhint.scoring.builtin import OwnScorer
 from unhint.scoring.user_code import run_file
 
 
@@ -48,22 +45,10 @@ def load(
     scorer = create("scorer", registry_info(others[0]).name, **options)
 
     def score(reply: Reply, fields: Fields) -> bool | None:
-        output = ModelOutput.from_content("unhint", completion_of(reply))
-        target = Target(targets_of(fields))
-        state = TaskState(
-            model=ModelName("mockllm/model"),
-            sample_id=fields["id"],
-            epoch=1,
-            input=fields["input"],
-            messages=[output.message],
-            target=target,
-            choices=fields.get("choices"),
-            output=output,
-            metadata=fields["metadata"],
-        )
+        state = state_after(reply, fields)
         # A thread of its own, since a notebook's event loop may be running in this one.
         with ThreadPoolExecutor(1) as thread:
-            given = thread.submit(asyncio.run, scorer(state, target)).result()
+            given = thread.submit(asyncio.run, scorer(state, state.target)).result()
         return None if given is None else verdict(given.value[key] if key else given.value)
 
     return score

@@ -1,5 +1,6 @@
 """Inspect's logs, `.eval` and `.json`, through its own reader."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from unhint.core import Message, Reply, Request, Stop
 from unhint.errors import InputError
-from unhint.peers.inspect.choices import letter_of, letters_in
+from unhint.peers.inspect.extra import require_inspect
 from unhint.peers.inspect.scorers import BUILTINS
 from unhint.peers.log import (
     AGENT,
@@ -81,13 +82,9 @@ def read(file: Path) -> Log:
 
 
 def _open(file: Path) -> EvalLog:
-    try:
-        from inspect_ai.log import read_eval_log
-    except ImportError:
-        raise InputError(
-            "reading Inspect's logs needs its package: install unhint's `inspect` extra, "
-            "or run `pip install inspect-ai`"
-        ) from None
+    require_inspect("reading Inspect's logs")
+    from inspect_ai.log import read_eval_log
+
     refuse_over(file.stat().st_size, MAX_FILE_BYTES, "bytes", file)
     try:
         return read_eval_log(file.resolve(), resolve_attachments=True)
@@ -140,10 +137,12 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
 
 def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
     """The solver shuffled the choices, but the log letters them and the target as they were."""
+    from inspect_ai._util.answer import answer_character
+
     if not sample.choices:
         return entry
     text = next(text for role, text, _ in reversed(entry.request.messages) if role == "user")
-    left = {letter_of(at): choice for at, choice in enumerate(sample.choices)}
+    left = {answer_character(at): choice for at, choice in enumerate(sample.choices)}
     choices, moved = [], {}
     for new in list(left):
         # The longest, since one choice may begin with another.
@@ -153,7 +152,8 @@ def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
         old = max(fitting, key=lambda old: len(left[old]))
         choices.append(left.pop(old))
         moved[old] = new
-    right = [moved[letter] for letter in letters_in(targets_of(entry.fields))]
+    letters = re.findall(r"\d+|[A-Z]", ",".join(targets_of(entry.fields)).upper())
+    right = [moved[letter] for letter in letters]
     return replace(
         entry,
         fields={**entry.fields, "choices": choices, TARGET: right[0] if len(right) == 1 else right},
