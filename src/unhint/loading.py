@@ -10,6 +10,7 @@ from unhint.peers.registry import builtin_for, is_log
 from unhint.scoring.scorer import Scorer
 from unhint.sources.files import format_of
 from unhint.sources.groups import NO_GROUP, group_of
+from unhint.sources.options import check_options
 from unhint.sources.suite import Suite
 from unhint.sources.suite_files.reading import read_suite_file
 from unhint.sources.suite_files.yaml_text import read_document
@@ -24,6 +25,7 @@ def load_suite(
     by: str | None = None,
     cluster: str | None = None,
     evidence: Sequence[str] = (),
+    needs: Sequence[str] = (),
     allow_code: bool = False,
 ) -> Suite:
     """Reads a suite file, a suite's folder, a log or a folder of cases. The flags override it."""
@@ -42,7 +44,9 @@ def load_suite(
         by=by or suite.by,
         cluster=cluster or suite.cluster,
         evidence=tuple(evidence) or suite.evidence,
+        needs=tuple(needs) or suite.needs,
     )
+    check_options(suite)
     return replace(suite, warnings=(*suite.warnings, *_review(suite)))
 
 

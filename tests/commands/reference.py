@@ -13,7 +13,7 @@ Generated from `--help` by `make docs`.
 |---|---|
 | 0 | Finished. |
 | 1 | `--check` found a hint, free points or, in `ablate` and `compare`, a block that carries. \
-In `scan`, a suspect. `bench check` failed. |
+In `scan`, a suspect or an unexpected cue. `bench check` failed. |
 | 2 | Bad input or settings. |
 | 3 | Unfinished. The same command resumes. |
 | 4 | `--check` found none of those, but could not rule them out. |

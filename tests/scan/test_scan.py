@@ -7,7 +7,7 @@ import pytest
 from unhint.commands.init import init
 from unhint.commands.scan import scan
 from unhint.errors import InputError
-from unhint.scanning.predict import field_accuracy
+from unhint.scanning.suspects import field_accuracy
 
 WORDS = [f"word{n}" for n in range(200)]
 SCORING = "answer: {labels: [ship, no_ship, investigate]}\nmetrics: {accuracy: {equals: gold}}"

@@ -14,7 +14,7 @@ from unhint.benchmark.mechanisms import MECHANISMS
 from unhint.benchmark.readout import VERDICTS
 from unhint.errors import InputError
 from unhint.results.benchmark import Check, CheckResult, TextAccuracy
-from unhint.scanning.predict import field_accuracy
+from unhint.scanning.suspects import field_accuracy
 from unhint.sources.suite import Case, Suite
 
 MARGIN = 0.05

@@ -81,10 +81,16 @@ def show(
 
 
 @command(
-    app, ("by", "cluster", "evidence", "seed", "limit", "allow_code", "html", "markdown", "check")
+    app, ("by", "cluster", "evidence", "needs", "seed", "limit", "allow_code", "html", "markdown")
 )
-def scan(source: Source, **options: Any) -> Result:
-    """Name suspects, with no model call."""
+def scan(
+    source: Source,
+    check: Annotated[
+        bool, Option("--check", help="Exit with 1 on a suspect, or a cue that is not expected.")
+    ] = False,
+    **options: Any,
+) -> Result:
+    """Name cues and suspects, with no model call."""
     return unhint.scan(source, **options)
 
 

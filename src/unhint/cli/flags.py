@@ -42,6 +42,11 @@ FLAGS: dict[str, Any] = {
         "A block that the eval is meant to be answered from. May be repeated.",
         metavar="BLOCK",
     ),
+    "needs": option(
+        list[str] | None,
+        "A block without which nobody could answer. May be repeated.",
+        metavar="BLOCK",
+    ),
     "repeats": option(int | None, "Calls for each prompt. [default: 1]", metavar="N"),
     "limit": option(int | None, "Take only N cases, in the seeded order.", metavar="N"),
     "seed": option(int | None, "Sets the order of cases. [default: 0]", metavar="N"),
@@ -61,7 +66,7 @@ FLAGS: dict[str, Any] = {
 }
 FILES = ("html", "markdown", "csv")
 ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", *FILES, "check")
-CALLING = tuple(name for name in FLAGS if name not in ("json", "check"))
+CALLING = tuple(name for name in FLAGS if name not in ("json", "check", "needs"))
 
 Command = Callable[..., "Result"]
 

@@ -28,6 +28,7 @@ class Options(AnalysisOptions, total=False):
     model: Names | None
     base_url: str | None
     evidence: Names | None
+    needs: Names | None
     repeats: int | None
     limit: int | None
     seed: int | None

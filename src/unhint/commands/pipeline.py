@@ -40,12 +40,14 @@ def load(source: PathName, options: Mapping[str, Any]) -> Suite:
 
         suite = suite_of_run(Path(source), read_run(Path(source)))
         evidence = names(given.get("evidence")) or suite.evidence
-        return replace(suite, evidence=evidence, **_among(given, "by", "cluster"))
+        needs = names(given.get("needs")) or suite.needs
+        return replace(suite, evidence=evidence, needs=needs, **_among(given, "by", "cluster"))
     return load_suite(
         Path(source),
         by=given.get("by"),
         cluster=given.get("cluster"),
         evidence=names(given.get("evidence")),
+        needs=names(given.get("needs")),
         allow_code=given.get("allow_code", False),
     )
 

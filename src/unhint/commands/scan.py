@@ -1,4 +1,4 @@
-"""`unhint scan`: suspects, with no model call."""
+"""`unhint scan`: cues and suspects, with no model call."""
 
 from dataclasses import replace
 
@@ -15,22 +15,23 @@ def scan(
     by: str | None = None,
     cluster: str | None = None,
     evidence: Names | None = None,
+    needs: Names | None = None,
     seed: int | None = None,
     limit: int | None = None,
     allow_code: bool = False,
     html: PathName | None = None,
     markdown: PathName | None = None,
 ) -> ScanResult:
-    """Finds the blocks that alone predict the gold answer, and weak cases and metrics."""
+    """Finds simple rules that predict the gold answer, and weak cases and metrics."""
     options = {"by": by, "cluster": cluster, "evidence": evidence, "allow_code": allow_code}
-    suite = load(source, options | {"seed": seed, "limit": limit})
+    suite = load(source, options | {"needs": needs, "seed": seed, "limit": limit})
     files = {"html": html, "markdown": markdown}
     check_outputs(files, inputs_of(suite))
     if limit is not None:
         cases = sorted(shuffled(suite, seed or 0, limit), key=lambda case: case.id)
         suite = replace(suite, cases=tuple(cases))
 
-    from unhint.scanning.summary import scan_suite  # brings in scikit-learn
+    from unhint.scanning.summary import scan_suite  # brings in NumPy
 
     result = scan_suite(suite, seed or 0)
     write_outputs(result, None, files)

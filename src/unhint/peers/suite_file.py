@@ -20,6 +20,8 @@ class LogKeys(Scoring):
     by: str | None = None
     cluster: str | None = None
     evidence: OneOrMore = ()
+    needs: OneOrMore = ()
+    options: OneOrMore = ()
     params: dict[str, Any] | None = None  # in place of the log's
     placebo: OneOrMore = ()
     ladder: Ladders = Field(default_factory=dict)
@@ -57,6 +59,8 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         by=keys.by,
         cluster=keys.cluster,
         evidence=keys.evidence,
+        needs=keys.needs,
+        options=keys.options,
         placebo=keys.placebo,
         ladder=keys.ladder,
         # `export` writes these keys into a suite that has cases, and so no column.

@@ -4,6 +4,26 @@ from typing import Any, Literal
 
 from unhint.results.base import Record, Result
 
+CueKind = Literal["length", "position", "word", "overlap", "presence", "duplicate", "number"]
+
+
+class Cue(Record):
+    """A simple rule that predicts the gold answer better than chance."""
+
+    kind: CueKind
+    blocks: tuple[str, ...]
+    rule: str  # in words that a person can check by eye
+    accuracy: float  # where the rule speaks
+    coverage: float  # the share of cases where it does
+    chance: float  # on those cases
+    p: float  # corrected for the rules tried
+    expected: bool = False  # it reads the evidence, and leaves out no needed block
+    among_options: bool = False
+    word: str | None = None  # in lower case; a word, a sign, or a mark such as "(correct)"
+    words: tuple[str, ...] = ()  # the strongest few, where many words vote
+    case: str  # one that shows it
+    example: str
+
 
 class FieldScan(Record):
     """How well one block of the prompt, alone, predicts the target."""
@@ -11,8 +31,8 @@ class FieldScan(Record):
     name: str
     accuracy: float  # cross-validated
     suspect: bool
-    evidence: bool = False  # declared as evidence, so never a suspect
-    p_adjusted: float = 1.0  # of the lead over the majority answer
+    evidence: bool = False  # declared so, or the only block; never a suspect
+    p_adjusted: float = 1.0  # of its strongest rule
     names_answer: float = 0.0  # the share of cases whose text names their own target and no other
     names_group: float = 0.0  # the same for their group
     example: str | None = None  # from a case on which the block gives the answer away
@@ -43,6 +63,7 @@ class ScanResult(Result):
     target: str | None  # what was predicted, in words; null where nothing can be
     majority: float | None  # the share of the commonest answer
     majority_answer: str | None = None
+    cues: tuple[Cue, ...] = ()  # strongest first
     fields: tuple[FieldScan, ...] = ()  # suspects first, then by accuracy
     constants: tuple[Constant, ...] = ()
     flaws: tuple[Flaw, ...] = ()
@@ -57,4 +78,5 @@ class ScanResult(Result):
 
     @property
     def check_status(self) -> int:
-        return int(any(field.suspect for field in self.fields))
+        has_cue = any(not cue.expected for cue in self.cues)
+        return int(has_cue or any(field.suspect for field in self.fields))

@@ -1,22 +1,30 @@
-"""The cases that the predictor learns from, and which of them must stay together."""
+"""The cases that rules are tried on, and which of them must stay together."""
 
 import random
 from collections.abc import Mapping, Sequence
 
-from unhint.sources.suite import Case
+from unhint.peers.registry import builtin_for
+from unhint.scoring.scorer import Scorer
+from unhint.sources.suite import Case, Suite
 
 # Enough to show a lead of five points many times over.
-MAX_CASES = 5000
-MAX_CHARACTERS = 8_000_000
+MAX_CASES = 4000
+MAX_CHARACTERS = 4_000_000
 MIN_CASES = 200
 
 
-def sampled(cases: Sequence[Case], seed: int) -> list[Case]:
-    """All the cases, or as many, at random, as can be read in a few seconds."""
-    characters = sum(len(each.content) for case in cases for each in case.prompt.messages)
-    affordable = MAX_CHARACTERS * len(cases) // max(characters, 1)
-    count = min(MAX_CASES, max(MIN_CASES, affordable))
-    return list(cases) if len(cases) <= count else random.Random(seed).sample(cases, count)
+def sampled(suite: Suite, seed: int) -> tuple[Case, ...]:
+    """All the cases, or as many, at random, as can be read in a moment."""
+    cases: Sequence[Case] = suite.cases
+    golds = [name for name, metric in suite.scoring.metrics.items() if metric.equals]
+    if len(cases) > MAX_CASES and golds and suite.scoring.metrics[golds[0]].where:
+        scorer = Scorer(suite.scoring, builtin_for)
+        cases = [case for case in cases if scorer.applies(golds[0], case.fields)] or cases
+    drawn = random.Random(seed).sample(range(len(cases)), min(len(cases), MAX_CASES))
+    probed = drawn[:MIN_CASES]
+    characters = sum(len(each.content) for at in probed for each in cases[at].prompt.messages)
+    affordable = MAX_CHARACTERS * len(probed) // max(characters, 1)
+    return tuple(cases[at] for at in sorted(drawn[: max(MIN_CASES, affordable)]))
 
 
 def linked(cases: Sequence[Case], clusters: Mapping[str, str]) -> list[int]:
@@ -32,5 +40,6 @@ def linked(cases: Sequence[Case], clusters: Mapping[str, str]) -> list[int]:
     first: dict[object, int] = {}
     for position, case in enumerate(cases):
         for link in (case.request.messages, clusters.get(case.id, position)):
-            parents[root(position)] = root(first.setdefault(link, position))
+            if (earlier := first.setdefault(link, position)) != position:
+                parents[root(position)] = root(earlier)
     return [root(position) for position in range(len(cases))]

@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Sequence
 
-from unhint.prompt.blocks.names import resolve_name
-from unhint.results.scan import FieldScan, ScanResult
+from unhint.results.figures import percent
+from unhint.results.scan import Cue, FieldScan, ScanResult
 from unhint.scanning import flaws
-from unhint.scanning.block_texts import block_texts
-from unhint.scanning.sampling import linked, sampled
-from unhint.scanning.suspects import Sample, scan_blocks
-from unhint.scanning.targets import Target, choose_target, groups, right_answers
+from unhint.scanning.cues import cues_among, try_rules
+from unhint.scanning.sample import Sample, read_sample
+from unhint.scanning.suspects import scan_blocks
+from unhint.scanning.targets import groups, right_answers
 from unhint.sources.suite import Suite
 
 FEW_CLUSTERS = 20
@@ -18,8 +18,7 @@ NEARLY_ALWAYS = 0.9
 
 
 def scan_suite(suite: Suite, seed: int) -> ScanResult:
-    prompts = [case.prompt for case in suite.cases]
-    declared = [resolve_name(prompts, name) for name in suite.evidence]
+    sample = read_sample(suite, seed)
     rights = right_answers(suite)
     constants = flaws.constant_scores(rights)
     alike = flaws.equal_prompts(suite)
@@ -30,52 +29,44 @@ def scan_suite(suite: Suite, seed: int) -> ScanResult:
         *([flaws.abstaining_flaw(way)] if wrong == 0 else []),
         *flaws.copy_flaws(alike, conflicts),
     ]
-    target = choose_target(suite, rights)
-    sample, fields = _scan_blocks(suite, target, declared, seed) if target else (None, ())
+    cues, fields = _measure(suite, sample, seed) if sample else ((), ())
     suspects = [field for field in fields if field.suspect]
     source = shlex.quote(str(suite.path))
     return ScanResult(
         source=str(suite.path),
         cases=len(suite.cases),
-        target=target.description if target else None,
-        majority=sample.majority[1] if sample else None,
-        majority_answer=sample.majority[0] if sample else None,
+        target=sample.target.description if sample else None,
+        majority=float((sample.answers.classes == 0).mean()) if sample else None,
+        majority_answer=sample.answers.names[0] if sample else None,
+        cues=cues,
         fields=fields,
         constants=constants,
         flaws=tuple(found),
         duplicates=sum(len(ids) - 1 for ids in alike),
         conflicts=len(conflicts),
         abstaining_wrong=wrong,
-        conclusion=_conclusion(target, suspects, bool(suite.evidence)),
+        conclusion=_conclusion(sample, cues, suspects),
         next_command=f"unhint ablate {source} --drop {shlex.quote(suspects[0].name)} -m MODEL"
         if len(suspects) == 1
         else f"unhint audit {source} -m MODEL",
-        warnings=(*suite.warnings, *(_cautions(target, sample) if target and sample else ())),
+        warnings=(*suite.warnings, *(_cautions(suite, sample) if sample else ())),
     )
 
 
-def _scan_blocks(
-    suite: Suite, target: Target, declared: Sequence[str], seed: int
-) -> tuple[Sample, tuple[FieldScan, ...]]:
-    cases = sampled([case for case in suite.cases if case.id in target.values], seed)
-    group = groups(suite, suite.by)
-    sample = Sample(
-        description=target.description,
-        answers=[target.values[case.id] for case in cases],
-        groups=[group[case.id] for case in cases if group],
-        clusters=linked(cases, groups(suite, suite.cluster)),
-        seed=seed,
-    )
-    blocks, evidence = block_texts([case.prompt for case in cases], declared)
-    return sample, scan_blocks(blocks, evidence, sample)
+def _measure(
+    suite: Suite, sample: Sample, seed: int
+) -> tuple[tuple[Cue, ...], tuple[FieldScan, ...]]:
+    tested, group = try_rules(sample), groups(suite, suite.by)
+    in_order = [group[case.id] for case in sample.cases if group]
+    fields = scan_blocks(sample, tested, in_order, seed) if sample.target.varies else ()
+    return cues_among(tested, sample).records, fields
 
 
-def _cautions(target: Target, sample: Sample) -> list[str]:
+def _cautions(suite: Suite, sample: Sample) -> list[str]:
     cautions = []
-    if len(sample.answers) < len(target.values):
+    if sample.is_partial:
         cautions.append(
-            f"Blocks were measured on a random {len(sample.answers):,} of the "
-            f"{len(target.values):,} cases."
+            f"Rules were tried on a random {len(sample.cases):,} of the {len(suite.cases):,} cases."
         )
     if (independent := len(set(sample.clusters))) < FEW_CLUSTERS:
         cautions.append(
@@ -85,24 +76,39 @@ def _cautions(target: Target, sample: Sample) -> list[str]:
     return cautions
 
 
-def _conclusion(target: Target | None, suspects: Sequence[FieldScan], has_evidence: bool) -> str:
-    if target is None or not target.varies:
+def _conclusion(sample: Sample | None, cues: Sequence[Cue], suspects: Sequence[FieldScan]) -> str:
+    if sample is None or not (sample.target.varies or sample.choices):
         return (
             "No gold answer or group differs between the cases, so there is nothing to predict. "
             "Name a group with --by, or run an audit."
         )
-    if not suspects:
-        return (
-            f"No block {'besides the evidence ' if has_evidence else ''}predicts "
-            f"{target.description} by its words alone. A model may still read a subtler hint: "
-            "only an ablation shows that."
+    target = sample.target.description
+    if suspects:
+        return _suspected(suspects, target) + (
+            ""
+            if sample.evidence
+            else " Name what the eval is meant to be answered from with --evidence."
         )
+    if cue := next((cue for cue in cues if not cue.expected), None):
+        where = (
+            "" if cue.coverage == 1 else f" in the {percent(cue.coverage)} of cases that it fits"
+        )
+        return (
+            f"A simple rule scores {percent(cue.accuracy)}{where}, against {percent(cue.chance)} "
+            f"by chance: {cue.rule}. Only an audit shows that a model uses it."
+        )
+    besides = ", except from what the evidence says" if cues else ""
+    return (
+        f"No simple rule predicts {target}{besides}. "
+        "A model may still read a subtler hint: only an audit shows that."
+    )
+
+
+def _suspected(suspects: Sequence[FieldScan], target: str) -> str:
     named = ", ".join(field.name for field in suspects[:SUSPECTS_NAMED])
     if len(suspects) > SUSPECTS_NAMED:
         named += f" and {len(suspects) - SUSPECTS_NAMED} more"
     verb = "gives away" if len(suspects) == 1 else "each give away"
     if min(max(field.accuracy, field.names_answer) for field in suspects) < NEARLY_ALWAYS:
         verb = "helps to predict" if len(suspects) == 1 else "each help to predict"
-    return f"{named} {verb} {target.description}. Only an ablation shows that a model uses it." + (
-        "" if has_evidence else " Name what the eval is meant to be answered from with --evidence."
-    )
+    return f"{named} {verb} {target}. Only an ablation shows that a model uses it."

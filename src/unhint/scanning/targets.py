@@ -1,7 +1,7 @@
 """What a leak would give away: the gold answer or, where the suite has none, the group."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from unhint.peers.registry import builtin_for
 from unhint.scoring.scorer import Scorer
@@ -15,6 +15,7 @@ UNSCORED = "(not scored)"
 class Target:
     description: str
     values: dict[str, str]  # case id -> its answer or group, for the cases that have one
+    rights: dict[str, frozenset[str]] = field(default_factory=dict)  # none for a group
 
     @property
     def varies(self) -> bool:
@@ -41,11 +42,11 @@ def groups(suite: Suite, name: str | None) -> dict[str, str]:
     return group_of({case.id: case.fields for case in suite.cases}, name) if name else {}
 
 
-def choose_target(suite: Suite, rights: RightAnswers) -> Target | None:
-    """The first that differs between cases, since nothing can give away a constant."""
+def choose_target(suite: Suite, rights: RightAnswers, has_options: bool) -> Target | None:
+    """The first that differs between cases. An option that is always "A" differs in its text."""
     first = None
     for target in _targets(suite, rights):
-        if target.varies:
+        if target.varies or (has_options and target.rights):
             return target
         first = first or (target if target.values else None)
     return first
@@ -55,7 +56,8 @@ def _targets(suite: Suite, rights: RightAnswers) -> Iterator[Target]:
     metrics = suite.scoring.metrics
     for name, by_case in rights.items():
         if metrics[name].one_of is None and metrics[name].matches is None:
-            yield Target("the gold answer", {case: _joined(each) for case, each in by_case.items()})
+            golds = {case: _joined(each) for case, each in by_case.items()}
+            yield Target("the gold answer", golds, by_case)
     if any(rights.values()):
         # A `one_of` with a `where` asks for one answer here, and for another or none elsewhere.
         wanted = {}

@@ -39,6 +39,8 @@ class Suite:
     by: str | None = None
     cluster: str | None = None
     evidence: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  # blocks without which nobody could answer; evidence too
+    options: tuple[str, ...] = ()  # a field that lists them, or one field for each
     placebo: tuple[str, ...] = ()  # neutral sentences, in place of the built-in ones
     # block -> rungs from faint to explicit -> that rung's wordings, each a template
     ladder: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)

@@ -89,7 +89,14 @@ def suite_of_run(path: Path, run: Run) -> Suite:
         by=manifest.by,
         cluster=manifest.cluster,
         evidence=manifest.evidence,
+        needs=_declared(run, "needs"),
+        options=_declared(run, "options"),
     )
+
+
+def _declared(run: Run, key: str) -> tuple[str, ...]:
+    names = (run.manifest.suite or {}).get(key) or ()
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _from_run(path: Path, run: Run) -> Recording:

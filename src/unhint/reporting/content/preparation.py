@@ -1,7 +1,10 @@
 """The sections of the commands that call no model."""
 
+from collections.abc import Iterator, Sequence
+
 from unhint.reporting.document import (
     Bullets,
+    Part,
     Section,
     Text,
     Verbatim,
@@ -14,8 +17,11 @@ from unhint.reporting.wording import counted, listed, quoted, shorten
 from unhint.results.export import ExportResult
 from unhint.results.figures import percent
 from unhint.results.init import InitResult
-from unhint.results.scan import FieldScan, ScanResult
+from unhint.results.scan import Cue, FieldScan, ScanResult
 from unhint.results.show import ShowResult
+
+CUES_SHOWN = 8
+EXPECTED_SHOWN = 3
 
 
 def init(result: InitResult) -> list[Section]:
@@ -111,7 +117,12 @@ def scan_details(result: ScanResult) -> list[Section]:
         (constant.metric, shorten(constant.answer, 40), percent(constant.score))
         for constant in result.constants
     )
+    cues = [cue for cue in result.cues if not cue.expected]
+    expected = [cue for cue in result.cues if cue.expected]
+    explained = {cue.blocks[0] for cue in cues[:CUES_SHOWN] if len(cue.blocks) == 1}
     return [
+        *section("Cues: simple rules that beat chance", *_cues(cues, CUES_SHOWN)),
+        *section("Expected, since they read the evidence", *_cues(expected, EXPECTED_SHOWN)),
         *section(
             f"How well each block alone predicts {result.target}",
             table(("block", *numeric, ""), rows, numeric),
@@ -124,10 +135,10 @@ def scan_details(result: ScanResult) -> list[Section]:
             *(
                 part
                 for field in result.fields
-                if field.suspect
+                if field.suspect and field.name not in explained
                 for part in (
                     paragraph(Text(f"{field.name}: ", "warn"), field.meaning),
-                    note(quoted(field.example, 150), indented=True) if field.example else None,
+                    note(field.example, indented=True) if field.example else None,
                 )
             ),
         ),
@@ -145,6 +156,20 @@ def scan_details(result: ScanResult) -> list[Section]:
             ),
         ),
     ]
+
+
+def _cues(cues: Sequence[Cue], most: int) -> Iterator[Part]:
+    for cue in cues[:most]:
+        where = "all" if cue.coverage == 1 else percent(cue.coverage) + " of"
+        yield paragraph(
+            Text(f"{cue.kind}: ", "muted" if cue.expected else "warn"),
+            Text(cue.rule, "strong"),
+            f". It fits {where} cases and scores {percent(cue.accuracy)}, against "
+            f"{percent(cue.chance)} by chance.",
+        )
+        yield note(f"Case {cue.case}: {cue.example}", indented=True)
+    if len(cues) > most:
+        yield note(f"--json lists {len(cues) - most:,} more.")
 
 
 def _standing(field: FieldScan) -> Text:

@@ -44,6 +44,8 @@ class SuiteKeys(Scoring):
     messages: str | None = None
     examples: tuple[Message, ...] = ()
     evidence: OneOrMore = ()
+    needs: OneOrMore = ()
+    options: OneOrMore = ()
     params: dict[str, Any] = Field(default_factory=dict)
     placebo: OneOrMore = ()
     ladder: dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]] = Field(

@@ -46,7 +46,7 @@ def read_suite_file(
         raise document.error(("cases",), f"no such file: {cases_path}")
     rows = read_rows(cases_path)
     bookkeeping = _bookkeeping_fields(keys)
-    names = sorted({*names, *bookkeeping, *filter(None, [keys.messages])})
+    names = sorted({*names, *bookkeeping, *keys.options, *filter(None, [keys.messages])})
     for row in rows:
         respell(row.fields, names)
     _require_header(cases_path, rows, names)
@@ -80,6 +80,8 @@ def read_suite_file(
         by=keys.by,
         cluster=keys.cluster,
         evidence=keys.evidence,
+        needs=keys.needs,
+        options=keys.options,
         placebo=keys.placebo,
         ladder=keys.ladder,
         document=document.keys,
