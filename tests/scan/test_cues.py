@@ -195,6 +195,15 @@ def test_a_rare_long_text_is_a_cue_only_outside_the_evidence():
     assert scan(suite, evidence="facts").check_status == 0
 
 
+def test_the_rest_of_a_field_whose_sentence_is_evidence_is_read():
+    def make(rng, gold):
+        mood = "Good news" if gold == "yes" else "Bad news"
+        return {"body": text(rng), "notes": f"The reading was {gold}. {mood} today."}
+
+    result = scan(write(make), evidence='"The reading was *."')
+    assert result.cues[0].word in ("good", "bad") and "reading" not in result.cues[0].example
+
+
 def test_the_command_words_a_cue_with_its_example(cli):
     suite = quiz(lambda rng, old, _: f"{old} (correct)")
     shown = cli("scan", suite, "--needs", "question", "--check", status=1).stdout

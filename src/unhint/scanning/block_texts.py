@@ -40,8 +40,9 @@ def block_texts(
     fields = _fields(leaves)
     parts = _parts(prompts)
     inside: dict[str, set[str]] = {}
-    whole: list[str] = []
-    shared: list[str] = []
+    whole: list[str] = []  # the blocks that are only options
+    shared: list[str] = []  # those that hold options and more
+    around: list[str] = []
     for name in [*fields, *parts]:
         places: Iterable[int] = range(0, len(prompts), max(1, len(prompts) // PROBES))
         if name in fields:
@@ -59,16 +60,27 @@ def block_texts(
         if any(rest is not None for _, rest in rests):
             has_more = any(_WORDS.search(text if rest is None else rest) for text, rest in rests)
             (shared if has_more else whole).append(name)
-        # What a block that holds the evidence predicts says nothing of the rest of it.
+        # What a block that holds the evidence predicts says nothing of the rest of it. A
+        # section's rest is a block of its own; a field's, around a declared sentence, is not.
         if not inside[name] and any("around" in each for each in standings.values()):
-            del inside[name]
+            if name in fields:
+                around.append(name)
+            else:
+                del inside[name]
+
+    def read(prompt: Prompt, name: str, spans: Sequence[Span]) -> str:
+        taken = list(spans) if name in shared else []
+        for other in declared if name in around else ():
+            if block := find_block(prompt, other):
+                taken += [region.body for region in block.regions]
+        return _text(prompt, name, taken)
 
     texts: dict[str, list[str]] = {}
     names = [name for name in inside if name not in whole]
     rows = [
         [plain.get(name, "") for name in names]
-        if plain and not (parts or shared)
-        else [_text(prompt, name, spans if name in shared else ()) for name in names]
+        if plain and not (parts or shared or around)
+        else [read(prompt, name, spans) for name in names]
         for prompt, plain, spans in zip(prompts, plains, options, strict=True)
     ]
     for name, column in zip(names, map(list, zip(*rows, strict=True)), strict=True):
@@ -128,19 +140,19 @@ def _cuts_into(block: Block, objects: Sequence[Span]) -> bool:
     )
 
 
-def _text(prompt: Prompt, name: str, options: Sequence[Span]) -> str:
+def _text(prompt: Prompt, name: str, taken: Sequence[Span]) -> str:
     if not (block := find_block(prompt, name)):
         return ""
-    rest = _without(prompt, block, options) if options else None
+    rest = _without(prompt, block, taken) if taken else None
     return block.text if rest is None else rest
 
 
-def _without(prompt: Prompt, block: Block, options: Sequence[Span]) -> str | None:
-    """The block's text outside the options. None where it holds none."""
+def _without(prompt: Prompt, block: Block, spans: Sequence[Span]) -> str | None:
+    """The block's text outside the spans. None where it holds none."""
     pieces, is_cut = [], False
     for region in block.regions:
         start, end = region.body_start, region.body_end
-        taken = [span[1:] for span in options if span.message == region.message]
+        taken = [span[1:] for span in spans if span.message == region.message]
         left = between(taken, start, end)
         is_cut |= left != [(start, end)]
         pieces += [prompt.messages[region.message].content[slice(*each)] for each in left]
