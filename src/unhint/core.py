@@ -179,6 +179,26 @@ type Score = float
 """From 0 to 1. A pass is 1 and a fail is 0."""
 
 
+class Scale(NamedTuple):
+    """The user's own numbers for the scores 0 and 1. A metric that passes or fails has none."""
+
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def number(self, score: Score) -> float:
+        return self.low + score * self.width
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
+UNIT = Scale(0, 1)
+
+
 @dataclass(frozen=True, slots=True)
 class Grade:
     """A judge's or a function's word on one reply. `score` is None where it gave none."""

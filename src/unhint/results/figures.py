@@ -1,6 +1,11 @@
-"""How rates are written, the same in a sentence as in a table."""
+"""How rates and scores are written, the same in a sentence as in a table."""
+
+from math import ceil, log10
+
+from unhint.core import Scale
 
 UNKNOWN = "–"
+_STEPS = 40  # the least that a scale is told apart into: tenths, from 1 to 5
 
 
 def _hundredths(share: float) -> str:
@@ -13,13 +18,36 @@ def _hundredths(share: float) -> str:
     return f"-{digits}" if share < 0 and digits != "0" else digits
 
 
+def _on_scale(share: float, scale: Scale | None, *, difference: bool) -> str:
+    if scale is None:
+        return _hundredths(share)
+    number = share * scale.width if difference else scale.number(share)
+    places = max(0, ceil(log10(_STEPS / scale.width)))
+    ends = (0,) if difference else scale
+    if any(round(number, places) == end != round(number, places + 1) for end in ends):
+        places += 1
+    return f"{number:z.{places}f}"
+
+
 def percent(rate: float | None) -> str:
-    return UNKNOWN if rate is None else f"{_hundredths(rate)}%"
+    return mean(rate, None)
 
 
-def points(difference: float | None) -> str:
-    return UNKNOWN if difference is None else _hundredths(difference)
+def mean(score: float | None, scale: Scale | None) -> str:
+    """A metric's score: `80%` for a pass rate, and `4.2` on a scale of 1 to 5."""
+    if score is None:
+        return UNKNOWN
+    return _on_scale(score, scale, difference=False) + ("" if scale else "%")
 
 
-def span(interval: tuple[float, float] | None) -> str:
-    return UNKNOWN if interval is None else f"{points(interval[0])} to {points(interval[1])}"
+def points(difference: float | None, scale: Scale | None = None) -> str:
+    """A drop or a margin: `25` for a pass rate, and `1.0` on a scale of 1 to 5."""
+    return UNKNOWN if difference is None else _on_scale(difference, scale, difference=True)
+
+
+def span(
+    interval: tuple[float, float] | None, scale: Scale | None = None, *, difference: bool = True
+) -> str:
+    if interval is None:
+        return UNKNOWN
+    return " to ".join(_on_scale(end, scale, difference=difference) for end in interval)

@@ -1,10 +1,18 @@
-"""Wilson's interval, and the root finding that other intervals share."""
+"""Wilson's interval, and what other intervals share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import sqrt
 from statistics import NormalDist
 
 Interval = tuple[float, float]
+Clusters = Mapping[tuple[float, int], int] | Mapping[tuple[int, int], int]
+"""(sum of differences, pairs) -> how many clusters had them. A lone pair is a cluster of one."""
+
+
+def mean_of(clusters: Clusters) -> float:
+    return sum(total * count for (total, _), count in clusters.items()) / sum(
+        size * count for (_, size), count in clusters.items()
+    )
 
 
 def normal_quantile(level: float) -> float:

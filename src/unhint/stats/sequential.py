@@ -5,13 +5,9 @@ a supposed mean. If that mean is true the game is fair, and by Ville's inequalit
 reaches 1/alpha with probability at most alpha. Averaging several gamblers keeps the game fair.
 """
 
-from collections.abc import Mapping
 from math import exp, log, log1p
 
-from unhint.stats.intervals import Interval, invert
-
-Clusters = Mapping[tuple[int, int], int]
-"""(sum of differences, pairs) -> how many clusters had them. A lone pair is a cluster of one."""
+from unhint.stats.intervals import Clusters, Interval, invert, mean_of
 
 _STAKES = (0.08, 0.25, 0.5, 0.75, 0.95)
 
@@ -38,9 +34,7 @@ def anytime_p(clusters: Clusters, largest: int) -> float:
 def anytime_interval(clusters: Clusters, largest: int, level: float = 0.95) -> Interval:
     """Every mean difference that neither side's gamblers have grown rich against."""
     rich = log(2 / (1 - level))
-    estimate = sum(total * count for (total, _), count in clusters.items()) / sum(
-        size * count for (_, size), count in clusters.items()
-    )
+    estimate = mean_of(clusters)
     return (
         invert(lambda mean: _log_wealth(clusters, largest, mean, 1) >= rich, estimate, -1.0),
         invert(lambda mean: _log_wealth(clusters, largest, mean, -1) >= rich, estimate, 1.0),
