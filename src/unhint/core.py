@@ -143,6 +143,7 @@ class Operation(StrEnum):
     DROP = "drop"
     PLACEBO = "placebo"  # neutral text of like length
     TRANSPLANT = "transplant"  # the text of the case's donor
+    SHUFFLE = "shuffle"  # options trade places, and the gold answer follows
     REWORD = "reword"  # a given text, such as a ladder's rung
     REVERT = "revert"  # as an older version has it
     RERUN = "rerun"
@@ -160,6 +161,7 @@ class Arm:
     text: str | None = None  # the new wording or, where `texts` has each case's, an example
     texts: dict[str, str] = field(default_factory=dict)
     rung: int | None = None
+    beside: Arm | None = None  # a DROP arm, whose text goes as well
     # The edit may move the right answer: by case, the fields that it changes, and other rules.
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     scoring: dict[str, Any] | None = None
@@ -219,6 +221,7 @@ class Trial:
     reply: Reply
     grades: Mapping[str, Grade] = field(default_factory=dict)  # by metric
     prompt_length: int = 0  # in characters, to tell when a server has cut the prompt short
+    moved: Fields = field(default_factory=dict)  # the fields that a shuffle changed, to score by
 
 
 class Sent(NamedTuple):

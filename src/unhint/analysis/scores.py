@@ -58,6 +58,8 @@ class ScoredRun:
             scorer = self.scorer
             if arm in self._arms and case in self._arms[arm].fields:
                 fields, scorer = self._arms[arm].row(case, own), self._scorers.get(arm, scorer)
+            if trial.moved:
+                fields = {**fields, **trial.moved}
             answer = scorer.answer(trial.reply, fields, trial.grades)
             scores = {
                 metric: scorer.score(metric, fields, trial.reply, answer, trial.grades)

@@ -52,7 +52,7 @@ class Grader:
             for name, spec in self._metrics.items()
             if spec.judge
         }
-        self._code = {
+        self.code = {
             name: CodeMetric(name, spec, folder, own_scorer)
             for name, spec in self._metrics.items()
             if spec.runs_code
@@ -72,7 +72,7 @@ class Grader:
         for job in self._jobs(items):
             if (reply := items[job.position][2]) is None:
                 continue
-            code = self._code.get(job.metric)
+            code = self.code.get(job.metric)
             grade = code.grade(job.case, reply, job.text, job.fields) if code else Grade(True)
             grades[job.position][job.metric] = grade
             if grade.score and (question := self._question(job)):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from unhint.core import Arm, Operation, Request, Selector
+from unhint.core import Arm, Operation, Request, Selector, Span
+from unhint.experiment.shuffle.moves import Move, prove_move, shuffle
 from unhint.prompt.blocks.find import select
 from unhint.prompt.edit import operations as edits
 from unhint.prompt.edit.operations import Edit
@@ -18,6 +19,7 @@ class Edited(NamedTuple):
     original: Request
     edits: tuple[Edit, ...] = ()
     proof: Mapping[str, Any] | None = None
+    move: Move | None = None  # a runner must make the gold answer follow it, by `Gold.follow`
 
     def request(self) -> Request:
         return edits.apply(self.original, self.edits) if self.edits else self.original
@@ -72,6 +74,18 @@ def _revert(arm: Arm, case: Case, suite: Suite) -> Edited | None:
     return Edited(case.request, older, proof)
 
 
+def _shuffle(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    dropped = _drop(arm.beside, case, suite) if arm.beside else Edited(case.request)
+    if not dropped or not (move := shuffle(suite, case, arm.name)):
+        return None
+    if any(
+        option.span.overlaps(Span(*cut[:3])) for option in move.options for cut in dropped.edits
+    ):
+        return None
+    proof = prove_move(case.request, move, dropped.edits)
+    return Edited(case.request, (*dropped.edits, *move.edits()), proof, move)
+
+
 def _reworded(
     arm: Arm, case: Case, wording: Callable[[Selector, str], str | None]
 ) -> Edited | None:
@@ -92,6 +106,7 @@ OPERATIONS: Mapping[Operation, Callable[[Arm, Case, Suite], Edited | None]] = {
     Operation.DROP: _drop,
     Operation.PLACEBO: _placebo,
     Operation.TRANSPLANT: _transplant,
+    Operation.SHUFFLE: _shuffle,
     Operation.REWORD: _reword,
     Operation.REVERT: _revert,
     Operation.RERUN: _unedited,

@@ -48,6 +48,19 @@ ENGLISH = Words(
     ),
     question_labels=(r"\b(?:q|question|query|claim|statement|hypothesis)",),
     option_labels=("(?:answer[ _])?(?:options|choices)",),
+    options_above=(
+        r"\b(?:all|none|both|neither|any|either|each|one|two)(?: of)?(?: the)? "
+        r"(?:(?:options|answers|choices|statements) )?(?:listed )?"
+        r"(?:above|below|preceding|foregoing|previous)(?: (?:is|are|\w+s)\b.*)?$",
+    ),
+    other_options=(
+        r"(?:all|none|both|neither)(?: of)?(?: the(?:se|m| others?)?)?"
+        r"(?: (?:options|answers|choices))?(?: (?:is|are) (?:correct|true|right))?",
+    ),
+    reference_words=listed(
+        "all and answer answers are as both but choice choices correct either except false is "
+        "neither nor not of only option options or right same the true wrong"
+    ),
     leading_abbreviations=listed(
         "approx ca cf dr e.g eq fig figs i.e mr mrs ms prof st vs z.b bzw"
     ),

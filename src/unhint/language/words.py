@@ -36,6 +36,11 @@ class Words(NamedTuple):
     question_labels: Patterns = ()
     option_labels: Patterns = ()
 
+    # Options that speak of other options
+    options_above: Patterns = ()  # its meaning rests on which options come before it, or after
+    other_options: Patterns = ()  # a whole option
+    reference_words: Plain = ()  # all that stands beside the labels in "only A is correct"
+
     # Where a sentence ends
     leading_abbreviations: Plain = ()  # a capital after them starts no sentence
     trailing_abbreviations: Plain = ()  # only a capital after them starts one

@@ -63,6 +63,7 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
                 "reply": trial.reply,
                 "grades": trial.grades,
                 "prompt_length": trial.prompt_length,
+                **({"moved": trial.moved} if trial.moved else {}),
             }
             for key, trial in run.trials.items()
         ),
@@ -142,7 +143,7 @@ def _trial(row: Any) -> tuple[TrialKey, Trial]:
     grades = {metric: Grade(**current_grade(grade)) for metric, grade in row["grades"].items()}
     key = TrialKey(_once(row["model"]), _once(row["arm"]), row["case"], row["repeat"])
     reply = row["reply"] | {name: _once(row["reply"][name]) for name in ("stop", "detail")}
-    return key, Trial(Reply(**reply), grades, row["prompt_length"])
+    return key, Trial(Reply(**reply), grades, row["prompt_length"], row.get("moved", {}))
 
 
 def _sent(row: Any) -> Sent:

@@ -6,9 +6,10 @@ from typing import Any
 
 from unhint.calling.caller import Caller
 from unhint.calling.wave import Built
-from unhint.core import BASELINE, Arm, Call, Operation, Reply, Sent, Trial, TrialKey
+from unhint.core import BASELINE, Arm, Call, Fields, Operation, Reply, Sent, Trial, TrialKey
 from unhint.experiment.grading import Grader, Item
 from unhint.experiment.operations import Edited, edit
+from unhint.experiment.shuffle.gold import Gold
 from unhint.sources.suite import Suite
 from unhint.store.run import Manifest
 
@@ -20,11 +21,17 @@ class DirectRunner:
         self._caller = caller
         self._grader = Grader(suite.scoring, suite.path.parent, allow_code)
         self._edited: dict[str, dict[str, Edited]] = defaultdict(dict)  # by arm, then by case
+        self._gold = Gold(suite, self._grader.code)
+        self._moved: dict[tuple[str, str], Fields] = {}  # by arm and case
 
     def applies(self, arm: Arm, case: str) -> bool:
         """The edit is made and proven here, once."""
         known = self._edited[arm.name]
         if case not in known and (edited := edit(arm, self._suite.by_id[case], self._suite)):
+            if edited.move:
+                if (moved := self._gold.follow(self._suite.by_id[case], edited.move)) is None:
+                    return False
+                self._moved[arm.name, case] = moved
             known[case] = edited
         return case in known
 
@@ -39,8 +46,10 @@ class DirectRunner:
         replies = self._caller.ask(Built(len(keys), call))
         grades = self._grader.grade(self._caller, self._to_grade(keys, arms, replies))
         return [
-            Trial(reply, graded, length) if reply else None
-            for reply, graded, length in zip(replies, grades, lengths, strict=True)
+            Trial(reply, graded, length, self._moved.get((key.arm, key.case), {}))
+            if reply
+            else None
+            for key, reply, graded, length in zip(keys, replies, grades, lengths, strict=True)
         ]
 
     def calls(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> Sequence[Call]:
@@ -73,6 +82,8 @@ class DirectRunner:
         def item(at: int) -> Item:
             key = keys[at]
             row = arms[key.arm].row(key.case, self._suite.by_id[key.case].fields)
+            if moved := self._moved.get((key.arm, key.case)):
+                row = {**row, **moved}
             return self._call(key, arms), row, replies[at]
 
         return Built(len(keys), item)
