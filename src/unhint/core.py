@@ -20,34 +20,98 @@ Outcome = Literal["answered", "unparseable", "truncated", "refused", "failed"]
 PLAIN_TEXT = "text"
 """The role of a request's only message when it is a bare completion prompt, not a chat."""
 
+TOOLS = "tools"
+"""The role of the messages that describe a request's tools. They follow the conversation."""
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Image:
-    url: str
+    """The message's text is this image's name."""
+
+    url: str = field(repr=False)  # where the provider finds it, or a `data:` URL that holds it
+    detail: str | None = None
+
+    @property
+    def source(self) -> dict[str, str]:
+        if not self.url.startswith("data:"):
+            return {"type": "url", "url": self.url}
+        header, _, data = self.url.removeprefix("data:").partition(",")
+        return {"type": "base64", "media_type": header.partition(";")[0], "data": data}
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall:
-    id: str
-    name: str
-    arguments: str  # JSON
+class Continued:
+    """The text goes on with the turn before it, after an image."""
 
 
 @dataclass(frozen=True, slots=True)
-class ToolResult:
-    """Marks a message's text as what a tool returned."""
+class ToolArguments:
+    """The text is what an earlier turn passed to a tool, as JSON."""
 
     call_id: str
     name: str
 
 
-type Part = Image | ToolCall | ToolResult
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """The text is what a tool returned."""
+
+    call_id: str
+    name: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ToolDescription:
+    """The text describes a tool or, with a `path` into its definition, one of its parameters."""
+
+    name: str
+    definition: str = ""  # all else that is said of the tool, as JSON
+    path: tuple[str | int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Something that is sent and cannot be edited, such as audio."""
+
+    kind: str
+
+
+type Part = Image | Continued | ToolArguments | ToolResult | ToolDescription | Unread
+TOOL_PARTS = (ToolArguments, ToolResult, ToolDescription)
 
 
 class Message(NamedTuple):
+    """A turn, or one part of a turn. All that can be edited is text, which spans point into."""
+
     role: str
-    content: str  # all of its text, which is what spans point into
-    parts: tuple[Part, ...] = ()
+    content: str
+    part: Part | None = None  # what the text is, where it is not simply a turn's words
+
+    @property
+    def is_prose(self) -> bool:
+        return self.part is None or isinstance(self.part, Continued)
+
+    @property
+    def title(self) -> str:
+        """What it is shown under."""
+        match self.part:
+            case ToolArguments(name=name):
+                return f"call:{name}"
+            case ToolResult(name=name):
+                return f"result:{name}"
+            case ToolDescription(name=name, path=path):
+                return ".".join([f"tool:{name}", *_parameter_at(path)])
+        return self.role
+
+
+def _parameter_at(path: tuple[str | int, ...]) -> list[str]:
+    """`order` and `id`, for the place of that property in a tool's definition."""
+    names, steps = [], iter(path)
+    for step in steps:
+        if step in ("properties", "$defs", "definitions"):
+            names.append(str(next(steps, "")))
+    return names or list(map(str, path[:1]))
 
 
 class Span(NamedTuple):
@@ -115,6 +179,13 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: str  # JSON, if the model wrote it well
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
     """A model's reply as it arrived. It is parsed only at analysis time."""
 
@@ -126,6 +197,7 @@ class Reply:
     reply_tokens: int | None = None
     cost: float | None = None  # US dollars
     log_probabilities: Mapping[str, float] | None = None  # of each label or choice
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from unhint.core import PLAIN_TEXT, Message, Span
+from unhint.core import PLAIN_TEXT, TOOLS, Message, Span
 
 SYSTEM_ROLES = ("system", "developer")
 USER_ROLES = ("user", PLAIN_TEXT)
@@ -57,14 +57,17 @@ class Prompt:
     case_parts: frozenset[str] = frozenset()
     closing: int = 0  # how many characters at the end of the question every case shares
     long_labels: LongLabels | None = None  # in the question
+    uneven: bool = (
+        False  # the cases' conversations differ in length, so no number is the question's
+    )
 
 
 def question_index(messages: tuple[Message, ...]) -> int:
-    """The position of the message that puts the case: the last one from the user."""
+    """The position of the message that puts the case: the last text from the user."""
     for index in range(len(messages) - 1, -1, -1):
-        if messages[index].role in USER_ROLES:
+        if messages[index].role in USER_ROLES and messages[index].is_prose:
             return index
-    return len(messages) - 1
+    return sum(message.role != TOOLS for message in messages) - 1
 
 
 def trimmed(text: str, start: int, end: int) -> Range:

@@ -11,8 +11,9 @@ from unhint.prompt.json_members import unescape
 from unhint.prompt.spans import Prompt
 
 Kind = Literal[
-    "field", "section", "tag", "label", "jinja", "system", "message", "text", "sentence", "examples"
-]
+    "field", "section", "tag", "label", "jinja", "system", "message", "text", "sentence",
+    "examples", "tool", "call", "result", "image",
+]  # fmt: skip
 
 _ESCAPE = lazy_pattern(r"\\.")
 _ESCAPED_SPACE = {"\\n": " \n", "\\r": "  ", "\\t": "  "}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from unhint.core import Span
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Region
 from unhint.prompt.field_names import ROW, covers, joint_members, mixed_fields
@@ -21,7 +22,7 @@ def field_regions(prompt: Prompt, name: str) -> list[Region]:
             regions.append(_region(prompt, at))
         elif members and span.form in VALUE_FORMS:
             for member in members:
-                regions += _member_regions(prompt, span, member)
+                regions += member_regions(prompt, span.span, span.name, member)
     return regions
 
 
@@ -93,12 +94,13 @@ def _inside(spans: Sequence[FieldSpan], at: int) -> Iterator[int]:
             yield inner
 
 
-def _member_regions(prompt: Prompt, span: FieldSpan, name: str) -> list[Region]:
+def member_regions(prompt: Prompt, span: Span, parent: str, name: str) -> list[Region]:
+    """Where a member stands, if the span is JSON that goes by the name `parent`."""
     text = prompt.messages[span.message].content
     start, end = trimmed(text, span.start, span.end)
     if decoded(text[start:end]) is None:
         return []
-    members = find_members(text, start, span.name, name)
+    members = find_members(text, start, parent, name)
     return [_json_region(text, span.message, *member) for member in members]
 
 

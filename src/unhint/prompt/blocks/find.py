@@ -25,6 +25,7 @@ from unhint.prompt.blocks.outline import (
 )
 from unhint.prompt.blocks.sentences import sentence_regions, sentences_of
 from unhint.prompt.blocks.structure import Part, has_field
+from unhint.prompt.blocks.typed_parts import typed_names, typed_regions
 from unhint.prompt.spans import (
     SYSTEM_ROLES,
     FieldSpan,
@@ -66,7 +67,7 @@ def list_blocks(prompt: Prompt) -> list[Block]:
 
 def block_names(prompt: Prompt) -> list[str]:
     """The names worth offering. A few may turn out to have an empty body."""
-    names = [SYSTEM, *(span.name for span in prompt.jinja_blocks)]
+    names = [SYSTEM, *typed_names(prompt), *(span.name for span in prompt.jinja_blocks)]
     outlines = live_outlines(prompt)
     for outline in outlines:
         names += _ends(part.name for part in outline.parts() if part.name)
@@ -77,10 +78,17 @@ def block_names(prompt: Prompt) -> list[str]:
     if question := question_outline(prompt):
         names += _ends(part.name for part in question.parts() if part.name)
         names += placed_text(question)
-    turns = [at for at, turn in enumerate(prompt.messages, 1) if turn.role not in SYSTEM_ROLES]
-    if not prompt.templated and len(turns) > 1:
-        names += [f"message {at}" for at in turns if at != question_index(prompt.messages) + 1]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys([*names, *([] if prompt.templated else other_turns(prompt))]))
+
+
+def other_turns(prompt: Prompt) -> dict[str, int]:
+    """The name and position of each turn's text, but for the system's and the question."""
+    question = question_index(prompt.messages)
+    return {
+        str(Selector(SelectorKind.TURN, str(at + 1))): at
+        for at, turn in enumerate(prompt.messages)
+        if at != question and turn.role not in SYSTEM_ROLES and turn.is_prose
+    }
 
 
 def question_outline(prompt: Prompt) -> Outline | None:
@@ -110,10 +118,14 @@ def _readings(prompt: Prompt, selector: Selector) -> Iterator[tuple[Kind, Iterab
         for outline in reversed([] if prompt.templated else live_outlines(prompt)):
             yield "text", _named_regions(outline, quoted_text(outline), name)
     elif selector.kind is SelectorKind.TURN:
-        if (turn := int(selector.text)) <= len(prompt.messages):
-            yield "message", [_whole_message(prompt, turn - 1)]
+        at = int(selector.text) - 1
+        is_lacking = prompt.uneven and name not in other_turns(prompt)
+        if at < len(prompt.messages) and not is_lacking:
+            yield "message", [_whole_message(prompt, at)]
     elif selector.kind is SelectorKind.EXAMPLES:
         yield "examples", (Region.of(trimmed_span(prompt, s)) for s in example_spans(prompt))
+    elif name.startswith(("tool:", "call:", "result:", "image ")) and not name.endswith(":"):
+        yield typed_regions(prompt, name)
     elif name.startswith(REST_OF):
         yield "text", _rest_regions(prompt, name)
     elif kind := _part_kind(name):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from unhint.core import Span
+from unhint.core import Span, ToolResult
 from unhint.prompt.blocks.block import Region, as_spaced
 from unhint.prompt.blocks.examples import inline_examples
 from unhint.prompt.blocks.long_labels import lengthened
@@ -120,9 +120,13 @@ def outline_of(prompt: Prompt, message: int) -> Outline:
 
 
 def live_outlines(prompt: Prompt) -> list[Outline]:
-    """The outline of each message that is not an example as a whole."""
+    """The outline of each turn and tool result that is not an example as a whole."""
     turns = example_turns(prompt)
-    return [outline_of(prompt, at) for at in range(len(prompt.messages)) if at not in turns]
+    return [
+        outline_of(prompt, at)
+        for at, message in enumerate(prompt.messages)
+        if at not in turns and (message.is_prose or isinstance(message.part, ToolResult))
+    ]
 
 
 def example_turns(prompt: Prompt) -> set[int]:
@@ -187,8 +191,9 @@ def value_outline(prompt: Prompt, value: FieldSpan | Span) -> Outline:
 
 def fills_message(prompt: Prompt, value: FieldSpan | Span) -> bool:
     """Whether the value is the whole question, as under `prompt: "{{ prompt }}"`."""
-    role, text, _ = prompt.messages[value.message]
-    return role not in SYSTEM_ROLES and trimmed(text, 0, len(text)) == (value.start, value.end)
+    role, text, _ = message = prompt.messages[value.message]
+    is_turn = role not in SYSTEM_ROLES and message.is_prose
+    return is_turn and trimmed(text, 0, len(text)) == (value.start, value.end)
 
 
 def _template_examples(prompt: Prompt, outline: Outline) -> tuple[Range, ...]:

@@ -14,14 +14,23 @@ from unhint.prompt.blocks.find import (
     SYSTEM,
     block_names,
     find_block,
+    other_turns,
     question_outline,
     select,
 )
 from unhint.prompt.blocks.loose_text import Named, placed_text, quoted_text, rests
 from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.options import is_options
-from unhint.prompt.blocks.outline import Outline, fills_message, live_outlines, value_outline
+from unhint.prompt.blocks.outline import (
+    Outline,
+    example_turns,
+    fills_message,
+    live_outlines,
+    outline_of,
+    value_outline,
+)
 from unhint.prompt.blocks.structure import BLANK, FIELD
+from unhint.prompt.blocks.typed_parts import typed_names, typed_parts
 from unhint.prompt.field_names import ROW, covers, joint_members, joint_name, mixed_fields
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, between, question_index, trimmed_span
 
@@ -90,6 +99,7 @@ class _Census:
         for at, prompt in enumerate(prompts):
             leaves = field_leaves(prompt)
             pieces = _pieces(prompt, marked) if marked or _is_unmarked(prompt, leaves) else {}
+            pieces = _beside_question(prompt, evidence) | pieces
             is_new = census._count(leaves, pieces)
             if len(shapes) < _WITNESSES and (shape := (*leaves, *pieces)) not in shapes:
                 shapes.add(shape)
@@ -259,6 +269,26 @@ def _pieces(prompt: Prompt, marked_evidence: Sequence[str]) -> dict[str, str]:
     return pieces
 
 
+def _beside_question(prompt: Prompt, evidence: Sequence[str]) -> dict[str, str]:
+    """Tools, calls, results, images and earlier turns; in pieces too if evidence is named."""
+    if prompt.templated and not any(message.part for message in prompt.messages):
+        return {}
+    examples = example_turns(prompt)
+    turns = {name: at for name, at in other_turns(prompt).items() if at not in examples}
+    pieces = {name: outline_of(prompt, at).text for name, at in turns.items()}
+    results = []
+    for name, kind, (at, start, end) in typed_parts(prompt):
+        pieces[name] = pieces.get(name, "") + prompt.messages[at].content[start:end]
+        results += [at] * (kind == "result")
+    for at in (*turns.values(), *results) if evidence else ():
+        outline = outline_of(prompt, at)
+        pieces |= _finest(outline, rests(outline))
+    for name in typed_names(prompt) if evidence else ():
+        if name not in pieces and (member := find_block(prompt, name)):
+            pieces[name] = member.text
+    return pieces
+
+
 def _finest(outline: Outline, loose: Named) -> dict[str, str]:
     parts = [part for part in outline.parts() if part.name]
     named = dict(loose)
@@ -301,7 +331,8 @@ def _all_evidence(name: str, evidence: Sequence[str]) -> bool:
 
 
 def _instruction_names(prompt: Prompt) -> Iterator[str]:
-    yield from (name for name in block_names(prompt) if not name.startswith("message "))
+    turns, examples = other_turns(prompt), example_turns(prompt)
+    yield from (name for name in block_names(prompt) if turns.get(name) not in examples)
     if question := question_outline(prompt):
         yield from rests(question)
     if prompt.templated:

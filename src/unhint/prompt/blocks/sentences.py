@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from unhint.core import Selector, Span
+from unhint.core import Image, Selector, Span
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Block, Region, worded
 from unhint.prompt.blocks.loose_text import known_prose
@@ -142,6 +142,7 @@ def _stretches(prompt: Prompt) -> list[Region]:
     stretches = [
         Region.of(Span(at, start, end))
         for at, message in enumerate(prompt.messages)
+        if not isinstance(message.part, Image)
         for start, end in between(
             [span[1:] for span in examples if span.message == at], 0, len(message.content)
         )

@@ -1,9 +1,9 @@
 """The text of a prompt that lies in none of the blocks given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from unhint.core import Selector, Span
+from unhint.core import Selector, Span, ToolArguments, ToolDescription, Unread
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.structure import LINE
@@ -27,12 +27,27 @@ class Unlisted(NamedTuple):
 def unlisted_text(prompt: Prompt, selectors: Iterable[Selector]) -> list[Unlisted]:
     """Line by line. A heading that reads as a sentence, or a tag with attributes, is no markup."""
     regions = [region for block in selected(prompt, selectors) for region in block.regions]
-    return [
+    unread = [
+        Unlisted(Span(at, 0, 0), f"[{message.part.kind}]", False)
+        for at, message in enumerate(prompt.messages)
+        if isinstance(message.part, Unread)
+    ]
+    text = [
         Unlisted(Span(at, *line.span()), line[0], _is_markup(line[0]))
         for at, message in enumerate(prompt.messages)
         for gap in between([r[1:3] for r in regions if r.message == at], 0, len(message.content))
         for line in LINE.finditer(message.content, *gap)
     ]
+    return sorted([*text, *unread, *_tool_frames(prompt)])
+
+
+def _tool_frames(prompt: Prompt) -> Iterator[Unlisted]:
+    """A tool's name and schema, without which it could not be called."""
+    for at, (_, _, part) in enumerate(prompt.messages):
+        if isinstance(part, ToolDescription) and part.definition:
+            yield Unlisted(Span(at, 0, 0), f"{part.name} {part.definition}", True)
+        elif isinstance(part, ToolArguments):
+            yield Unlisted(Span(at, 0, 0), f"{part.name}()", True)
 
 
 def _is_markup(line: str) -> bool:

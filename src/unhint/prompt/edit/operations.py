@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from unhint.core import Message, Request, Selector
+from unhint.core import TOOL_PARTS, Image, Message, Part, Request, Selector, ToolArguments
 from unhint.errors import InputError
 from unhint.prompt.blocks.block import Block, Region, body_of, outermost, worded
 from unhint.prompt.blocks.find import select, selected
@@ -13,6 +13,7 @@ from unhint.prompt.blocks.outline import Outline, outline_of, value_outline
 from unhint.prompt.edit.frames import with_frames, without_members
 from unhint.prompt.edit.spacing import sentence_cuts
 from unhint.prompt.field_names import covers, joint_members, joint_name, mixed_fields
+from unhint.prompt.images import image_named
 from unhint.prompt.json_members import decoded, escape
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
 from unhint.prompt.template.values import to_json
@@ -23,7 +24,7 @@ _POSITION = attrgetter("message", "start", "end", "order")
 
 
 class Edit(NamedTuple):
-    """Puts `text` in place of a range of a message. A message left empty is removed."""
+    """Puts `text` in place of a range of a message. A turn or image left empty is removed."""
 
     message: int
     start: int
@@ -31,6 +32,7 @@ class Edit(NamedTuple):
     text: str
     role: str | None = None  # if set, `text` is a new message, to stand before this one
     order: int = 0  # among insertions at one place
+    part: Part | None = None  # of the new message
 
 
 def drop(prompt: Prompt, selectors: Iterable[Selector]) -> tuple[Edit, ...]:
@@ -58,7 +60,7 @@ def apply(request: Request, edits: Iterable[Edit]) -> Request:
     added: dict[int, list[Message]] = {}
     for edit in sorted(edits, key=_POSITION):
         if edit.role:
-            added.setdefault(edit.message, []).append(Message(edit.role, edit.text))
+            added.setdefault(edit.message, []).append(Message(edit.role, edit.text, edit.part))
         else:
             changes.setdefault(edit.message, []).append(edit)
     messages: list[Message] = []
@@ -66,12 +68,25 @@ def apply(request: Request, edits: Iterable[Edit]) -> Request:
         messages += added.get(at, ())
         if at not in changes:
             messages.append(message)
-        elif text := _edited(message.content, changes[at]):
-            messages.append(Message(message.role, text))
+        elif new := edited_message(message, changes[at]):
+            messages.append(new)
     messages += added.get(len(request.messages), ())
     if not _asks(messages) and _asks(request.messages):
         raise InputError("this edit would leave the prompt with no user message")
     return request.saying(tuple(messages))
+
+
+def edited_message(message: Message, edits: Sequence[Edit]) -> Message | None:
+    """None where nothing is left of it. A tool stays callable, and a call stays answered."""
+    role, old, part = message
+    text = _edited(old, edits)
+    if isinstance(part, Image) and text and not (part := image_named(text)):
+        raise InputError("an image can be replaced by another image, but not by text")
+    if isinstance(part, ToolArguments) and decoded(old) is not None:
+        text = text or "{}"
+        if not isinstance(decoded(text), dict):
+            raise InputError(f"this edit would leave the call to {part.name} with broken arguments")
+    return Message(role, text, part) if text or isinstance(part, TOOL_PARTS) else None
 
 
 def _asks(messages: Iterable[Message]) -> bool:

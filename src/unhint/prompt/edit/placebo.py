@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from unhint.language import WORDS
+from unhint.prompt.images import GREY, image_named
 
 _TOLERANCE = 0.1
 _LETTERS_SAMPLED = 2000
@@ -12,6 +13,8 @@ _LETTERS_SAMPLED = 2000
 
 def placebo_text(text: str, seed: str, sentences: Sequence[str] = ()) -> str:
     """Neutral text about as long as `text`: the given sentences, or ours in the text's script."""
+    if image_named(text):
+        return GREY.content
     sample = text[:_LETTERS_SAMPLED]
     stock = max(
         WORDS.placebos, key=lambda stock: stock.weight * len(re.findall(stock.letters, sample))

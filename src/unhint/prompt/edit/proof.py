@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from unhint.core import Message, Request, Selector
+from unhint.core import TOOL_PARTS, Image, Message, Request, Selector
 from unhint.errors import UnhintError
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Region, as_spaced, outermost, runs
@@ -16,6 +16,7 @@ from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.outline import enclosures
 from unhint.prompt.edit.allowed_frames import closing_margin, opening_margin, sentence_margins
 from unhint.prompt.edit.operations import Edit
+from unhint.prompt.images import image_named
 from unhint.prompt.spans import VALUE_FORMS, Prompt, Range, trimmed
 
 _settings_of = attrgetter(*(f.name for f in dataclasses.fields(Request) if f.name != "messages"))
@@ -52,14 +53,15 @@ def prove(
     to_come = {region.message for region in regions}
     # A selected turn may be gone or reworded, so each count of turns gone so far is followed up.
     readings: dict[int, list[dict[str, Any]]] = {0: []}
-    for at, (role, text, _) in enumerate(original.messages):
+    for at, old in enumerate(original.messages):
+        text, may_go = old.content, not isinstance(old.part, TOOL_PARTS)
         windows = _windows(prompt, at, runs(prompt, (r for r in regions if r.message == at)))
         to_come.discard(at)
         earlier, readings = readings, {}
         for gone, changes in earlier.items():
             new = edited.messages[at - gone : at - gone + 1]
-            becomes = {gone + 1: ""} if windows and gone < missing else {}
-            if new and new[0].role == role and missing - gone <= len(to_come):
+            becomes = {gone + 1: ""} if windows and may_go and gone < missing else {}
+            if new and _is_same_part(old, new[0]) and missing - gone <= len(to_come):
                 becomes[gone] = new[0].content
             for count, content in becomes.items():
                 if (found := _changes(text, content, windows)) is not None:
@@ -75,18 +77,20 @@ def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Pr
     ordered = sorted(edits, key=lambda e: (e.message, not e.role, e.start, e.end, e.order))
     left = list(reversed(edited.messages))
     changes = []
-    for at, (role, text, _) in enumerate([*original.messages, Message("", "")]):
+    for at, old in enumerate([*original.messages, Message("", "")]):
+        role, text, part = old
         own = [edit for edit in ordered if edit.message == at]
         for edit in own:
             changes.append(_change(at, text, edit.start, edit.end, edit.text))
-            if edit.role and (not left or left.pop() != Message(edit.role, edit.text)):
+            if edit.role and (not left or left.pop() != Message(edit.role, edit.text, edit.part)):
                 raise ProofError(f"the message added before message {at + 1} is not the one named")
         inside = [edit for edit in own if not edit.role]
         length = len(text) + sum(len(edit.text) - edit.end + edit.start for edit in inside)
-        if not role or (inside and not length):
+        if not role or (inside and not length and not isinstance(part, TOOL_PARTS)):
             continue
         new = left.pop() if left else Message("", "")
-        if new.role != role or len(new.content) != length or not _undoes(new.content, text, inside):
+        is_alike = _is_same_part(old, new) and len(new.content) == length
+        if not is_alike or not _undoes(new.content, text, inside):
             raise ProofError(f"message {at + 1} differs outside the change under test")
     if left:
         raise ProofError("the edited request has a message that the original lacks")
@@ -96,10 +100,19 @@ def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Pr
 def unified_diff(a_messages: Sequence[Message], b_messages: Sequence[Message]) -> str:
     """The two prompts' difference, each message under its role. Empty where they are equal."""
     a, b = (
-        [line for role, text, _ in messages for line in (f"[{role}]", *text.split("\n"))]
+        [line for each in messages for line in (f"[{each.title}]", *each.content.split("\n"))]
         for messages in (a_messages, b_messages)
     )
     return "\n".join(difflib.unified_diff(a, b, "with", "without", lineterm=""))
+
+
+def _is_same_part(old: Message, new: Message) -> bool:
+    """Whether they can differ in their text alone. An image's text names it."""
+    if isinstance(old.part, Image) and new.content != old.content:
+        return (
+            new.role == old.role and new.part is not None and new.part is image_named(new.content)
+        )
+    return new.role == old.role and new.part == old.part
 
 
 def _undoes(new: str, old: str, edits: Sequence[Edit]) -> bool:
@@ -126,7 +139,8 @@ def _proof(original: Request, edited: Request, changes: list[dict[str, Any]]) ->
 
 
 def _digest(settings: str, messages: Sequence[Message]) -> str:
-    whole = "".join([settings, *[f"\n{role} {len(text)}\n{text}" for role, text, _ in messages]])
+    texts = [f"\n{role}{part or ''} {len(text)}\n{text}" for role, text, part in messages]
+    whole = "".join([settings, *texts])
     return hashlib.sha256(whole.encode(errors="surrogatepass")).hexdigest()
 
 

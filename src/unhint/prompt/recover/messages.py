@@ -2,9 +2,8 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 
-from unhint.core import Fields, Message, Span
+from unhint.core import Fields, Image, Message, Span, ToolArguments, ToolResult
 from unhint.prompt.blocks.examples import inline_examples
 from unhint.prompt.blocks.find import question_outline
 from unhint.prompt.blocks.long_labels import Parsed, learn_long_labels
@@ -47,11 +46,12 @@ def prompts_from_messages(
     sampled = _sampled([messages for messages, _ in rows])
     sample = [(rows[at][0], texts_of(rows[at][1])) for at in sampled]
     surely, spoken = _share_examples(sample), _turns_with_variables(sample)
+    shots = _shots_at_most([messages for messages, _ in rows], [messages for messages, _ in sample])
 
     def examples_of(at: int, texts: _Texts) -> tuple[Span, ...]:
         if (known := given[at]) is not None:
             return tuple(known)
-        found = _examples(rows[at][0], texts, surely)
+        found = _examples(rows[at][0], texts, surely, shots)
         return tuple(span for span in found if span.message not in spoken)
 
     live = [
@@ -61,20 +61,20 @@ def prompts_from_messages(
     names = {name for _, texts in sample for name in texts}
     habits: dict[str, Habit] = {name: habit for name in names if (habit := learn_habit(name, live))}
     closing = _shared_closing([messages for messages, _ in rows])
+    uneven = len({question_index(messages) for messages, _ in rows}) > 1
     prompts = []
     for at, (messages, variables) in enumerate(rows):
         texts = texts_of(variables)
         found = examples_of(at, texts)
         fields = locate(_live(messages, found), texts, habits, variables)
-        prompts.append(
-            Prompt(messages, fields, found, closing=_clear_of(fields, messages, closing))
-        )
+        own_closing = _clear_of(fields, messages, closing)
+        prompts.append(Prompt(messages, fields, found, closing=own_closing, uneven=uneven))
     return _with_learnt_labels(_with_case_parts(prompts), sampled)
 
 
 def with_long_labels(prompts: list[Prompt]) -> list[Prompt]:
     """Notes how far labels reach, where no template marks out the question's fields."""
-    if not prompts or question_outline(min(prompts, key=attrgetter("messages"))) is None:
+    if not prompts or question_outline(min(prompts, key=lambda p: _words(p.messages))) is None:
         return prompts
     return _with_learnt_labels(prompts, _sampled([prompt.messages for prompt in prompts]))
 
@@ -87,27 +87,33 @@ def _with_learnt_labels(prompts: list[Prompt], sampled: Iterable[int]) -> list[P
 
 def _sampled(cases: Sequence[tuple[Message, ...]]) -> list[int]:
     """Positions that do not depend on the order of the rows."""
-    ranked = sorted(range(len(cases)), key=cases.__getitem__)
+    ranked = sorted(range(len(cases)), key=lambda at: _words(cases[at]))
     return ranked[:: max(1, len(cases) // _SAMPLE_SIZE)]
+
+
+def _words(messages: tuple[Message, ...]) -> list[tuple[str, str]]:
+    return [message[:2] for message in messages]
 
 
 def _live(messages: Sequence[Message], examples: Sequence[Span]) -> list[Stretch]:
     return [
         Stretch(at, start, text[start:end])
-        for at, (_, text, _) in enumerate(messages)
+        for at, (_, text, part) in enumerate(messages)
+        if not isinstance(part, Image)
         for start, end in between([s[1:] for s in examples if s.message == at], 0, len(text))
     ]
 
 
 def _examples(
-    messages: tuple[Message, ...], texts: _Texts, surely: bool = False
+    messages: tuple[Message, ...], texts: _Texts, surely: bool = False, shots: int | None = None
 ) -> tuple[Span, ...]:
     """The turns before the question, where the model has answered one; else its inline examples."""
     if not messages:
         return ()
     question = question_index(messages)
-    answered = [at for at in range(question) if messages[at].role == "assistant"]
-    if answered:
+    is_agents = any(isinstance(each.part, ToolArguments | ToolResult) for each in messages)
+    earlier = messages[:question][: 0 if is_agents else shots]
+    if answered := [at for at, turn in enumerate(earlier) if turn.role == "assistant"]:
         return tuple(
             Span(at, 0, len(text))
             for at, (role, text, _) in enumerate(messages[: answered[-1] + 1])
@@ -125,6 +131,32 @@ def _examples(
     outline = masked(text, question, locate([Stretch(question, 0, text)], long, {}, {}))
     found = inline_examples(outline.text, surely=surely)
     return (Span(question, outline.real(found[0]), outline.real(found[1])),) if found else ()
+
+
+def _shots_at_most(
+    cases: Sequence[tuple[Message, ...]], sample: Sequence[tuple[Message, ...]]
+) -> int | None:
+    """How many messages may be few-shot turns. None: all that come before the question.
+
+    Turns that vary by case are its conversation, unless they are laid out as the question is.
+    """
+    if all(map(_repeats_layout, sample)):
+        return None
+    columns = zip(*cases, strict=False)
+    varying = (
+        at
+        for at, turns in enumerate(columns)
+        if turns[0].role not in SYSTEM_ROLES and any(turn != turns[0] for turn in turns)
+    )
+    return next(varying, min(map(len, cases)))
+
+
+def _repeats_layout(messages: tuple[Message, ...]) -> bool:
+    asked = [turn.content for turn in messages if turn.role == "user" and turn.is_prose]
+    if len(asked) < 2:
+        return True
+    markers = [{part.name for part in parse(text) if part.name} for text in asked]
+    return bool(set.intersection(*markers))
 
 
 def _share_examples(sample: Sequence[tuple[tuple[Message, ...], _Texts]]) -> bool:
