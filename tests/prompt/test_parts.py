@@ -12,9 +12,10 @@ from unhint.prompt.blocks.find import find_block, list_blocks
 from unhint.prompt.blocks.roles import survey
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.prompt.blocks.unlisted import unlisted_text
+from unhint.prompt.compare.differences import prompt_differences
 from unhint.prompt.edit import operations
 from unhint.prompt.edit.placebo import placebo_text
-from unhint.prompt.edit.proof import ProofError, prove
+from unhint.prompt.edit.proof import ProofError, prove, prove_edits
 from unhint.prompt.images import GREY
 from unhint.prompt.recover.messages import prompt_from_messages, prompts_from_messages
 from unhint.sources.request_bodies import read_body
@@ -269,3 +270,14 @@ def test_turns_that_vary_are_a_conversation_whatever_its_length():
 def test_turns_that_all_cases_share_or_that_look_like_the_question_are_examples(shot):
     chats = [talk(shot.format(n=n), "yes", f"Q: case {n}") for n in range(4)]
     assert all(len(p.examples) == 2 for p in prompts_from_messages((each, {}) for each in chats))
+
+
+def test_each_part_that_differs_between_versions_is_a_change_of_its_own():
+    new, old = suite()[1:3]
+    assert {"image 1", "call:lookup", "result:lookup"} < prompt_differences(new, old).keys()
+    bare = prompt_from_messages(old.messages[:3])
+    for ours, theirs in ((new, old), (new, bare), (bare, new)):
+        edits = [edit for group in prompt_differences(ours, theirs).values() for edit in group]
+        reverted = operations.apply(Request(ours.messages), edits)
+        prove_edits(Request(ours.messages), reverted, edits)
+        assert reverted.messages == theirs.messages

@@ -160,7 +160,11 @@ def test_groups_ignore_letter_case_and_spaces():
 def test_examples_follow_the_system_prompt(text, examples):
     rows = [ROWS[0] | {"chat": [{"role": "user", "content": "Well?"}]}]
     prompt = load(f"{text}system: Be brief.\nexamples: {examples}", rows).cases[0].prompt
-    assert prompt.messages[:3] == (("system", "Be brief."), ("user", "Q"), ("assistant", "no"))
+    assert [each[:2] for each in prompt.messages[:3]] == [
+        ("system", "Be brief."),
+        ("user", "Q"),
+        ("assistant", "no"),
+    ]
     assert [span.message for span in prompt.examples] == [1, 2]
 
 
@@ -175,7 +179,7 @@ def test_examples_follow_the_system_prompt(text, examples):
 )
 def test_ready_messages(chat):
     case = load(CHAT_SUITE, [{"chat": chat, "gold": "safe"}]).cases[0]
-    assert case.request.messages == (("user", "Is it safe?"),)
+    assert case.request.messages == (("user", "Is it safe?", None),)
     assert find_block(case.prompt, "gold") is None
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from unhint.core import Message
+from unhint.core import TOOLS, Image, Message
 from unhint.prompt.blocks.find import SYSTEM
+from unhint.prompt.blocks.typed_parts import typed_parts
 from unhint.prompt.compare.alignment import Pair, align
 from unhint.prompt.compare.named_lines import EXAMPLES, Cutter, Piece
 from unhint.prompt.edit.operations import Edit
@@ -31,30 +32,42 @@ def prompt_differences(new: Prompt, old: Prompt) -> dict[str, tuple[Edit, ...]]:
 
 
 def _reverts(new: Prompt, old: Prompt) -> Iterator[tuple[str, Edit]]:
-    names = (SYSTEM, EXAMPLES, QUESTION, AFTER_QUESTION)
+    names = (SYSTEM, EXAMPLES, QUESTION, AFTER_QUESTION, TOOLS)
     for name, ours, theirs in zip(names, _stages(new.messages), _stages(old.messages), strict=True):
         if not (ours or theirs):
             continue
         is_paired = len(ours) == len(theirs) and all(
-            new.messages[a].role == old.messages[b].role and old.messages[b].content
+            _are_versions(new.messages[a], old.messages[b])
             for a, b in zip(ours, theirs, strict=True)
         )
-        if is_paired and name in (SYSTEM, QUESTION):
-            for a, b in zip(ours, theirs, strict=True):
-                if new.messages[a] != old.messages[b]:
-                    comparison = _Comparison(Cutter(new, a, old), Cutter(old, b, new))
-                    yield from ((c[0], Edit(a, *c[1:])) for c in comparison.changes())
-        else:
+        parts = {span.message: own for own, _, span in typed_parts(new) if span.message in ours}
+        if not is_paired or not (parts or name in (SYSTEM, QUESTION)):
             yield from ((name, edit) for edit in _whole_messages(new, old, ours, theirs))
+            continue
+        for a, b in zip(ours, theirs, strict=True):
+            text, older = new.messages[a].content, old.messages[b].content
+            if text != older and name in (SYSTEM, QUESTION) and a not in parts:
+                comparison = _Comparison(Cutter(new, a, old), Cutter(old, b, new))
+                yield from ((c[0], Edit(a, *c[1:])) for c in comparison.changes())
+            elif text != older:
+                yield parts.get(a, name), Edit(a, 0, len(text), older)
+
+
+def _are_versions(new: Message, old: Message) -> bool:
+    """Whether an edit of its text turns one into the other."""
+    are_images = isinstance(new.part, Image) and isinstance(old.part, Image)
+    is_kept = bool(old.content) or old.role in (TOOLS, "tool")
+    return new.role == old.role and (new.part == old.part or are_images) and is_kept
 
 
 def _stages(messages: tuple[Message, ...]) -> list[range]:
-    """The system messages, the turns before the question, the question, and what follows it."""
+    """The system messages, the turns before the question, the question, what follows, the tools."""
     question = max(0, question_index(messages))
     systems = next(
         (at for at, turn in enumerate(messages) if turn.role not in SYSTEM_ROLES), len(messages)
     )
-    edges = [0, min(systems, question), question, min(question + 1, len(messages)), len(messages)]
+    turns = sum(message.role != TOOLS for message in messages)
+    edges = [0, min(systems, question), question, min(question + 1, turns), turns, len(messages)]
     return [range(start, end) for start, end in pairwise(edges)]
 
 
@@ -62,9 +75,9 @@ def _whole_messages(new: Prompt, old: Prompt, ours: range, theirs: range) -> Ite
     pairs = align([new.messages[at] for at in ours], [old.messages[at] for at in theirs])
     for (a, b), (next_a, next_b) in pairwise([(-1, -1), *pairs, (len(ours), len(theirs))]):
         for at in ours[a + 1 : next_a]:
-            yield Edit(at, 0, len(new.messages[at].content), "")
-        for role, text, _ in (old.messages[at] for at in theirs[b + 1 : next_b]):
-            yield Edit(ours.start + next_a, 0, 0, text, role)
+            yield Edit(at, 0, len(new.messages[at].content), "", removes=True)
+        for role, text, part in (old.messages[at] for at in theirs[b + 1 : next_b]):
+            yield Edit(ours.start + next_a, 0, 0, text, role, part=part)
 
 
 class _Comparison:

@@ -33,6 +33,7 @@ class Edit(NamedTuple):
     role: str | None = None  # if set, `text` is a new message, to stand before this one
     order: int = 0  # among insertions at one place
     part: Part | None = None  # of the new message
+    removes: bool = False  # the message goes, even if it is a tool, a call or a result
 
 
 def drop(prompt: Prompt, selectors: Iterable[Selector]) -> tuple[Edit, ...]:
@@ -78,6 +79,8 @@ def apply(request: Request, edits: Iterable[Edit]) -> Request:
 
 def edited_message(message: Message, edits: Sequence[Edit]) -> Message | None:
     """None where nothing is left of it. A tool stays callable, and a call stays answered."""
+    if edits[0].removes:
+        return None
     role, old, part = message
     text = _edited(old, edits)
     if isinstance(part, Image) and text and not (part := image_named(text)):

@@ -86,7 +86,8 @@ def prove_edits(original: Request, edited: Request, edits: Iterable[Edit]) -> Pr
                 raise ProofError(f"the message added before message {at + 1} is not the one named")
         inside = [edit for edit in own if not edit.role]
         length = len(text) + sum(len(edit.text) - edit.end + edit.start for edit in inside)
-        if not role or (inside and not length and not isinstance(part, TOOL_PARTS)):
+        may_go = inside and (inside[0].removes or not isinstance(part, TOOL_PARTS))
+        if not role or (may_go and not length):
             continue
         new = left.pop() if left else Message("", "")
         is_alike = _is_same_part(old, new) and len(new.content) == length
