@@ -100,6 +100,7 @@ def _review(suite: Suite) -> list[str]:
     units = {
         (case.request.messages, case.request.choices, clusters.get(case.id, case.id))
         for case in suite.cases
+        if case.request.messages
     }
     if copies := len(units) - len({unit[:2] for unit in units}):
         warnings.append(

@@ -3,8 +3,8 @@
 import signal
 import sys
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -16,14 +16,15 @@ from unhint.calling.ledger import Ledger
 from unhint.calling.progress import Progress
 from unhint.calling.providers.base import Blocking, Concurrent, Model
 from unhint.calling.providers.registry import base_url_for, open_model
+from unhint.calling.providers.secrets import Secrets
 from unhint.calling.wave import Unanswered
-from unhint.core import Call, Reply
+from unhint.core import Call, Reply, Request
 from unhint.errors import InputError
 from unhint.results.base import Calls, Estimate
 from unhint.store.replies import DiskFull, ReplyStore, key_of
 
 if TYPE_CHECKING:
-    from unhint.calling.dispatcher import Dispatcher
+    from unhint.calling.dispatcher import Dispatcher, Job
 
 INTERRUPTED = "Interrupted by Ctrl-C."
 
@@ -43,12 +44,13 @@ class Caller:
     """One command's calls. Use it in a `with` block."""
 
     def __init__(self, settings: CallSettings | None = None) -> None:
-        self._settings = settings or CallSettings()
-        self._ledger = Ledger(ReplyStore(), Progress(self._settings.progress))
+        self.settings = settings or CallSettings()
+        self._ledger = Ledger(ReplyStore(), Progress(self.settings.progress))
         self._models: dict[str, Model] = {}
         self._answered: set[str] = set()  # models with stored replies: their settings work
         self._on_exit = ExitStack()
         self._hears_ctrl_c = False
+        self._under_way = 0  # calls of `ask_one`
 
     def __enter__(self) -> Self:
         self._on_exit.callback(self._ledger.store.close)
@@ -72,6 +74,10 @@ class Caller:
     def first_failure(self) -> str | None:
         return self._ledger.first_failure
 
+    @property
+    def secrets(self) -> Secrets:
+        return self._ledger.secrets
+
     def is_deterministic(self, model: str, params: Mapping[str, Any] | None = None) -> bool:
         return self._model(model).is_deterministic(params or {})
 
@@ -86,21 +92,61 @@ class Caller:
 
     def ask(self, calls: Sequence[Call]) -> list[Reply | None]:
         """The replies, in order. None stands for a call not made because the run stopped."""
+        keys, models = self._keys(calls)
+        with self._wave() as wave:
+            self._ledger.recall(keys)
+            if not self._ledger.halted:
+                self._make_missing(calls, keys, models)
+        return [wave.get(key) for key in keys]
+
+    def drive(self, job: Job) -> None:
+        """Runs a job that learns its calls as it goes. Ctrl-C or a fatal error cancels it."""
+        with self._wave():
+            self._dispatcher.run([job], can_reuse=True)
+
+    def stored(self, key: bytes) -> Reply | None:
+        self._ledger.recall([key])
+        return self._ledger.wave.pop(key, None)
+
+    async def ask_one(
+        self, name: str, model: Concurrent, key: bytes, request: Request
+    ) -> Reply | None:
+        """One call of a job that is being driven. None where the run has stopped."""
+        ledger, most = self._ledger, self.settings.max_calls
+        lane = self._dispatcher.lane(name, model)
+        if reply := self.stored(key):
+            lane.health.proven |= reply.stop != "failed"
+            return reply
+        if most is not None and ledger.made + self._under_way >= most:
+            await self._dispatcher.until(lambda: not self._under_way)  # a stop would drop these
+            if ledger.made < most:
+                return await self.ask_one(name, model, key, request)
+            ledger.stop(f"Reached --max-calls {most}.")
+        if not lane.may_send():
+            return None
+        self._under_way += 1
+        ledger.progress.begin_wave(self._under_way)
+        try:
+            await lane.call(key, request)
+        except Exception as error:
+            ledger.fail(error)
+        finally:
+            self._under_way -= 1
+        return ledger.wave.pop(key, None)
+
+    @contextmanager
+    def _wave(self) -> Iterator[Mapping[bytes, Reply]]:
         ledger = self._ledger
         self._listen_for_ctrl_c()
-        keys, models = self._keys(calls)
-        wave = ledger.wave = {}
+        ledger.wave = {}
         try:
-            ledger.recall(keys)
-            if not ledger.halted:
-                self._make_missing(calls, keys, models)
+            yield ledger.wave
         except DiskFull as error:
             ledger.fail(error)
         except KeyboardInterrupt:
             ledger.stop(INTERRUPTED)
         if ledger.error:
             raise ledger.error
-        return [wave.get(key) for key in keys]
 
     def _keys(self, calls: Sequence[Call]) -> tuple[list[bytes], list[str]]:
         keys, models = [], []
@@ -116,14 +162,14 @@ class Caller:
 
     def _model(self, name: str) -> Model:
         if name not in self._models:
-            settings = self._settings
+            settings = self.settings
             base_url = base_url_for(name, settings.base_url, settings.models)
             self._models[name] = open_model(name, base_url, settings.batch)
             self._ledger.secrets.add(self._models[name].secrets)
         return self._models[name]
 
     def _make_missing(self, calls: Sequence[Call], keys: list[bytes], models: list[str]) -> None:
-        ledger, most = self._ledger, self._settings.max_calls
+        ledger, most = self._ledger, self.settings.max_calls
         missing = len(set(keys)) - len(ledger.wave)
         if not missing:
             return
@@ -163,7 +209,7 @@ class Caller:
         # Imported here, so that a run with nothing to send never loads asyncio.
         from unhint.calling.dispatcher import Dispatcher
 
-        dispatcher = Dispatcher(self._ledger, self._settings.concurrency)
+        dispatcher = Dispatcher(self._ledger, self.settings.concurrency)
         self._on_exit.callback(dispatcher.close)
         return dispatcher
 

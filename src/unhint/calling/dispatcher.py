@@ -4,8 +4,9 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from contextlib import suppress
+from typing import Any
 
 from unhint.calling.batching import Batcher
 from unhint.calling.lane import Lane
@@ -17,6 +18,8 @@ from unhint.calling.wave import Unanswered
 TICK = 0.1
 GRACE_AFTER_CTRL_C = 5.0  # for the calls in flight, which are paid for already, to land
 LONG_SILENCE = 120.0
+
+type Job = Coroutine[Any, Any, None]
 
 
 class Dispatcher:
@@ -34,13 +37,17 @@ class Dispatcher:
     ) -> None:
         """Returns when every call has landed in the ledger, or the run has stopped."""
         for model, share in shares:
-            if share.model not in self._lanes:
-                lane = Lane(share.model, model, self._ledger, self._concurrency)
-                self._lanes[share.model] = lane
-            self._lanes[share.model].health.proven |= share.model in answered
-        sending = asyncio.run_coroutine_threadsafe(
-            self._supervise([share for _, share in shares]), self._loop
-        )
+            self.lane(share.model, model).health.proven |= share.model in answered
+        self.run([self._send_share(share) for _, share in shares])
+
+    def lane(self, name: str, model: Concurrent) -> Lane:
+        if name not in self._lanes:
+            self._lanes[name] = Lane(name, model, self._ledger, self._concurrency)
+        return self._lanes[name]
+
+    def run(self, jobs: Sequence[Job], can_reuse: bool = False) -> None:
+        """`can_reuse`: the jobs may still finish on stored replies once no more are paid for."""
+        sending = asyncio.run_coroutine_threadsafe(self._supervise(jobs, can_reuse), self._loop)
         try:
             # Short waits, since on some systems a signal cannot break into a long one.
             while not sending.done():
@@ -52,6 +59,10 @@ class Dispatcher:
                 sending.exception(GRACE_AFTER_CTRL_C)
             raise
         sending.result()
+
+    async def until(self, is_so: Callable[[], bool]) -> None:
+        while not is_so():
+            await asyncio.sleep(TICK)
 
     def close(self) -> None:
         with suppress(TimeoutError):  # a user's function may be blocking the loop
@@ -65,8 +76,8 @@ class Dispatcher:
             await lane.model.close()
         await self._loop.shutdown_asyncgens()
 
-    async def _supervise(self, shares: list[Unanswered]) -> None:
-        tasks = [asyncio.create_task(self._send_share(share)) for share in shares]
+    async def _supervise(self, jobs: Sequence[Job], can_reuse: bool) -> None:
+        tasks = [asyncio.create_task(self._guarded(job)) for job in jobs]
         ledger, halted_at = self._ledger, None
         made, say_at = ledger.made, time.monotonic() + LONG_SILENCE
         while (await asyncio.wait(tasks, timeout=TICK))[1]:
@@ -83,19 +94,23 @@ class Dispatcher:
                 ledger.progress.say(
                     f"Waiting for the calls in flight ({in_flight}). Ctrl-C abandons them."
                 )
-            if halted_at is None:
+            if halted_at is None or (can_reuse and not (ledger.interrupted or ledger.error)):
                 continue
             impatient = ledger.interrupted and now - halted_at > GRACE_AFTER_CTRL_C
             if not in_flight or self._abandoned or impatient:
                 for task in tasks:
-                    task.cancel()
+                    if not (can_reuse and task.cancelling()):  # which has programs to end
+                        task.cancel()
+
+    async def _guarded(self, job: Job) -> None:
+        try:
+            await job
+        except Exception as error:
+            self._ledger.fail(error)
 
     async def _send_share(self, share: Unanswered) -> None:
         lane = self._lanes[share.model]
-        try:
-            if isinstance(lane.model, HostedModel):
-                # Also without --batch: a call that waits in an earlier batch is paid for already.
-                await Batcher(lane.model, share, self._ledger, lane.health).run()
-            await lane.send(share)
-        except Exception as error:
-            self._ledger.fail(error)
+        if isinstance(lane.model, HostedModel):
+            # Also without --batch: a call that waits in an earlier batch is paid for already.
+            await Batcher(lane.model, share, self._ledger, lane.health).run()
+        await lane.send(share)

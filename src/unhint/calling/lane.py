@@ -52,20 +52,23 @@ class Lane:
             key = share.keys[index]
             if key in ledger.wave:
                 continue
-            if self.health.is_down:
-                ledger.stop(f"{self._name} is failing every call. {self.health.last_failure}")
-            if ledger.halted:
+            if not self.may_send():
                 return
             try:
                 if index in self._put_off or ledger.store.claims.take(key):
-                    await self._call(key, share[index].request)
+                    await self.call(key, share[index].request)
                 else:
                     self._put_off.add(index)
                     queue.append(index)
             except Exception as error:  # the other calls in flight must still land
                 ledger.fail(error)
 
-    async def _call(self, key: bytes, request: Request) -> None:
+    def may_send(self) -> bool:
+        if self.health.is_down:
+            self._ledger.stop(f"{self._name} is failing every call. {self.health.last_failure}")
+        return not self._ledger.halted
+
+    async def call(self, key: bytes, request: Request) -> None:
         ledger, claims = self._ledger, self._ledger.store.claims
         patience = time.monotonic() + self.time_limit.seconds  # then its command is suspended
         while not claims.take(key) and time.monotonic() < patience:

@@ -69,7 +69,7 @@ def init(
     return unhint.init(cases, out=out)
 
 
-@command(app, ("evidence", "allow_code"))
+@command(app, ("model", "base_url", "evidence", "max_calls", "allow_code"))
 def show(
     source: Source,
     drop: Drop = None,

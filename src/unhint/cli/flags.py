@@ -79,7 +79,7 @@ def command(
 
     def register(function: Command) -> Command:
         def run(json: bool, check: bool = False, **arguments: Any) -> None:
-            if "model" in names:
+            if "concurrency" in names:
                 arguments["progress"] = True
             try:
                 result = function(**arguments)

@@ -25,7 +25,7 @@ from unhint.prompt.blocks.names import resolve_name
 from unhint.prompt.blocks.roles import role_of
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis, Role
-from unhint.sources.suite import Suite
+from unhint.sources.suite import DIRECT, Suite
 from unhint.store.run import Comparison
 
 Changes = list[tuple[Arm, Role]]
@@ -52,14 +52,25 @@ def ablate(
     settings: dict[str, Any] = {"stop_early": stop_early, "controlled": controls}
     if against:
         old = pipeline.load(against, options)
+        if {suite.runner, old.runner} != {DIRECT}:
+            raise InputError(
+                "--against needs both versions' prompts, and here only a run makes them. "
+                "Run each version, and give the two runs to `compare`."
+            )
         check_outputs(options, inputs_of(old))
         pipeline.check_spending(old, options)
         suite, changes, noted = _changes_since(suite, old)
         settings |= noted
-    else:
+    elif suite.runner == DIRECT:
         changes = [_dropping(suite, names(drop))]
 
     with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
+        if experiment.unrun:
+            # The cases that an early stop is likely to spare are not run just to see them.
+            count = pipeline.FIRST_LEARNT if stop_early else None
+            if cut_short := pipeline.learn_prompts(experiment, count, options):
+                return cut_short
+            changes = [_dropping(experiment.suite, names(drop))]
         comparisons = _comparisons(experiment, changes)
         waves = Waves(experiment)
         pipeline.announce(experiment, too_small(waves, comparisons), options)

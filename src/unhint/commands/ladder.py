@@ -15,7 +15,7 @@ from unhint.experiment.ladder import Rungs, add_rungs
 from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Plan
 from unhint.results.effects import Analysis
-from unhint.sources.suite import Suite
+from unhint.sources.suite import DIRECT, Suite
 from unhint.sources.suite_files.keys import read_ladders
 
 
@@ -33,9 +33,12 @@ def ladder(
     the model writes rungs into that file, for you to edit.
     """
     suite = pipeline.load(source, options)
-    block = resolve_name([case.prompt for case in suite.cases], block)
-    wordings = () if draft else _rungs_for(suite, block, rungs)
     with pipeline.experiment_on(suite, "ladder", options) as experiment:
+        if cut_short := pipeline.learn_prompts(experiment, None, options):
+            return cut_short
+        known = experiment.suite if suite.runner != DIRECT else suite
+        block = resolve_name([case.prompt for case in known.cases], block)
+        wordings = () if draft else _rungs_for(known, block, rungs)
         if draft:
             if not options.get("dry_run"):
                 pipeline.announce(experiment, unwritten(options, "--draft"), options)

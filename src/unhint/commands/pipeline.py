@@ -23,14 +23,17 @@ from unhint.experiment.order import shuffled
 from unhint.experiment.runners import open_runner
 from unhint.experiment.spending import refuse_costly
 from unhint.loading import load_suite
-from unhint.results.base import Plan, Result
+from unhint.results.base import Estimate, Plan, Result
 from unhint.results.effects import Analysis
-from unhint.sources.suite import Suite
+from unhint.sources.suite import DIRECT, Suite
 from unhint.store.run import Comparison, Manifest, Run
 from unhint.store.run_folder import check_writable, is_run, read_run, write_run
 from unhint.version import __version__
 
 RUNS = Path(".unhint", "runs")
+# Enough to screen on some cases, and then to clear the suite at the margin on others.
+FIRST_LEARNT = 130
+NOTHING_SEEN = "With no prompt to plan by, this counts just one call for each case."
 
 
 def load(source: PathName, options: Mapping[str, Any]) -> Suite:
@@ -65,6 +68,11 @@ def experiment_on(
 ) -> Iterator[Experiment]:
     """`settings` are the manifest's own fields, such as `stop_early`."""
     given = checked(options)
+    if is_run(suite.path) and suite.runner != DIRECT:
+        raise InputError(
+            f"{suite.path}: this run's prompts were made as it ran, and cannot be sent again "
+            "by themselves. Give the source that it was run from."
+        )
     if not (models := names(given.get("model") or suite.recorded_model)):
         why = suite.warnings if suite.cases[0].recorded else ()  # a log's say why it names none
         advice = "No model was named. Add -m, such as -m openai/gpt-5-mini."
@@ -90,6 +98,8 @@ def experiment_on(
         **_among(given, "alpha", "margin", "repeats", "seed"),
         **settings,
     )
+    if suite.runner != DIRECT:
+        manifest = manifest.model_copy(update={"extra": manifest.extra | {"runner": suite.runner}})
     calling = _among(given, "base_url", "concurrency", "max_calls", "batch", "progress")
     if given.get("dry_run"):
         # It may ask for any trial, to see how far stored replies reach, and pays for none.
@@ -99,6 +109,23 @@ def experiment_on(
         suite = replace(suite, cases=tuple(cases))
         runner = open_runner(suite, manifest, caller, given.get("allow_code", False))
         yield Experiment(suite, manifest, caller, runner)
+
+
+def learn_prompts(
+    experiment: Experiment, count: int | None, options: Mapping[str, Any]
+) -> Analysis | None:
+    """Runs `count` more cases to see their prompts. Gives a result only if it cannot go on."""
+    if not (wanted := experiment.unrun[:count]):
+        return None
+    is_peek = bool(options.get("dry_run"))
+    experiment.learn(wanted, is_peek)
+    if experiment.cases and not experiment.caller.stopped:
+        return None
+    least = Estimate(calls=len(wanted))
+    plan = Plan(likely=least, greatest=least) if is_peek else None
+    if is_peek:
+        experiment.warn(NOTHING_SEEN)
+    return Analysis(**experiment.run().manifest.outcome(), plan=plan)
 
 
 def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from unhint.commands.options import Names, PathName
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.commands.pipeline import load
+from unhint.errors import InputError
 from unhint.experiment.order import shuffled
 from unhint.results.scan import ScanResult
 
@@ -25,6 +26,10 @@ def scan(
     """Finds simple rules that predict the gold answer, and weak cases and metrics."""
     options = {"by": by, "cluster": cluster, "evidence": evidence, "allow_code": allow_code}
     suite = load(source, options | {"needs": needs, "seed": seed, "limit": limit})
+    if not suite.cases[0].prompt.messages:
+        raise InputError(
+            f"{suite.path}: only a run makes these prompts. Give `scan` the folder of a run."
+        )
     files = {"html": html, "markdown": markdown}
     check_outputs(files, inputs_of(suite))
     if limit is not None:

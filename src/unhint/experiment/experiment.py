@@ -2,20 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from unhint.calling.caller import Caller
 from unhint.core import BASELINE, Arm, Runner, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
+from unhint.experiment.runners.observed import ObservedRunner
 from unhint.prompt.blocks.find import list_blocks
 from unhint.results.base import Estimate
 from unhint.sources.suite import Suite
 from unhint.store.run import Comparison, Manifest, Run
 
+UNSEEN = (
+    "{:,} of {:,} cases have no whole run stored, and were stopped at their first unpaid call. "
+    "What they send after it was not seen. `show --max-calls N` pays to see more."
+)
+
 
 class Experiment:
-    """`suite` has its cases in the order in which they are taken."""
+    """`suite` has its cases in the order in which they are taken.
+
+    Where only a run shows a case's prompt, it has just the cases that `learn` has seen.
+    """
 
     def __init__(self, suite: Suite, manifest: Manifest, caller: Caller, runner: Runner) -> None:
         self.suite = suite
@@ -28,6 +37,24 @@ class Experiment:
         self.obstacles: dict[str, str] = {}  # arm -> why a case of it could not be edited
         self._runner = runner
         self._warnings = list(manifest.warnings)
+        self._observer = runner if isinstance(runner, ObservedRunner) else None
+        self.unrun = list(self.cases) if self._observer else []  # whose prompts are still to learn
+
+    def learn(self, cases: Iterable[str], peek: bool = False) -> None:
+        """Runs these cases unedited, where nothing else shows their prompts. A peek is free."""
+        if not (observer := self._observer):
+            return
+        wanted = set(cases)
+        trials = observer.learn([case for case in self.unrun if case in wanted], peek)
+        self.unrun = [case for case in self.unrun if case not in wanted]
+        if peek and len(trials) < len(wanted):
+            self.warn(UNSEEN.format(len(wanted) - len(trials), len(wanted)))
+        known = tuple(case for case in observer.suite.cases if case.prompt.messages)
+        self.suite = replace(observer.suite, cases=known)
+        self.cases = self.suite.by_id
+        self.trials |= {key: trial for key, trial in trials.items() if key.case in self.cases}
+        left_out = observer.manifest.left_out + len(observer.suite.cases) - len(known)
+        self.manifest = self.manifest.model_copy(update={"left_out": left_out})
 
     def add(self, arm: Arm) -> str:
         return self.arms.setdefault(arm.name, arm).name
@@ -65,27 +92,33 @@ class Experiment:
     def ask(self, wanted: Iterable[TrialKey]) -> None:
         """Spends, on those trials that it does not have yet."""
         if keys := [key for key in dict.fromkeys(wanted) if key not in self.trials]:
-            trials = zip(keys, self._runner.run(keys, self.arms), strict=True)
-            self.trials.update((key, trial) for key, trial in trials if trial)
+            for key, trial in zip(keys, self._runner.run(keys, self.arms), strict=True):
+                if trial:
+                    self.trials[key] = trial
+                else:  # notes the case as lacking, if the run has shown that it is
+                    self.applies(key.arm, key.case)
 
     def estimate(self, wanted: Iterable[TrialKey]) -> Estimate:
         """What asking for these trials, and judging them, would cost."""
-        return self.caller.estimate(self._runner.calls(list(dict.fromkeys(wanted)), self.arms))
+        estimate = self.caller.estimate(self._runner.calls(list(dict.fromkeys(wanted)), self.arms))
+        learnt = self.caller.calls.reused if self._observer else 0
+        return estimate.model_copy(update={"reused": estimate.reused + learnt})
 
     def is_deterministic(self, model: str) -> bool:
-        return self.caller.is_deterministic(model, self.manifest.params)
+        return not self._observer and self.caller.is_deterministic(model, self.manifest.params)
 
     def run(self, comparisons: Sequence[Comparison] = (), **noted: Any) -> Run:
         """The run so far. It shares its trials with the experiment, and so sees later ones."""
         for arm in self.obstacles.keys() & {each.without_arm for each in comparisons}:
             self.warn(f"Cases were left out of the arm '{arm}'. The first: {self.obstacles[arm]}")
+        failures = self._observer.failures() if self._observer else ()
         state = {
             "arms": tuple(self.arms.values()),
             "lacking": {arm: tuple(sorted(cases)) for arm, cases in self.lacking.items() if cases},
             "comparisons": tuple(comparisons),
             "calls": self.caller.calls,
             "stopped": self._why_unfinished(),
-            "warnings": tuple(self._warnings),
+            "warnings": (*self._warnings, *failures),
         }
         return Run(
             manifest=self.manifest.model_copy(update=state | noted),
@@ -93,7 +126,7 @@ class Experiment:
             trials=self.trials,
             requests=_Walk(self._runner.sent),
             proof=_Walk(self._runner.proofs),
-            specimen=self._specimen(comparisons),
+            specimen=self._specimen(comparisons) if self.cases else None,
         )
 
     def _why_unfinished(self) -> str | None:

@@ -11,6 +11,8 @@ from unhint.prompt.edit.operations import Edit
 from unhint.prompt.spans import Prompt
 from unhint.scoring.spec import Scoring
 
+DIRECT = "direct"  # the runner of a suite whose prompts are known without a run
+
 
 @dataclass(frozen=True, slots=True)
 class Recorded:
@@ -47,7 +49,7 @@ class Suite:
     recorded_model: str | None = None  # the model that a log was made with, as `-m` spells it
     document: Mapping[str, Any] | None = None  # the suite file's own keys; None for a log
     warnings: tuple[str, ...] = ()
-    runner: str = "direct"
+    runner: str = DIRECT
 
     @cached_property
     def by_id(self) -> Mapping[str, Case]:

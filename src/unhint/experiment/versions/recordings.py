@@ -17,7 +17,7 @@ from unhint.scoring.spec import MetricSpec, Scoring
 from unhint.sources.case_ids import stated_ids
 from unhint.sources.groups import field_text
 from unhint.sources.names import respell, suggestion
-from unhint.sources.suite import Case, Suite
+from unhint.sources.suite import DIRECT, Case, Suite
 from unhint.sources.tables import read_rows
 from unhint.store.run import Run
 from unhint.store.run_folder import is_run, read_run
@@ -89,6 +89,7 @@ def suite_of_run(path: Path, run: Run) -> Suite:
         by=manifest.by,
         cluster=manifest.cluster,
         evidence=manifest.evidence,
+        runner=manifest.extra.get("runner", DIRECT),
         needs=_declared(run, "needs"),
         options=_declared(run, "options"),
     )

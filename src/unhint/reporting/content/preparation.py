@@ -34,6 +34,8 @@ def init(result: InitResult) -> list[Section]:
 
 
 def show(result: ShowResult) -> list[Section]:
+    if not result.messages:
+        return section("No prompt was seen", note(f"Case {result.case} sent none that was free."))
     messages = (
         part
         for message in result.messages

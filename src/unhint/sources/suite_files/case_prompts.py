@@ -1,6 +1,6 @@
 """A suite file's way from a row to its prompt: a template, or ready chat messages."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -36,16 +36,17 @@ def case_prompts(
     golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.equals)]
     ends_with_gold = any(covers(field, name) for name in golds)
     chats = for_each_row(path, rows, lambda fields: _chat(keys, field, fields, ends_with_gold))
-    # An id or a gold label that happens to occur in the text is no block of it.
-    hidden = {loose(name.partition(".")[0]) for name in (field, *bookkeeping)}
-    variables = (
-        {name: value for name, value in row.fields.items() if loose(name) not in hidden}
-        for row in rows
-    )
+    variables = (shown_fields(row.fields, (field, *bookkeeping)) for row in rows)
     return prompts_from_messages(
         zip((chat.messages for chat in chats), variables, strict=True),
         [chat.examples or None for chat in chats],
     )
+
+
+def shown_fields(fields: Fields, bookkeeping: Iterable[str]) -> Fields:
+    """An id or a gold label that happens to occur in the text is no block of it."""
+    hidden = {loose(name.partition(".")[0]) for name in bookkeeping}
+    return {name: value for name, value in fields.items() if loose(name) not in hidden}
 
 
 def _chat(keys: SuiteKeys, field: str, fields: Fields, ends_with_gold: bool) -> Prompt:
