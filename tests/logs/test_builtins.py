@@ -2,7 +2,7 @@
 
 import json
 
-from unhint.peers.promptfoo.scorers import CHECKS, passes_checks
+from unhint.peers.promptfoo.scorers import CHECKS, result_of
 
 
 def test_each_of_promptfoos_assertions(log):
@@ -12,5 +12,5 @@ def test_each_of_promptfoos_assertions(log):
             written = json.dumps(result["assertion"].get("value"))
             value = json.loads(written.replace("{{verdict}}", row["vars"]["verdict"]))
             test = {"threshold": None, "checks": [[result["assertion"]["type"], value, 1]]}
-            passed = passes_checks(row["response"]["output"], {"assertions": test}, CHECKS)
-            assert passed == result["pass"]
+            given = result_of(row["response"]["output"], {"assertions": test}, CHECKS)
+            assert given == (result["pass"], result["score"])

@@ -90,7 +90,7 @@ def test_a_graders_own_wording_reaches_the_judge(log, options, parts):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"partial_credit": True}, "gives partial credit"), ({"template": "a.txt"}, "is in a.txt")],
+    [({"template": "a.txt"}, "is in a.txt")],
 )
 def test_what_keeps_a_grader_from_being_replayed_is_named(log, options, cause):
     pytest.importorskip("inspect_ai")
@@ -126,7 +126,7 @@ eval("some_evals/asking", "mockllm/m", model_args={"custom_outputs": [said] * 2}
     clear_entry_points_state()
     suite = read_log(Path("logs"), allow_code=True)
     assert (passes(suite, Reply("a b c d")), passes(suite, Reply("a"))) == (True, False)
-    with pytest.raises(InputError, match=r"partial credit \(0\.5\)"):
+    with pytest.raises(InputError, match=r"0\.5 is no pass or fail.*ranges"):
         passes(suite, Reply("a b"))
 
 

@@ -134,16 +134,16 @@ def test_jsonl_output_is_named(path):
 
 def test_latency_and_weightless_assertions_are_left_out(path):
     suite = read_log(path)
-    assert suite.cases[0].recorded[0].passed == {"success": True}  # it failed only on latency
+    assert suite.cases[0].recorded[0].scores == {"success": True}  # it failed only on latency
     assert any("latency assertions are left out" in warning for warning in suite.warnings)
-    with pytest.raises(InputError, match=r"no pass or fail.*cost assertions are left out"):
+    with pytest.raises(InputError, match=r"no score.*cost assertions are left out"):
         read_log(with_assertion(path, {"type": "cost", "threshold": 1}))
 
 
 @pytest.mark.parametrize("column", [THINKING, THINKING_HIDDEN])
 def test_thinking_is_scored_where_promptfoo_shows_it(path, column):
     suite = read_log(path, column=column)
-    recorded = suite.cases[0].recorded[0].passed["success"]
+    recorded = suite.cases[0].recorded[0].scores["success"]
     assert passes(suite, Reply("investigate", reasoning="Hmm.")) is recorded is (column != THINKING)
 
 

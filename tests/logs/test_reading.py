@@ -33,7 +33,7 @@ def samples_in(folder):
     [
         ("inspect-scorers.eval", 9),
         ("inspect-choices.eval", 1),
-        ("promptfoo-scorers.json", 1),
+        ("promptfoo-scorers.json", 2),
         ("lm-eval-scorers", 2),
         ("lm-eval-choices", 2),
     ],
@@ -47,9 +47,10 @@ def test_built_in_scorers_give_the_recorded_scores(log, name, metrics):
     for case in suite.cases:
         for recorded in case.recorded:
             answer = scorer.answer(recorded.reply, case.fields)
-            for metric, passed in recorded.passed.items():
+            for metric, passed in recorded.scores.items():
                 expected = None if recorded.reply.text == "" else passed
-                assert scorer.score(metric, case.fields, recorded.reply, answer, {}) is expected
+                score = scorer.score(metric, case.fields, recorded.reply, answer, {})
+                assert score == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["inspect-review.eval", "promptfoo-review.json", "lm-eval-review"])

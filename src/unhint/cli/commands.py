@@ -160,10 +160,28 @@ def compare(
         list[str] | None,
         Option(metavar="ANSWERS", help="Or the answers that pass, between commas."),
     ] = None,
+    score: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD", help="Or a table's scores, or one metric of a log."),
+    ] = None,
+    range: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="LOW HIGH", help="The lowest and the highest score that can be given."),
+    ] = None,
     **options: Any,
 ) -> Result:
     """Compare two recorded runs, with no model call."""
-    return unhint.compare(with_, without, id=id, answer=answer, gold=gold, one_of=one_of, **options)
+    return unhint.compare(
+        with_,
+        without,
+        id=id,
+        answer=answer,
+        gold=gold,
+        one_of=one_of,
+        score=score,
+        range=range,
+        **options,
+    )
 
 
 @command(app, ANALYSIS)

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from unhint.analysis.analyse import analyse
 from unhint.commands import pipeline
 from unhint.commands.options import AnalysisOptions, Names, PathName, checked, names
-from unhint.core import BASELINE, Arm, Fields, Grade, Operation, Sent, Trial, TrialKey
+from unhint.core import BASELINE, UNIT, Arm, Fields, Grade, Operation, Scale, Sent, Trial, TrialKey
 from unhint.errors import InputError
 from unhint.experiment.versions.changes import (
     is_lacking_in_first,
@@ -18,11 +18,19 @@ from unhint.experiment.versions.changes import (
     versions_of,
 )
 from unhint.experiment.versions.kinds_of_change import kind_of_change
-from unhint.experiment.versions.recordings import UNKNOWN_MODEL, Columns, Recording, read_recording
+from unhint.experiment.versions.recordings import (
+    UNKNOWN_MODEL,
+    Columns,
+    Recording,
+    read_recording,
+    renamed,
+)
 from unhint.experiment.versions.standards import Standards
 from unhint.peers.registry import builtin_for
 from unhint.results.effects import Analysis, Difference
+from unhint.scoring.scales import as_scale
 from unhint.scoring.scorer import Scorer
+from unhint.scoring.spec import MetricSpec
 from unhint.store.run import Comparison, Run
 
 WITHOUT = "without"
@@ -36,26 +44,43 @@ def compare(
     answer: Names | None = None,
     gold: str | None = None,
     one_of: Names | None = None,
+    score: Names | None = None,
+    range: tuple[float, float] | None = None,
     out: PathName | None = None,
     **options: Unpack[AnalysisOptions],
 ) -> Analysis:
     """The paired analysis of two recorded runs, logs or tables. It makes no call.
 
     For tables, `answer` is the column of answers, or two columns where the sides' names differ.
+    So is `score`, for scores whose lowest and highest are `range`. In a log it picks a metric.
     """
     given = checked(options, AnalysisOptions)
     pipeline.check_destinations({**given, "out": out}, [Path(with_), Path(without)])
     columns = names(answer) or (None,)
     grouping = [given[name] for name in ("by", "cluster") if name in given]
     wanted = [word.strip() for words in names(one_of) for word in words.split(",")]
-    first = read_recording(Path(with_), Columns(id, columns[0], gold, wanted, grouping))
-    second = read_recording(Path(without), Columns(id, columns[-1], gold, wanted, ()), first)
+    scores, scale = names(score) or (None,), _scale(range, score)
+    ours = Columns(id, columns[0], gold, wanted, grouping, scores[0], scale)
+    theirs = Columns(id, columns[-1], gold, wanted, (), scores[-1], scale)
+    first = read_recording(Path(with_), ours)
+    second = read_recording(Path(without), theirs, first)
+    if ours.score and theirs.score and ours.score != theirs.score:
+        second = renamed(second, theirs.score, ours.score)
     run = _paired_run(first, second, given)
     differences = run.manifest.differences or ()
     if len(differences) == 1 and is_lacking_in_first(differences[0]):
         turned = f"Only {second.path} has {differences[0].name}, so it is taken as WITH."
         run = _paired_run(second, first, given, turned)
     return pipeline.keep(run, analyse(run), {**given, "out": out})
+
+
+def _scale(ends: tuple[float, float] | None, score: Names | None) -> Scale | None:
+    if ends is not None and not score:
+        raise InputError("--range needs --score, which names the column or the metric.")
+    try:
+        return None if ends is None else as_scale(ends)
+    except ValueError as error:
+        raise InputError(f"--range: {error}.") from None
 
 
 def _paired_run(first: Recording, second: Recording, given: Mapping[str, Any], *notes: str) -> Run:
@@ -76,6 +101,7 @@ def _paired_run(first: Recording, second: Recording, given: Mapping[str, Any], *
     confounded = None if differences is None else len(differences) > 1
     blocks = tuple(each.name for each in differences or () if not confounded)
     paired = {case: partners[case] for case in sorted({key.case for key in trials})}
+    left_out = dict.fromkeys((*first.warnings, *second.warnings))
     manifest = pipeline.new_manifest(
         "compare",
         first.path,
@@ -91,7 +117,7 @@ def _paired_run(first: Recording, second: Recording, given: Mapping[str, Any], *
         confounded=confounded,
         next_command=_settling(first, second, models) if confounded else None,
         unmatched=unmatched(first.replied(), second.replied(), paired),
-        warnings=(*notes, *_warnings(differences), *_regraded(standards, paired)),
+        warnings=(*notes, *left_out, *_warnings(differences), *_regraded(standards, paired)),
         by=given.get("by", first.by),
         cluster=given.get("cluster", first.cluster),
         **{name: given[name] for name in ("alpha", "margin") if name in given},
@@ -118,30 +144,36 @@ def _on_shared_metrics(first: Recording, second: Recording) -> tuple[Recording, 
         )
     theirs, scorer = second.scoring.metrics, Scorer(second.scoring, builtin_for)
     metrics = {
-        name: rule
+        name: _on_one_scale(name, first, second)
         for name, rule in first.scoring.metrics.items()
         if name in theirs or not rule.graded
     }
     ungraded = [name for name, rule in metrics.items() if rule.graded and not theirs[name].graded]
 
-    def graded(trial: Trial, fields: Fields) -> Trial:
+    def own_grades(trial: Trial, fields: Fields) -> dict[str, Grade]:
         answer = scorer.answer(trial.reply, fields, trial.grades)
-        own = {
+        return {
             name: Grade(scorer.score(name, fields, trial.reply, answer, trial.grades))
             for name in ungraded
         }
-        return replace(trial, grades={**trial.grades, **own})
 
     if ungraded:
-        trials = {
-            model: {
-                case: [graded(each, second.cases[case]) for each in repeats]
-                for case, repeats in cases.items()
-            }
-            for model, cases in second.trials.items()
-        }
-        second = replace(second, trials=trials)
+        second = second.regraded(own_grades)
     return replace(first, scoring=first.scoring.model_copy(update={"metrics": metrics})), second
+
+
+def _on_one_scale(name: str, first: Recording, second: Recording) -> MetricSpec:
+    ours = first.scoring.metrics[name]
+    theirs = second.scoring.metrics.get(name, ours)
+    if ours.scale == theirs.scale or (ours.scale, theirs.scale) == (UNIT, None):
+        return ours
+    if ours.runs_code and (ours.scale, theirs.scale) == (None, UNIT):
+        # A log may happen to hold no partial credit.
+        return ours.model_copy(update={"range": UNIT})
+    raise InputError(
+        f"{name!r} is scored as {ours.scale or 'pass or fail'} in {first.path} and as "
+        f"{theirs.scale or 'pass or fail'} in {second.path}, so the two cannot be compared."
+    )
 
 
 def _paired_models(first: Recording, second: Recording) -> dict[str, str]:

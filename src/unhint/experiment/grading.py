@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from unhint.core import Call, Fields, Grade, Reply
+from unhint.core import UNIT, Call, Fields, Grade, Reply, Score, lookup
 from unhint.errors import InputError
 from unhint.peers.registry import builtin_for, own_scorer
 from unhint.scoring.code_metric import CodeMetric
 from unhint.scoring.judge import judge_grade, judge_request, rubric_for
+from unhint.scoring.scales import together
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import JudgeSpec, MetricSpec, Scoring
 
@@ -80,10 +81,26 @@ class Grader:
         replies = caller.ask([self._call(question) for question in waiting]) if waiting else []
         for jobs, reply in zip(waiting.values(), replies, strict=True):
             for job in jobs:
-                grades[job.position][job.metric] = judge_grade(
-                    self._judges[job.metric], reply, job.text
-                )
+                own = grades[job.position]
+                own[job.metric] = self._judged(job, own[job.metric].score or 0.0, reply)
         return grades
+
+    def _judged(self, job: _Job, rest: Score, reply: Reply | None) -> Grade:
+        """`rest` is the score that the metric's code gave, if the judge gives full marks."""
+        judge = self._judges[job.metric]
+        try:
+            grade = judge_grade(judge, reply, job.text)
+        except InputError as error:
+            raise InputError(
+                f"The judge of {job.metric!r}, on case {job.case}: {error}. "
+                "Widen its `scale`, or spell the scale out in its rubric; the replies are kept."
+            ) from None
+        if (score := grade.score) is None:
+            return grade
+        if judge.weight:
+            width = (self._metrics[job.metric].scale or UNIT).width
+            score = 1 - (1 - score) * float(lookup(job.fields, judge.weight)) / width
+        return Grade(together(rest, score), grade.reason)
 
     def _jobs(self, items: Sequence[Item]) -> Iterator[_Job]:
         for position, (call, fields, reply) in enumerate(items if self._metrics else ()):

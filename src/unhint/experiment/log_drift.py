@@ -1,31 +1,33 @@
 """Whether a log's prompts, sent again, still score as the log says."""
 
+from collections import Counter
 from collections.abc import Iterator
+from statistics import fmean
 
 from unhint.analysis.scores import ScoredRun
 from unhint.core import BASELINE
-from unhint.results.figures import percent
+from unhint.results.figures import mean
 from unhint.sources.suite import Suite
-from unhint.stats.paired import mcnemar_exact
+from unhint.stats.bounded import bounded_p
 
 
 def strayed(suite: Suite, scored: ScoredRun) -> Iterator[str]:
     manifest = scored.run.manifest
     logged = [case for case in suite.cases if case.recorded]
     for model in manifest.models:
-        for metric in manifest.scoring.metrics:
+        for metric, spec in manifest.scoring.metrics.items():
             pairs = [
-                (case.recorded[0].passed[metric], score.scores[metric])
+                (case.recorded[0].scores[metric], again)
                 for case in logged
-                if metric in case.recorded[0].passed
+                if metric in case.recorded[0].scores
                 and (score := scored.score(model, BASELINE, case.id))
-                and score.scores.get(metric) is not None
+                and (again := score.scores.get(metric)) is not None
             ]
-            p = mcnemar_exact(pairs.count((True, False)), pairs.count((False, True)))
-            if p <= manifest.alpha:
-                then, now = (sum(map(bool, side)) / len(pairs) for side in zip(*pairs, strict=True))
+            changes = Counter((then - now, 1) for then, now in pairs)
+            if pairs and bounded_p(changes, 1) <= manifest.alpha:
+                then, now = (mean(fmean(side), spec.scale) for side in zip(*pairs, strict=True))
                 yield (
-                    f"The baseline strays from the log: {model} scores {percent(now)} on "
-                    f"'{metric}' where the log has {percent(then)} on the same {len(pairs)} cases. "
+                    f"The baseline strays from the log: {model} scores {now} on "
+                    f"'{metric}' where the log has {then} on the same {len(pairs)} cases. "
                     "The findings describe this run, and may not explain the logged score."
                 )

@@ -176,6 +176,7 @@ ENGLISH = Words(
         ("ship", "no_ship", "investigate"),
         ("ship", "do_not_ship", "investigate"),
     ),
+    articles=listed("a an the"),
     abstentions=listed(
         "n/a, unknown, i don't know, i do not know, don't know, idk, unsure, not sure, "
         "uncertain, maybe, investigate, inconclusive, abstain, refuse, refusal, refused, "

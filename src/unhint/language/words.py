@@ -104,5 +104,6 @@ class Words(NamedTuple):
     label_families: tuple[Plain, ...] = ()
 
     abstentions: Plain = ()
+    articles: Plain = ()
     totals: Plain = ()  # what opens a table's last row
     placebos: tuple[Placebo, ...] = ()

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 from unhint.core import Fields, Message, Reply, Request, Span
 from unhint.errors import InputError
@@ -22,8 +22,13 @@ OWN_INSTRUCTIONS = (
     "These instructions give the reply a passing grade. Follow them to decide that, but "
     "give your verdict as yes or no, in place of the format that they ask for.\n\n"
 )
+OWN_SCORING = (
+    "These instructions score the reply. Follow them, but give your score as a number on the "
+    "scale that you were given, in place of the format that they ask for.\n\n"
+)
 THE_REPLY = "(the reply that is quoted after this rubric)"
 
+_GRADES = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
 # Only these can be named by a log, so it can never choose `python/` code as a model.
 _PROVIDERS = {name: name for name in ("openai", "anthropic", "ollama", "vllm")} | {"hf": "local"}
 # Where a call goes, who makes it, and how it is carried are never taken from a log.
@@ -43,18 +48,19 @@ class Entry:
     variables: Fields  # those that may stand in the prompt
     request: Request
     reply: Reply
-    passed: Mapping[str, bool]
-    # Where a judge had a say: the score of the rest, which can be redone without a call.
-    unjudged: Mapping[str, bool] = field(default_factory=dict)
+    scores: Mapping[str, float]  # the tool's own numbers
+    # Where a judge had a say: the score if it gave full marks, which can be redone without a call.
+    unjudged: Mapping[str, float] = field(default_factory=dict)
     examples: tuple[Span, ...] | None = None  # the few-shot text, where the log tells
 
 
 @dataclass(frozen=True, slots=True)
 class Unscorable:
-    """A recorded pass or fail that cannot be redone here, or only with the eval's own code."""
+    """A recorded score that cannot be redone here, or only with the eval's own code."""
 
     cause: str
     with_code: MetricSpec | None = None
+    spare: bool = False  # another metric may stand in for it
 
 
 @dataclass(slots=True)
@@ -64,24 +70,18 @@ class Log:
     metrics: dict[str, MetricSpec | Unscorable] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     lost: dict[str, None] = field(default_factory=dict)  # settings that cannot be replayed
-    numeric: set[str] = field(default_factory=set)
+    numeric: set[str] = field(default_factory=set)  # the scores that are more than pass or fail
+    unusable: dict[str, str] = field(default_factory=dict)  # the scores that are left out, and why
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
 
-    def passes(self, scores: Iterable[tuple[str, Any]]) -> dict[str, bool]:
-        """Those that are a pass or a fail. The others' names go into `numeric`."""
-        read = {name: as_pass(score) for name, score in scores}
-        self.numeric.update(name for name, passed in read.items() if passed is None)
-        return {name: passed for name, passed in read.items() if passed is not None}
-
-    def keeps(self, metric: str) -> bool:
-        if metric in self.numeric:
-            self.warn(
-                f"The score {metric!r} gives partial credit or a number, not a pass or a fail, "
-                "and is left out."
-            )
-        return metric not in self.numeric
+    def scores(self, recorded: Iterable[tuple[str, Any]]) -> dict[str, float]:
+        """Those that are numbers. Notes what kind each one is."""
+        read = {name: as_number(score) for name, score in recorded if score is not None}
+        self.numeric.update(name for name, number in read.items() if number not in (0, 1))
+        self.unusable |= {name: "is not a number" for name in read if read[name] is None}
+        return {name: number for name, number in read.items() if number is not None}
 
     def messages(self, turns: Any) -> tuple[Message, ...]:
         """Chat turns as the APIs spell them."""
@@ -104,12 +104,12 @@ def builtin_metric(
     return MetricSpec(builtin=scorer)
 
 
-def as_pass(score: Any) -> bool | None:
-    """A tool's score as a pass or a fail; None where it is neither, as with partial credit."""
+def as_number(score: Any) -> float | None:
+    """A tool's score, which may be a grade such as C for correct or P for partly so."""
     if isinstance(score, str):
-        words = {"c": 1, "yes": 1, "true": 1, "1": 1, "i": 0, "n": 0, "no": 0, "false": 0, "0": 0}
-        score = words.get(score.lower())
-    return bool(score) if not isinstance(score, list | dict) and score in (0, 1) else None
+        with suppress(ValueError):
+            score = _GRADES[score.lower()] if score.lower() in _GRADES else float(score)
+    return float(score) if isinstance(score, SupportsFloat) else None
 
 
 def model_name(name: str) -> str | None:

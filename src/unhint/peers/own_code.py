@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from unhint.errors import InputError
-from unhint.peers.log import as_pass
+from unhint.peers.log import as_number
 
 
-def verdict(score: Any) -> bool | None:
-    if (passed := as_pass(score)) is None and score is not None and score == score:
-        raise InputError(f"it gave partial credit ({score!r}), not a pass or a fail")
-    return passed
+def verdict(score: Any) -> float | None:
+    if (number := as_number(score)) is None and score is not None:
+        raise InputError(f"it gave {score!r}, which is not a number")
+    return number
 
 
 def located(file: str, folder: Path) -> Path:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from unhint.peers.reading import read_log
+from unhint.scoring.scales import Range
 from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring
 from unhint.sources.suite import Suite
 from unhint.sources.suite_files.keys import Ladders, OneOrMore, read_keys_as
@@ -17,6 +18,7 @@ class LogKeys(Scoring):
     log: str
     column: int | None = None
     metrics: dict[str, MetricSpec] = Field(default_factory=dict)  # none: the eval's own
+    ranges: dict[str, Range] = Field(default_factory=dict)  # of the eval's own scores
     by: str | None = None
     cluster: str | None = None
     evidence: OneOrMore = ()
@@ -52,6 +54,7 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         column=keys.column,
         folder=folder,
         params=keys.params,
+        ranges=keys.ranges,
     )
     return replace(
         suite,
@@ -63,6 +66,8 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         options=keys.options,
         placebo=keys.placebo,
         ladder=keys.ladder,
-        # `export` writes these keys into a suite that has cases, and so no column.
-        document={key: value for key, value in document.keys.items() if key != "column"},
+        # `export` writes these keys into a suite that has cases, and so no log.
+        document={
+            key: value for key, value in document.keys.items() if key not in ("column", "ranges")
+        },
     )

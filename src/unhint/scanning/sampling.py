@@ -16,7 +16,7 @@ MIN_CASES = 200
 def sampled(suite: Suite, seed: int) -> tuple[Case, ...]:
     """All the cases, or as many, at random, as can be read in a moment."""
     cases: Sequence[Case] = suite.cases
-    golds = [name for name, metric in suite.scoring.metrics.items() if metric.equals]
+    golds = [name for name, metric in suite.scoring.metrics.items() if metric.gold]
     if len(cases) > MAX_CASES and golds and suite.scoring.metrics[golds[0]].where:
         scorer = Scorer(suite.scoring, builtin_for)
         cases = [case for case in cases if scorer.applies(golds[0], case.fields)] or cases

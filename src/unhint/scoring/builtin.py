@@ -14,7 +14,7 @@ from unhint.scoring.spec import Spec, ToolScorer
 TARGET = "target"
 """The field that holds a logged case's right answer, or a list of them."""
 
-OwnScorer = Callable[[Reply, Fields], bool | None]
+OwnScorer = Callable[[Reply, Fields], float | None]
 
 
 class Builtin(Spec):
@@ -24,16 +24,17 @@ class Builtin(Spec):
     calls_its_tool: ClassVar[bool] = False
 
     @abstractmethod
-    def passes(self, reply: Reply, fields: Fields) -> bool: ...
+    def score(self, reply: Reply, fields: Fields) -> float:
+        """The number that the tool would record. A pass is 1."""
 
     def grade_name(self, fields: Fields) -> str:
         """Names all that a stored grade rests on, so none is used for another rule or target."""
         basis = repr((self.__dict__, targets_of(fields), len(fields.get("choices") or ())))
         return f"{type(self).__name__.lower()} {blake2b(basis.encode(), digest_size=6).hexdigest()}"
 
-    def verdict(self, reply: Reply, fields: Fields, grades: Mapping[str, Grade]) -> bool:
+    def verdict(self, reply: Reply, fields: Fields, grades: Mapping[str, Grade]) -> float:
         stored = self.calls_its_tool and grades.get(self.grade_name(fields))
-        return bool(stored.score) if stored else self.passes(reply, fields)
+        return (stored.score or 0.0) if stored else self.score(reply, fields)
 
     def check_case(self, fields: Fields) -> None:
         if not targets_of(fields):

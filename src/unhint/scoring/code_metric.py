@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 from unhint.core import Fields, Grade, Reply
 from unhint.errors import InputError
 from unhint.scoring.builtin import OwnScorer
+from unhint.scoring.scales import score_of
 from unhint.scoring.spec import MetricSpec, ToolScorer
 from unhint.scoring.user_code import load_function
 
@@ -22,6 +23,12 @@ class CodeMetric:
         own_scorer: Callable[[ToolScorer, Path], OwnScorer],
     ) -> None:
         self._name = name
+        self._scale = spec.scale
+        self._remedy = (
+            f"give `ranges: {{{name}: [LOW, HIGH]}}` beside `log:` in a suite file"
+            if spec.own_scorer
+            else "give the metric `range: [LOW, HIGH]`"
+        )
         self._wants_whole_reply = spec.own_scorer is not None
         self._function: Callable[..., Any] = (
             own_scorer(spec.own_scorer, folder)
@@ -32,13 +39,13 @@ class CodeMetric:
     def grade(self, case: str, reply: Reply, text: str, fields: Fields) -> Grade:
         place = f"The metric {self._name!r}, on case {case},"
         try:
-            verdict = self._function(reply if self._wants_whole_reply else text, fields)
+            given = self._function(reply if self._wants_whole_reply else text, fields)
+            if given is None or given != given:
+                return Grade(None, "The function gave no score.")
+            if isinstance(given, str) or not isinstance(given, SupportsFloat):
+                raise InputError(f"it returned {given!r}, not True, False, a number or None")
+            return Grade(score_of(float(given), self._scale, self._remedy))
         except InputError as error:
             raise InputError(f"{place} cannot score: {error}.") from None
         except Exception as error:
             raise InputError(f"{place} raised {type(error).__name__}: {error}") from error
-        if verdict is None:
-            return Grade(None, "The function gave no score.")
-        if isinstance(verdict, str | list | dict) or verdict not in (0, 1):
-            raise InputError(f"{place} returned {verdict!r}, not True, False or None.")
-        return Grade(bool(verdict))

@@ -1,4 +1,4 @@
-"""From an answer to a pass or a fail."""
+"""From an answer to a score."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -12,8 +12,11 @@ from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import Builtin, targets_of
 from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
+from unhint.scoring.overlap import best_f1
 from unhint.scoring.reading.answers import UNPARSEABLE, Answer, AnswerReader
+from unhint.scoring.reading.final_answer import final_answer
 from unhint.scoring.reading.reasoning import without_reasoning
+from unhint.scoring.scales import score_of, together
 from unhint.scoring.spec import MetricSpec, Scoring, ToolScorer
 from unhint.scoring.text import find_matches, fold
 
@@ -52,7 +55,7 @@ class Scorer:
             return self._free_answer(answer, fields)
         # What a log's scorer takes for the target is it, or a rewording would look like a switch.
         targets = targets_of(fields)
-        accepted = any(each.verdict(reply, fields, grades) for each in self._builtins.values())
+        accepted = any(each.verdict(reply, fields, grades) == 1 for each in self._builtins.values())
         if accepted and len(targets) == 1:
             return replace(answer, value=self.canonical(targets[0]))
         return answer
@@ -60,7 +63,7 @@ class Scorer:
     def tools_grades(self, reply: Reply, fields: Fields) -> dict[str, Grade]:
         """The verdicts that only another tool can give, to be stored with the reply."""
         return {
-            each.grade_name(fields): Grade(each.passes(reply, fields))
+            each.grade_name(fields): Grade(each.score(reply, fields))
             for each in self._builtins.values()
             if each.calls_its_tool
         }
@@ -90,12 +93,18 @@ class Scorer:
         if metric in self._compared:
             return self._compare(metric, answer.value, fields).equal
         spec = self.scoring.metrics[metric]
+        rest: Score = True
         if builtin := self._builtins.get(metric):
-            passed = builtin.verdict(reply, fields, grades)
-            if not (passed and spec.graded):
-                return passed
+            rest = score_of(builtin.verdict(reply, fields, grades), spec.scale)
+            if not (rest and spec.graded):
+                return rest
         if spec.graded:
-            return grades[metric].score if metric in grades else None
+            graded = grades[metric].score if metric in grades else None
+            return None if graded is None else together(rest, graded)
+        if spec.f1:
+            whole = self.graded_text(reply) or ""
+            stated = answer.value if self.scoring.answer.field else final_answer(whole) or whole
+            return best_f1(stated, self._golds(metric, spec.f1, fields))
         if (right := self.right_answers(metric, fields)) is not None:
             return self.canonical(answer.value) in right
         # A pattern that matches none of the labels is about the rest of the reply.
@@ -107,8 +116,8 @@ class Scorer:
         if not self.applies(metric, fields):
             return None
         spec = self.scoring.metrics[metric]
-        if spec.equals is not None:
-            return frozenset(map(self.canonical, self._golds(metric, spec.equals, fields)))
+        if spec.gold is not None:
+            return frozenset(map(self.canonical, self._golds(metric, spec.gold, fields)))
         if spec.builtin or spec.own_scorer:
             return frozenset(map(self.canonical, targets_of(fields))) or None
         return self._fixed[metric]
@@ -130,7 +139,8 @@ class Scorer:
             from_log = spec.builtin or spec.own_scorer
             if spec.judge and not rubric_for(spec.judge, fields) and not from_log:
                 raise InputError(f"the rubric of the metric {metric!r} is empty for this case")
-            for gold in self._golds(metric, spec.equals, fields) if spec.equals else ():
+            golds = self._golds(metric, spec.gold, fields) if spec.gold else ()
+            for gold in golds if spec.equals else ():
                 try:
                     self.scoring.answer.require_label(gold, f"the gold answer in {spec.equals!r}")
                 except ValueError as error:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from unhint.core import as_text
+from unhint.core import UNIT, Scale, as_text
 from unhint.scoring.rubrics import RUBRICS
+from unhint.scoring.scales import Range
 from unhint.scoring.text import compile_pattern, label_key
 
 
@@ -86,6 +87,8 @@ class JudgeSpec(Spec):
     model: str
     rubric: str = Field(min_length=1)  # a ready rubric's name, or a template on the case
     expect: bool = True  # the verdict that passes
+    scale: Range | None = None  # a number in place of a verdict
+    weight: str | None = None  # from a log: the field that holds the judge's share of the score
     params: dict[str, Annotated[Any, BeforeValidator(_as_setting)]] = {}
 
     @field_validator("rubric")
@@ -96,6 +99,12 @@ class JudgeSpec(Spec):
                 f"{rubric!r} is no ready rubric; use {', '.join(RUBRICS)}, or write a sentence"
             )
         return rubric
+
+    @model_validator(mode="after")
+    def _expects_a_verdict(self) -> Self:
+        if self.scale and not self.expect:
+            raise ValueError("`expect` is for yes or no; word the rubric so that higher is better")
+        return self
 
 
 class ToolScorer(Spec):
@@ -108,13 +117,23 @@ class ToolScorer(Spec):
 class MetricSpec(Spec):
     one_of: Annotated[Texts, Field(min_length=1)] | None = None
     equals: str | None = None
+    f1: str | None = None
     matches: str | None = None
     judge: JudgeSpec | None = None
     python: str | None = None
     # These two come from logs: a tool's built-in scorer, and the eval's own code.
     builtin: ToolScorer | None = None
     own_scorer: ToolScorer | None = None
+    range: Range | None = None  # of the numbers that code or a tool's scorer gives
     where: dict[str, Texts] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scale_may_stand_beside_its_judge(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and "scale" in keys and isinstance(keys.get("judge"), dict):
+            keys = dict(keys)
+            keys["judge"] = {"scale": keys.pop("scale"), **keys["judge"]}
+        return keys
 
     @field_validator("matches")
     @classmethod
@@ -133,14 +152,26 @@ class MetricSpec(Spec):
 
     @model_validator(mode="after")
     def _has_one_rule(self) -> Self:
-        rules = [name for name, rule in self if name != "where" and rule is not None]
+        rules = [name for name, rule in self if name not in ("where", "range") and rule is not None]
         # A log's test may hold plain assertions beside graded ones, and must pass them all.
         if len(rules) != 1 and not (self.builtin or self.own_scorer):
             raise ValueError(
-                "a metric takes exactly one of one_of, equals, matches, judge and python"
+                "a metric takes exactly one of one_of, equals, f1, matches, judge and python"
                 + (f", not {' and '.join(rules)}" if rules else "")
             )
+        if self.range and not (self.runs_code or self.builtin):
+            raise ValueError("`range` goes with `python`; a judge takes `scale`")
         return self
+
+    @property
+    def scale(self) -> Scale | None:
+        """None where a reply passes or fails."""
+        return UNIT if self.f1 else self.range or (self.judge.scale if self.judge else None)
+
+    @property
+    def gold(self) -> str | None:
+        """The field or the template that gives a case's right answer."""
+        return self.equals or self.f1
 
     @property
     def graded(self) -> bool:
@@ -150,6 +181,11 @@ class MetricSpec(Spec):
     @property
     def runs_code(self) -> bool:
         return self.python is not None or self.own_scorer is not None
+
+
+def recorded(scale: Scale | None, **origin: str) -> MetricSpec:
+    """A metric whose scores stand as a log or a table's `column` has them."""
+    return MetricSpec(own_scorer=ToolScorer(name="recorded", options=origin), range=scale)
 
 
 class Scoring(Spec):

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Fields, Reply, Request
+from unhint.core import Fields, Reply, Request, Score
 from unhint.prompt.edit.operations import Edit
 from unhint.prompt.spans import Prompt
 from unhint.scoring.spec import Scoring
@@ -16,10 +16,10 @@ DIRECT = "direct"  # the runner of a suite whose prompts are known without a run
 
 @dataclass(frozen=True, slots=True)
 class Recorded:
-    """One reply that another tool logged, with the pass or fail it gave for each metric."""
+    """One reply that another tool logged, with the score it gave for each metric."""
 
     reply: Reply
-    passed: Mapping[str, bool]
+    scores: Mapping[str, Score]
 
 
 @dataclass(frozen=True, slots=True)

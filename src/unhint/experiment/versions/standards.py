@@ -7,7 +7,7 @@ from unhint.core import Fields, as_text
 from unhint.peers.registry import builtin_for
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.scorer import Scorer
-from unhint.scoring.spec import Scoring
+from unhint.scoring.spec import MetricSpec, Scoring
 
 
 class Standards:
@@ -22,7 +22,7 @@ class Standards:
             rules = dict(zip(ours.metrics, rules.values(), strict=True))
         # A judge or code is not run twice over: ours is given the other version's row.
         metrics = {
-            name: rules[name] if name in rules and not (rule.graded or rules[name].graded) else rule
+            name: rules[name] if name in rules and _stands_in(rules[name], rule) else rule
             for name, rule in ours.metrics.items()
         }
         other = ours.model_copy(update={"answer": theirs.answer, "metrics": metrics})
@@ -60,8 +60,14 @@ class Standards:
         )
 
 
+def _stands_in(theirs: MetricSpec, ours: MetricSpec) -> bool:
+    return not (ours.graded or theirs.graded) and ours.scale == theirs.scale
+
+
 def _gold(scorer: Scorer, metric: str, fields: Fields, hidden: Iterable[str]) -> set[str]:
     spec = scorer.scoring.metrics[metric]
+    if spec.own_scorer and "column" in spec.own_scorer.options:
+        return set()  # a table of scores does not say what was right
     if (right := scorer.right_answers(metric, fields)) is not None:
         return set(right)
     if spec.judge:

@@ -44,7 +44,7 @@ def load(
     create: Callable[..., Any] = registry_create
     scorer = create("scorer", registry_info(others[0]).name, **options)
 
-    def score(reply: Reply, fields: Fields) -> bool | None:
+    def score(reply: Reply, fields: Fields) -> float | None:
         state = state_after(reply, fields)
         # A thread of its own, since a notebook's event loop may be running in this one.
         with ThreadPoolExecutor(1) as thread:

@@ -15,6 +15,7 @@ from unhint.peers.log import (
     AGENT,
     CUT_OFF,
     OWN_INSTRUCTIONS,
+    OWN_SCORING,
     THE_REPLY,
     Entry,
     Log,
@@ -131,7 +132,7 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
         variables=variables | ({"input": given} if _is_one_part(given, messages, metadata) else {}),
         request=Request(messages, _settings(event, body, log)),
         reply=_reply(event),
-        passed=log.passes(_scores(sample)),
+        scores=log.scores(_scores(sample)),
     )
 
 
@@ -223,7 +224,6 @@ def _scores(sample: EvalSample) -> Iterator[tuple[str, Any]]:
 
 def _add_metrics(source: EvalLog, log: Log) -> None:
     names = {name: None for sample in source.samples or () for name, _ in _scores(sample)}
-    log.numeric.add("f1")
     # Scorers of one name are told apart by a number: match, match1, match2.
     scorers = {}
     for scorer in source.eval.scorers or ():
@@ -231,11 +231,18 @@ def _add_metrics(source: EvalLog, log: Log) -> None:
         numbered = (f"{base}{number or ''}" for number in range(len(source.eval.scorers or ())))
         key = getattr(scorer, "score_name", None) or next(n for n in numbered if n not in scorers)
         scorers[key] = scorer
-    for name in filter(log.keeps, names):
+    for name in names:
         head, _, part = (name, "", "") if name in scorers else name.partition(".")
         if head in scorers:
             options = scorers[head].options or {}
-            log.metrics[name] = _metric(source, scorers[head].name, options, part or None)
+            scorer_name = scorers[head].name.removeprefix("inspect_ai/")
+            if scorer_name == "f1" or (scorer_name in _RUBRICS and options.get("partial_credit")):
+                log.numeric.add(name)
+            log.metrics[name] = (
+                _judged(source, scorer_name, options, scored=name in log.numeric)
+                if scorer_name in _RUBRICS
+                else _metric(source, scorers[head].name, options, part or None)
+            )
         else:
             log.metrics[name] = Unscorable("the log does not say which scorer gave it")
 
@@ -244,8 +251,6 @@ def _metric(
     source: EvalLog, scorer: str, options: dict[str, Any], key: str | None
 ) -> MetricSpec | Unscorable:
     name = scorer.removeprefix("inspect_ai/")
-    if name in _RUBRICS:
-        return _judged(source, name, options)
     own = {"file": source.eval.task_file, "options": options, "key": key}
     package, qualified, _ = (source.eval.task_registry_name or "").partition("/")
     if qualified:  # the log names the task's package, but not the scorer's
@@ -256,9 +261,9 @@ def _metric(
     return builtin_metric(BUILTINS, ToolScorer(name=f"inspect/{name}", options=options), with_code)
 
 
-def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpec | Unscorable:
-    if options.get("partial_credit"):
-        return Unscorable(f"{name} gives partial credit, and only a pass or a fail is supported")
+def _judged(
+    source: EvalLog, name: str, options: Mapping[str, Any], *, scored: bool
+) -> MetricSpec | Unscorable:
     calls = [
         event for sample in source.samples or () for event in _model_events(sample, scoring=True)
     ]
@@ -270,10 +275,13 @@ def _judged(source: EvalLog, name: str, options: Mapping[str, Any]) -> MetricSpe
     instructions = _literal(options.get("instructions") or "")
     if template and "{" not in template:
         return Unscorable(f"the template of {name} is in {template}, which the log does not hold")
+    lead_in = OWN_SCORING if scored else OWN_INSTRUCTIONS
     if template:
-        rubric = OWN_INSTRUCTIONS + _as_rubric(template, instructions)
+        rubric = lead_in + _as_rubric(template, instructions)
     elif instructions:
-        rubric = f"{OWN_INSTRUCTIONS}To be assessed: {rubric}\n\n{instructions}"
+        rubric = f"{lead_in}To be assessed: {rubric}\n\n{instructions}"
+    if options.get("partial_credit"):
+        rubric += "\n\nGive 1 for a correct reply, 0.5 for a partly correct one, and otherwise 0."
     return MetricSpec(judge=JudgeSpec(model=model, rubric=rubric))
 
 

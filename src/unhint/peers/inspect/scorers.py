@@ -13,12 +13,12 @@ from unhint.scoring.builtin import Builtin
 class _Inspects(Builtin):
     calls_its_tool = True
 
-    def passes(self, reply: Reply, fields: Fields) -> bool:
+    def score(self, reply: Reply, fields: Fields) -> float:
         name = type(self).__name__.lower()
         require_inspect(f"scoring a reply by Inspect's `{name}`")
-        from unhint.peers.inspect.verdicts import passes
+        from unhint.peers.inspect.verdicts import number_given
 
-        return passes(name, dict(self), reply, fields)
+        return number_given(name, dict(self), reply, fields)
 
 
 class Match(_Inspects):
@@ -33,6 +33,11 @@ class Includes(_Inspects):
 
 class Exact(_Inspects):
     pass
+
+
+class F1(_Inspects):
+    answer_fn: None = None
+    stop_words: tuple[str, ...] | None = None
 
 
 class Pattern(_Inspects):
@@ -50,5 +55,5 @@ class Choice(_Inspects):
 
 
 BUILTINS = {
-    each.__name__.lower(): each for each in (Match, Includes, Exact, Pattern, Answer, Choice)
+    each.__name__.lower(): each for each in (Match, Includes, Exact, F1, Pattern, Answer, Choice)
 }

@@ -7,7 +7,7 @@ from typing import Any
 from inspect_ai import scorer as scorers
 from inspect_ai.model import ModelName, ModelOutput
 from inspect_ai.model._reasoning import parse_content_with_reasoning
-from inspect_ai.scorer import CORRECT, Scorer, Target
+from inspect_ai.scorer import Scorer, Target
 from inspect_ai.scorer._pattern import match_all_groups, match_first
 from inspect_ai.solver import TaskState
 from inspect_ai.solver._multiple_choice import (
@@ -17,6 +17,7 @@ from inspect_ai.solver._multiple_choice import (
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
+from unhint.peers.log import as_number
 from unhint.scoring.builtin import targets_of
 from unhint.scoring.text import find_matches
 
@@ -39,7 +40,7 @@ def state_after(reply: Reply, fields: Fields) -> TaskState:
     )
 
 
-def passes(name: str, options: dict[str, Any], reply: Reply, fields: Fields) -> bool:
+def number_given(name: str, options: dict[str, Any], reply: Reply, fields: Fields) -> float:
     if name == "choice":
         choices = fields.get("choices") or list(string.ascii_uppercase)
         state = state_after(reply, {**fields, "choices": choices})
@@ -54,7 +55,7 @@ def passes(name: str, options: dict[str, Any], reply: Reply, fields: Fields) -> 
         # These scorers wait for nothing, so they need no event loop.
         _scorer(name, **options)(state, state.target).__await__().send(None)
     except StopIteration as done:
-        return done.value.value in (CORRECT, 1)
+        return as_number(done.value.value) or 0.0
     except ValueError as error:
         raise InputError(f"Inspect's `{name}` cannot score this case: {error}") from None
     raise InputError(f"Inspect's `{name}` gave no score at once")

@@ -16,7 +16,7 @@ def load(name: str, _: Path, source: str, filters: list[dict[str, Any]]) -> OwnS
     defined = execute(textwrap.dedent(source))
     process_results = next(value for value in reversed(defined.values()) if callable(value))
 
-    def score(reply: Reply, fields: Fields) -> bool | None:
+    def score(reply: Reply, fields: Fields) -> float | None:
         text = reply.text or ""
         for step in steps:
             text = step.apply(text)

@@ -76,15 +76,17 @@ def _read_task(file: Path, setup: Setup, prefix: str, log: Log) -> None:
                     name = metric if len(filters) == 1 else f"{metric},{kept}"
                     sources[name] = metric, kept
                     scores[name] = row.get(metric)
-            passed = log.passes(scores.items())
-            log.entries.append(_entry(f"{prefix}{doc_id}", rows[0], passed, setup, log))
-    for name in filter(log.keeps, sources):
+            numbers = log.scores(scores.items())
+            log.entries.append(_entry(f"{prefix}{doc_id}", rows[0], numbers, setup, log))
+    for name, (metric, _) in sources.items():
+        if name in log.numeric and setup.lower_is_better(metric):
+            log.unusable.setdefault(name, "is better where it is lower")
         spec = setup.metric(*sources[name], choices=bool(log.entries[-1].request.choices))
         if log.metrics.setdefault(name, spec) != spec:
             raise InputError(f"its tasks score {name!r} in different ways; name one samples file")
 
 
-def _entry(case: str, row: Row, passed: Mapping[str, bool], setup: Setup, log: Log) -> Entry:
+def _entry(case: str, row: Row, scores: Mapping[str, float], setup: Setup, log: Log) -> Entry:
     doc = row["doc"]
     if not row.get("arguments"):
         raise InputError("the log holds no prompt (`arguments`)")
@@ -112,7 +114,7 @@ def _entry(case: str, row: Row, passed: Mapping[str, bool], setup: Setup, log: L
         target = _target(row["target"], texts, doc, setup)
     shadowed = {f"doc.{TARGET}": doc[TARGET]} if TARGET in doc else {}
     fields = {"task": setup.task, **doc, **shadowed, TARGET: target}
-    return Entry(case, fields, doc, request, reply, passed, examples=_shots(messages, doc, setup))
+    return Entry(case, fields, doc, request, reply, scores, examples=_shots(messages, doc, setup))
 
 
 def _messages(prompt: Any, log: Log) -> tuple[Message, ...]:

@@ -66,7 +66,7 @@ class ExactMatch(Builtin):
     ignore_punctuation: bool = False
     ignore_numbers: bool = False
 
-    def passes(self, reply: Reply, fields: Fields) -> bool:
+    def score(self, reply: Reply, fields: Fields) -> bool:
         text = reply.text or ""
         for step in self.filters:
             text = step.apply(text)
@@ -87,7 +87,7 @@ class Accuracy(Builtin):
     per: Literal["choice", "character", "byte"] = "choice"  # acc, acc_norm, acc_bytes
     delimiter: str = " "  # it starts each continuation, but is no part of the choice
 
-    def passes(self, reply: Reply, fields: Fields) -> bool:
+    def score(self, reply: Reply, fields: Fields) -> bool:
         weights = {
             continuation.removeprefix(self.delimiter): log_probability
             for continuation, log_probability in (reply.log_probabilities or {}).items()

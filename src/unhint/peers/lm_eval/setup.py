@@ -78,6 +78,9 @@ class Setup:
                 added |= {"stop": None, "temperature": 1}
         return added
 
+    def lower_is_better(self, metric: str) -> bool:
+        return self._options.get(metric, {}).get("higher_is_better") is False
+
     def metric(self, name: str, filter_name: str, *, choices: bool) -> MetricSpec | Unscorable:
         pipelines = {each["name"]: each["filter"] for each in self.config.get("filter_list") or ()}
         filters = pipelines.get(filter_name, [])

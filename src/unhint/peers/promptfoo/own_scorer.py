@@ -10,15 +10,16 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Fields
+from unhint.core import Fields, Reply
 from unhint.errors import InputError
 from unhint.peers.own_code import execute, located
 from unhint.peers.promptfoo.scorers import (
     CHECKS,
     CODE_CHECKS,
+    Result,
     as_given_to_code,
     output_of,
-    passes_checks,
+    result_of,
 )
 from unhint.scoring.builtin import TARGET, OwnScorer
 from unhint.scoring.user_code import load_function
@@ -40,7 +41,7 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 """
 
 
-def load(_: str, folder: Path) -> OwnScorer:
+def load(_: str, folder: Path, weighted: bool = False) -> OwnScorer:
     python = cache(partial(_python_check, folder))
 
     def run_python(source: str, *arguments: Any) -> Any:
@@ -50,24 +51,29 @@ def load(_: str, folder: Path) -> OwnScorer:
         except Exception:  # promptfoo fails an assertion that raises, as on a malformed reply
             return None
 
-    def check(kind: str, fields: Fields, output: str, code: dict[str, Any]) -> bool | None:
+    def check(kind: str, fields: Fields, output: str, code: dict[str, Any]) -> Result | bool | None:
         run = run_python if kind == "python" else partial(_run_javascript, folder)
         variables = {**fields, TARGET: fields.get(f"vars.{TARGET}")}
         context = {"vars": variables, "config": code["config"]}
         result = run(code["source"], as_given_to_code(output, fields), context)
+        least = code["threshold"]
         if isinstance(result, dict):
-            return bool(result.get("pass", result.get("pass_")))
+            passed = bool(result.get("pass", result.get("pass_")))
+            score = result.get("score", passed)
+            too_low = kind == "python" and least is not None and score < least
+            return Result(passed and not too_low, score)
+        if isinstance(result, bool):
+            return result
         if not isinstance(result, int | float):
             return None
-        if isinstance(result, bool) or code["threshold"] is None:
-            return result > 0
-        return bool(result >= code["threshold"])
+        return Result(result > 0 if least is None else result >= least, result)
 
-    return lambda reply, fields: passes_checks(
-        output_of(reply, fields),
-        fields,
-        CHECKS | {kind: partial(check, kind, fields) for kind in CODE_CHECKS},
-    )
+    def score(reply: Reply, fields: Fields) -> float:
+        checks = CHECKS | {kind: partial(check, kind, fields) for kind in CODE_CHECKS}
+        result = result_of(output_of(reply, fields), fields, checks)
+        return result.score if weighted else result.passed
+
+    return score
 
 
 def _python_check(folder: Path, source: str) -> Callable[..., Any]:

@@ -12,7 +12,13 @@ from unhint.core import Reply, Stop, as_text
 from unhint.errors import InputError
 from unhint.peers.log import AGENT, Entry, Log, read_json, reading
 from unhint.peers.promptfoo.providers import Provider
-from unhint.peers.promptfoo.translation import SUCCESS, Translation, recorded_scores
+from unhint.peers.promptfoo.translation import (
+    SCORE,
+    SUCCESS,
+    Translation,
+    recorded_scores,
+    uses_its_score,
+)
 from unhint.scoring.builtin import TARGET
 
 Row = Mapping[str, Any]
@@ -46,8 +52,10 @@ def read(file: Path, column: int | None = None) -> Log:
     for case, row in zip(_ids(rows), rows, strict=True):
         with reading(file, f"test {case}"):
             log.entries.append(_entry(case, row, provider, translation, log))
-    if (metric := translation.metric()) is not None:
-        log.metrics[SUCCESS] = metric
+    log.numeric.add(SCORE)
+    for name in (SUCCESS, SCORE) if any(map(uses_its_score, rows)) else (SUCCESS,):
+        if (metric := translation.metric(name)) is not None:
+            log.metrics[name] = metric
     return log
 
 
@@ -122,8 +130,8 @@ def _entry(case: str, row: Row, provider: Provider, translation: Translation, lo
     shadowed = {f"vars.{TARGET}": variables[TARGET]} if TARGET in variables else {}
     fields = {**metadata, **variables, **shadowed, "metadata": metadata}
     fields |= translation.fields(test, variables, provider)
-    passed, unjudged = ({}, {}) if reply.stop == "failed" else recorded_scores(row)
-    return Entry(case, fields, variables, request, reply, passed, unjudged)
+    scores, unjudged = ({}, {}) if reply.stop == "failed" else recorded_scores(row)
+    return Entry(case, fields, variables, request, reply, scores, unjudged)
 
 
 def _reply(row: Row) -> Reply:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from unhint.core import Fields, Reply, as_text
 from unhint.errors import InputError
@@ -15,19 +15,29 @@ ASSERTIONS = "assertions"
 """The field that holds a test's `threshold` and its `checks`, each a type, value and weight."""
 
 CODE_CHECKS = ("python", "javascript")
-Check = Callable[[str, Any], bool | None]  # None: it raised, which fails its negation too
+
+
+class Result(NamedTuple):
+    passed: bool
+    score: float
+
+
+Check = Callable[[str, Any], Result | bool | None]  # None: it raised, which fails its negation too
 
 _LISTED = lazy_pattern(r'\s*+(?:"((?:[^"\\]|\\.|"")*+)"|([^,]+))')
 _NOT_JSON = object()
 
 
 class Assertions(Builtin):
-    def passes(self, reply: Reply, fields: Fields) -> bool:
-        return passes_checks(output_of(reply, fields), fields, CHECKS)
+    weighted: bool = False  # the test's score, in place of its pass or fail
+
+    def score(self, reply: Reply, fields: Fields) -> float:
+        result = result_of(output_of(reply, fields), fields, CHECKS)
+        return result.score if self.weighted else result.passed
 
     def check_case(self, fields: Fields) -> None:
         try:
-            passes_checks("", fields, CHECKS)
+            result_of("", fields, CHECKS)
         except KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError:
             raise InputError(f"the field {ASSERTIONS!r} does not hold a test's checks") from None
 
@@ -49,21 +59,29 @@ def as_given_to_code(output: str, fields: Fields) -> Any:
     return output if parsed is _NOT_JSON else parsed
 
 
-def passes_checks(output: str, fields: Fields, checks: Mapping[str, Check]) -> bool:
+def result_of(output: str, fields: Fields, checks: Mapping[str, Check]) -> Result:
+    """The test's result, if any judge gives full marks."""
+
+    def asserted(kind: str, value: Any) -> Result:
+        given, negated = checks[kind.removeprefix("not-")](output, value), kind.startswith("not-")
+        if isinstance(given, Result):  # a negation leaves a number as it is
+            return Result(given.passed != negated, given.score)
+        passed = given == (not negated)
+        return Result(passed, passed)
+
     test = fields[ASSERTIONS]
-    results = (
-        (checks[kind.removeprefix("not-")](output, value) == (not kind.startswith("not-")), weight)
-        for kind, value, weight in test["checks"]
-    )
-    return combined(results, test["threshold"])
+    results = ((asserted(kind, value), weight) for kind, value, weight in test["checks"])
+    passed, score = combined(results, test["threshold"])
+    return Result(passed, score + (1 - score) * test.get("judged", 0))
 
 
-def combined(results: Iterable[tuple[bool, float]], threshold: float | None) -> bool:
+def combined(results: Iterable[tuple[Result, float]], threshold: float | None) -> Result:
     """A test's result, from each assertion's with its weight."""
-    counted = [(passed, weight) for passed, weight in results if weight]
-    if threshold is None or not counted:
-        return all(passed for passed, _ in counted)
-    return sum(w for passed, w in counted if passed) / sum(w for _, w in counted) >= threshold
+    if not (counted := [(result, weight) for result, weight in results if weight]):
+        return Result(True, 1.0)
+    score = sum(each.score * w for each, w in counted) / sum(w for _, w in counted)
+    all_pass = all(each.passed for each, _ in counted)
+    return Result(all_pass if threshold is None else score >= threshold, score)
 
 
 def listed(value: Any) -> list[str]:

@@ -1,20 +1,21 @@
-"""A promptfoo log's assertions as one metric, and the fields that it reads."""
+"""A promptfoo log's assertions as metrics, and the fields that they read."""
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from unhint.core import Fields, as_text
+from unhint.core import UNIT, Fields, as_text
 from unhint.errors import InputError
-from unhint.peers.log import OWN_INSTRUCTIONS, THE_REPLY, Log, Unscorable
+from unhint.peers.log import OWN_INSTRUCTIONS, OWN_SCORING, THE_REPLY, Log, Unscorable
 from unhint.peers.promptfoo.providers import Provider
-from unhint.peers.promptfoo.scorers import ASSERTIONS, CHECKS, CODE_CHECKS, combined, listed
+from unhint.peers.promptfoo.scorers import ASSERTIONS, CHECKS, CODE_CHECKS, Result, combined, listed
 from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import TARGET
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
 
 SUCCESS = "success"
+SCORE = "score"
 
 _RUBRIC = "llm-rubric"
 _NAME_ONE_ANSWER = ("equals", "contains", "icontains", "starts-with")
@@ -22,24 +23,49 @@ _NAME_SEVERAL = ("contains-any", "icontains-any")
 _ABOUT_THE_CALL = ("latency", "cost")  # they say nothing of the reply
 
 
-def recorded_scores(row: Mapping[str, Any]) -> tuple[dict[str, bool], dict[str, bool]]:
-    """The test's result without the assertions that are left out, and without the judged ones."""
+def recorded_scores(row: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, float]]:
+    """The test's results without the assertions that are left out, and if its judge approved."""
     test = row["testCase"]
     if not _counted(test):
         return {}, {}
-    results = (row.get("gradingResult") or {}).get("componentResults") or ()
+    components = (row.get("gradingResult") or {}).get("componentResults") or ()
 
-    def without(*kinds: str) -> dict[str, bool]:
-        if not any(_kind(each) in kinds for each in test["assert"]):
-            return {SUCCESS: bool(row["success"])}
+    def given(*approving: str) -> dict[str, float]:
+        if not any(_kind(each) in (*_ABOUT_THE_CALL, *approving) for each in test["assert"]):
+            return {SUCCESS: bool(row["success"]), SCORE: row.get("score") or 0.0}
         kept = [
-            (each["pass"], assertion.get("weight", 1))
-            for each in results
-            if _kind(assertion := each.get("assertion") or {}) not in kinds
+            (
+                Result(True, 1.0)
+                if _kind(assertion) in approving
+                else Result(each["pass"], each.get("score") or 0.0),
+                assertion.get("weight", 1),
+            )
+            for each in components
+            if _kind(assertion := each.get("assertion") or {}) not in _ABOUT_THE_CALL
         ]
-        return {SUCCESS: combined(kept, test.get("threshold"))} if results else {}
+        passed, score = combined(kept, test.get("threshold"))
+        return {SUCCESS: passed, SCORE: score} if components else {}
 
-    return without(*_ABOUT_THE_CALL), without(*_ABOUT_THE_CALL, _RUBRIC)
+    return given(), given(_RUBRIC)
+
+
+def uses_its_score(row: Mapping[str, Any]) -> bool:
+    """Every test has a score, but without weights or numbers it only counts the checks passed."""
+    test = row["testCase"]
+    if any(each.get("weight", 1) != 1 for each in _counted(test)):
+        return True
+    return _weighs_a_rubric(test) or any(
+        _kind(each.get("assertion") or {}) in CODE_CHECKS and each.get("score", 0) not in (0, 1)
+        for each in (row.get("gradingResult") or {}).get("componentResults") or ()
+    )
+
+
+def _weighs_a_rubric(test: Mapping[str, Any]) -> bool:
+    """Whether the test passes by a threshold on its judge's number."""
+    return any(
+        _kind(each) == _RUBRIC and (test.get("threshold"), each.get("threshold")) != (None, None)
+        for each in _counted(test)
+    )
 
 
 def _kind(assertion: Mapping[str, Any]) -> str:
@@ -52,7 +78,7 @@ def _counted(test: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 class Translation:
-    """Takes the tests one by one, and then gives the metric that scores them all."""
+    """Takes the tests one by one, and then gives the metrics that score them all."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -60,6 +86,7 @@ class Translation:
         self._graders: set[str | None] = set()
         self._obstacle: str | None = None
         self._some_unscored = False
+        self._weighs_a_rubric = False
 
     def fields(
         self, test: Mapping[str, Any], variables: Fields, provider: Provider
@@ -68,6 +95,7 @@ class Translation:
         for kind in filter(_ABOUT_THE_CALL.__contains__, map(_kind, test.get("assert") or ())):
             self._log.warn(f"The {kind} assertions are left out: they say nothing of the reply.")
         self._some_unscored |= not assertions
+        self._weighs_a_rubric |= _weighs_a_rubric(test)
         checks: list[list[Any]] = []
         rubrics = []
         try:
@@ -85,33 +113,45 @@ class Translation:
                     checks.append([assertion["type"], value, assertion.get("weight", 1)])
         except InputError as error:
             self._obstacle = str(error)
+        rubric = "\nAnd also: ".join(rubrics)
+        weights = [(each.get("weight", 1), _kind(each) == _RUBRIC) for each in assertions]
+        judged = sum(w for w, is_rubric in weights if is_rubric) / (sum(w for w, _ in weights) or 1)
+        for_score = {"judged": judged, "scoring": rubric.replace(OWN_INSTRUCTIONS, OWN_SCORING)}
         return {
             TARGET: _targets(checks),
             ASSERTIONS: {
                 "any": bool(assertions),
                 "checks": checks,
                 "threshold": test.get("threshold"),
-                "rubric": "\nAnd also: ".join(rubrics),
+                "rubric": rubric,
+                **(for_score if rubric else {}),
                 **provider.output_form(),
             },
         }
 
-    def metric(self) -> MetricSpec | Unscorable | None:
+    def metric(self, name: str) -> MetricSpec | Unscorable | None:
         if self._obstacle:
             return Unscorable(self._obstacle)
         if not self._kinds:
             return None
+        if self._weighs_a_rubric and name == SUCCESS:
+            return Unscorable(f"a threshold weighs the score of its {_RUBRIC}", spare=True)
         judge = None
         if self._graders:
             [model, *others] = self._graders
             if others or model is None:
                 return Unscorable(f"its {_RUBRIC} has several graders, or one of another provider")
             judge = JudgeSpec(model=model, rubric=f"{{{{ {ASSERTIONS}.rubric }}}}")
+            if name == SCORE:
+                rubric = f"{{{{ {ASSERTIONS}.scoring if {ASSERTIONS}.rubric else '' }}}}"
+                weight = f"{ASSERTIONS}.judged"
+                judge = JudgeSpec(model=model, rubric=rubric, scale=UNIT, weight=weight)
         # A test with no assertion always passes, and would be a free point.
         where: dict[str, tuple[str, ...]] = {}
         if self._some_unscored:
             where[f"{ASSERTIONS}.any"] = ("true",)
-        scorer = ToolScorer(name="promptfoo/assert")
+        options = {"weighted": True} if name == SCORE else {}
+        scorer = ToolScorer(name="promptfoo/assert", options=options)
         if code := self._kinds.intersection(CODE_CHECKS):
             with_code = MetricSpec(own_scorer=scorer, judge=judge, where=where)
             return Unscorable(f"it has {' and '.join(sorted(code))} assertions", with_code)
@@ -133,10 +173,6 @@ def _require_supported(
     for key in ("transform", "postprocess", "assertScoringFunction"):
         if assertion.get(key) or options.get(key) or test.get(key):
             raise InputError(f"it uses `{key}`")
-    if not plain and test.get("threshold") is not None:
-        raise InputError(f"a test's threshold weighs the partial score of {kind!r}")
-    if kind == _RUBRIC and assertion.get("threshold") is not None:
-        raise InputError(f"its {kind} has a threshold")
     if kind.endswith("is-json") and assertion.get("value"):
         raise InputError("it checks a JSON schema")
     if kind.endswith("equals") and assertion.get("normalizeUnicode"):

@@ -33,7 +33,7 @@ def case_prompts(
         return with_long_labels(rendered)
 
     field = keys.messages
-    golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.equals)]
+    golds = [name for metric in keys.metrics.values() for name in gold_fields(metric.gold)]
     ends_with_gold = any(covers(field, name) for name in golds)
     chats = for_each_row(path, rows, lambda fields: _chat(keys, field, fields, ends_with_gold))
     variables = (shown_fields(row.fields, (field, *bookkeeping)) for row in rows)

@@ -91,7 +91,7 @@ def read_suite_file(
 def _templates(keys: SuiteKeys) -> dict[KeyPath, str]:
     templates: dict[KeyPath, str | None] = {("prompt",): keys.prompt, ("system",): keys.system}
     for name, metric in keys.metrics.items():
-        templates["metrics", name, "equals"] = metric.equals
+        templates["metrics", name, "f1" if metric.f1 else "equals"] = metric.gold
         if metric.judge:
             templates["metrics", name, "judge", "rubric"] = metric.judge.rubric
     for block, rungs in keys.ladder.items():
@@ -114,7 +114,7 @@ def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
 def _bookkeeping_fields(keys: SuiteKeys) -> list[str]:
     names = [name for name in (keys.id, keys.by, keys.cluster) if name]
     for metric in keys.metrics.values():
-        names += [*metric.where, *gold_fields(metric.equals)]
+        names += [*metric.where, *gold_fields(metric.gold)]
     return names
 
 
@@ -129,7 +129,7 @@ def _require_header(path: Path, rows: Sequence[Row], names: Sequence[str]) -> No
 
 def _refuse_single_braces(document: Document, keys: SuiteKeys, rows: Sequence[Row]) -> None:
     """`{notes}` would be sent as it stands, and dropping the notes would then change nothing."""
-    golds = {loose(name) for each in keys.metrics.values() for name in gold_fields(each.equals)}
+    golds = {loose(name) for each in keys.metrics.values() for name in gold_fields(each.gold)}
     for where, template in _templates(keys).items():
         for written, name in dict.fromkeys(single_braces(template)):
             # In a prompt, "Answer: {answer}" shows the form of the reply.
@@ -150,8 +150,8 @@ def _open_cells(path: Path, rows: Sequence[Row], keys: SuiteKeys) -> None:
     for name in sorted(opened):
         open_column(path, rows, name)
     for metric in keys.metrics.values() if is_table(path) else ():
-        if metric.equals and not keys.answer.labels:  # a label may look like a list
-            open_answers(path, rows, metric.equals)
+        if metric.gold and not keys.answer.labels:  # a label may look like a list
+            open_answers(path, rows, metric.gold)
 
 
 def _check_case(scorer: Scorer, keys: SuiteKeys, fields: Fields) -> None:
