@@ -77,16 +77,18 @@ class Gold:
             shown = (_value(row, name) for name in template_fields(spec.judge.rubric))
             credit.append(_named(options, list(map(as_text, shown))))
         if (pattern := spec.matches) and right is None:
-            credit.append(self._passing(options, lambda text: find_matches(pattern, text)))
+            credit.append(self._passing(options, lambda text: bool(find_matches(pattern, text))))
         if spec.builtin and not (builtin := builtin_for(spec.builtin)).calls_its_tool:
-            credit.append(self._passing(options, lambda text: builtin.passes(Reply(text), row)))
+            credit.append(self._passing(options, lambda text: builtin.score(Reply(text), row)))
         if (code := self._code.get(metric)) and right is None:
             credit.append(
                 self._passing(options, lambda text: code.grade(case, Reply(text), text, row).score)
             )
         return tuple(credit)
 
-    def _passing(self, options: Sequence[Option], passes: Callable[[str], object]) -> list[int]:
+    def _passing(
+        self, options: Sequence[Option], score: Callable[[str], float | None]
+    ) -> list[int]:
         """Tries each option as a reply, in the first usual form that tells them apart."""
         key = self._suite.scoring.answer.field or "answer"
         found: list[int] = []
@@ -96,7 +98,8 @@ class Gold:
                     form.format(label=label, text=text, json=json.dumps({key: label}))
                     for label, text, _ in options
                 ]
-                found = [at for at, reply in enumerate(replies) if passes(reply)] or found
+                scores = [score(reply) or 0 for reply in replies]
+                found = [at for at, each in enumerate(scores) if 0 < each == max(scores)] or found
             if _tells(found, options):
                 break
         return found
@@ -109,7 +112,7 @@ class Gold:
     def _guesses(self, metric: str, row: Fields, move: Move) -> Iterator[Fields]:
         yield row
         spec = self._suite.scoring.metrics[metric]
-        read = gold_fields(spec.equals) + template_fields(spec.judge.rubric if spec.judge else None)
+        read = gold_fields(spec.gold) + template_fields(spec.judge.rubric if spec.judge else None)
         together = [[name] for name in read or row if _value(row, name) is not None]
         if (spec.builtin or spec.own_scorer) and TARGET in row:  # a test's checks may repeat it
             together = [[TARGET], *([TARGET, *names] for names in together)]
