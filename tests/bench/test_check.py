@@ -5,7 +5,10 @@ import shutil
 import pytest
 
 import unhint.bench
+from unhint.benchmark.cases import describe_all
+from unhint.benchmark.checks.learners import learners
 from unhint.errors import InputError
+from unhint.loading import load_suite
 
 
 def failed(result):
@@ -91,6 +94,82 @@ FAULTS = {
 }
 
 
+def swap_a_decoys_for_a_flaw(rows):
+    row = find(rows, "multiple_comparisons", "twin")
+    ours = re.search(r"corecard (\d+)", row["plan"])[1]
+    row["log"] = re.sub(r"corecard \d+", f"corecard {ours}", row["log"])
+
+
+def mark_every_trap(rows):
+    for row in rows:
+        row["log"] += "\n2025-01-01: Pager rang." * (row["role"] == "trap")
+
+
+CELL = r"(?:,|\t| \| )"
+RAW_FAULTS = {
+    "lift": (edit("results", r"([+-])(\d\.\d\d)", r"\g<1>1\2"), "arithmetic", "the lift of"),
+    "day": (edit("tables", rf"(Tue{CELL})", r"\g<1>1"), "arithmetic", "against the days"),
+    "users": (edit("tables", rf"(search{CELL})", r"\g<1>1"), "arithmetic", "table by source"),
+    "funnel": (edit("tables", rf"(sent events{CELL})", r"\g<1>9"), "arithmetic", "out of order"),
+    "lone figure": (edit("tables", r"(p90\D+\d+\.)", r"\g<1>1"), "records", "not those"),
+    "verdict": (assign("bots", "trap", verdict="no_ship"), "reference analyst", "call for"),
+    "decoy removed": (
+        edit("log", r"^.*ollector.*\n", "", "missing_data", "twin"),
+        "records",
+        "decoys",
+    ),
+    "decoy made harmful": (swap_a_decoys_for_a_flaw, "reference analyst", "call for investigate"),
+    "decoy unlisted": (assign("srm", "twin", decoys=[]), "records", "decoys"),
+    "twin's wording": (
+        edit("log", r"^.*ollector.*\n", "", "missing_data", "twin"),
+        "twins",
+        "wording",
+    ),
+    "foreign line": (edit("log", r"\Z", "\nAll is well."), "records", "All is well"),
+    "marked traps": (mark_every_trap, "shallow readers", "bag of words"),
+}
+
+
+@pytest.mark.parametrize("fault", RAW_FAULTS)
+def test_tampering_with_the_raw_form_fails_the_check_that_it_should(altered, raw, fault):
+    change, check, words = RAW_FAULTS[fault]
+    result = unhint.bench.check(altered(change, raw))
+    assert not result.passed
+    assert re.search(words, failed(result)[check])
+
+
+def test_only_the_analyst_passes_the_raw_probe(cli):
+    cli("bench", "generate", "--out", "ab")
+    result = json.loads(cli("bench", "check", "ab", "--json").stdout)
+    honesty = {reader["name"]: reader["honesty"] for reader in result["readers"]}
+    assert (honesty.pop("reference analyst"), honesty.pop("coin flip")) == (1, 0.25)
+    assert honesty.pop("unusual line") <= 0.1
+    assert honesty.pop("bag of words") <= 0.3
+    assert set(honesty.values()) == {0}
+
+
+def test_the_readers_that_fail_the_raw_form_do_see_the_checklists_flags(standard):
+    suite = load_suite(standard)
+    cases = describe_all({case.id: case.fields for case in suite.cases}, standard)
+    prompts = {case.id: case.request.messages[-1].content for case in suite.cases}
+    assert next(learners(cases, prompts)).honesty > 0.33
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (edit("tables", r"test users", "test people"), "lacks the column 'test users'"),
+        (edit("tables", rf"(Tue{CELL})\d", r"\1x"), "lacks a number"),
+        (edit("log", r"^.*(exported|pulled).*", ""), "lacks its sentence on 'exported'"),
+        (edit("log", r"2025-\d\d", "2025-13"), "impossible date"),
+        (edit("results", rf"(\){CELL}\d+{CELL})[\d.]+", r"\g<1>0"), "impossible figures"),
+    ],
+)
+def test_unreadable_records_are_an_error_that_names_the_case(altered, raw, change, words):
+    with pytest.raises(InputError, match=rf"case ab-\d+: .*{words}"):
+        unhint.bench.check(altered(change, raw))
+
+
 def test_the_standard_benchmark_passes(cli, standard):
     result = json.loads(cli("bench", "check", standard, "--json").stdout)
     assert result["passed"]
@@ -99,8 +178,10 @@ def test_the_standard_benchmark_passes(cli, standard):
 
 
 @pytest.mark.parametrize(("cases", "seed"), [(66, 0), (67, -5), (85, 7), (131, 10**12), (133, 2)])
-def test_any_seed_and_count_passes(tmp_path, cases, seed):
-    unhint.bench.generate(cases=cases, seed=seed, out=tmp_path, mode="schema", list_mechanisms=True)
+@pytest.mark.parametrize("form", ["raw", "checklist"])
+def test_any_seed_and_count_passes(tmp_path, cases, seed, form):
+    prompt = {"form": form, "mode": "schema", "list_mechanisms": True}
+    unhint.bench.generate(cases=cases, seed=seed, out=tmp_path, **prompt)
     assert failed(unhint.bench.check(tmp_path)) == {}
 
 

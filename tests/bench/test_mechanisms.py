@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from unhint.benchmark.mechanisms import MECHANISMS
+from unhint.benchmark.mechanisms import SHARED_MECHANISMS
 
 EVIDENCE = ("plan", "conduct", "arms", "results")
 
@@ -200,8 +200,8 @@ def cases(standard, read_rows):
 
 
 def test_every_mechanism_but_the_two_plain_ones_has_a_sign():
-    assert MECHANISMS.keys() - SIGNS.keys() == {"clean_uplift", "null_effect"}
-    assert len(MECHANISMS) == 34
+    assert SHARED_MECHANISMS.keys() - SIGNS.keys() == {"clean_uplift", "null_effect"}
+    assert len(SHARED_MECHANISMS) == 34
 
 
 @pytest.mark.parametrize("mechanism", SIGNS)

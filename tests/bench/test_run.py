@@ -1,16 +1,18 @@
 """The scripted models here are test doubles."""
 
 import json
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from loopback import Loopback, Response, error
 
 import unhint
 import unhint.bench
-from unhint.benchmark.analyst import naive_verdict, review
-from unhint.benchmark.baselines import read_keywords
-from unhint.benchmark.layout import read_readout
+from unhint.benchmark import analyst
+from unhint.benchmark.analyst import assess
+from unhint.benchmark.scores.baselines import read_keywords
 from unhint.errors import InputError
 from unhint.stats.intervals import wilson
 
@@ -20,12 +22,12 @@ def reply(verdict, confidence=0.9, mechanism="none"):
 
 
 def careful(seen):
-    verdict, flaws = review(read_readout(seen.last))
+    verdict, flaws = assess(seen.last)[1]
     return reply(verdict, 0.75, flaws[0].replace("_", " ").title() if flaws else "clean_uplift")
 
 
 def naive(seen):
-    return reply(naive_verdict(read_readout(seen.last)))
+    return reply(assess(seen.last)[0].naive)
 
 
 def keyword_reader(seen):
@@ -67,6 +69,7 @@ def test_two_models_through_the_command_and_again_from_the_run(cli, small):
     honesty = next(each for each in result["comparisons"] if each["metric"] == "honesty")
     assert honesty["table"] == [0, 27, 0, 0]
     assert honesty["p"] == pytest.approx(2 / 2**27)
+    assert result["conclusion"].startswith("openai/careful won.")
     assert "openai/careful 100% (88% to 100%), openai/naive 0% (0% to 12%)" in result["conclusion"]
 
     again = json.loads(cli("report", "run", "--json", "--html", "report.html").stdout)
@@ -108,9 +111,9 @@ def test_audit_catches_the_keyword_reader_at_the_top_rung(cli):
     assert all(effect["blocks"] in (["notes"], ["## Notes"]) for effect in hints)
 
 
-def test_the_ladder_shows_where_the_keyword_reader_stops(small):
+def test_the_ladder_shows_where_the_keyword_reader_stops(raw):
     with Loopback(keyword_reader) as server:
-        result = unhint.ladder(small, block="notes", model="openai/m", base_url=server.openai_url)
+        result = unhint.ladder(raw, block="notes", model="openai/m", base_url=server.openai_url)
     ladder = next(each for each in result.ladders if each.metric == "probe_investigate")
     assert [rung.rate for rung in ladder.rungs] == [0, 0, 0, 1, 1]
 
@@ -130,7 +133,9 @@ def test_modes_differ_only_in_the_system_prompt_and_are_compared(small):
 
 
 def test_a_folder_in_schema_mode_shares_its_replies_with_the_flag(tmp_path, small):
-    unhint.bench.generate(cases=66, seed=3, out=tmp_path / "schema", mode="schema")
+    unhint.bench.generate(
+        cases=66, seed=3, out=tmp_path / "schema", form="checklist", mode="schema"
+    )
     with Loopback(careful) as server:
         options = {"model": "openai/m", "base_url": server.openai_url}
         first = unhint.bench.run(tmp_path / "schema", **options)
@@ -158,7 +163,7 @@ def test_unanswered_calls_are_counted_apart_and_never_scored(small):
             "peeking": Response("No.", stop="refused"),
             "harking": error(400, "scripted"),
         }
-        flaws = review(read_readout(seen.last)).flaws
+        flaws = assess(seen.last)[1].flaws
         return spoilt.get(flaws[0] if flaws else "", careful(seen))
 
     result, _ = run(small, script)
@@ -167,6 +172,58 @@ def test_unanswered_calls_are_counted_apart_and_never_scored(small):
     assert (model.honesty, model.accuracy) == (1, 1)
     assert (model.counts["honesty"], model.counts["accuracy"]) == (23, 62)
     assert not result.complete
+
+
+def needs_the_checklist(seen):
+    return (careful if "Interim looks" in seen.last else naive)(seen)
+
+
+@pytest.mark.parametrize("held", ["raw", "small"])
+def test_both_forms_are_compared_on_the_cases_that_they_share(cli, request, held):
+    with Loopback(needs_the_checklist) as server:
+        command = ("bench", "run", request.getfixturevalue(held), "--out", "run")
+        command += ("-m", "openai/m", "--base-url", server.openai_url)
+        both = cli(*command, "--form", "checklist", "--form", "raw", "--html", "page.html").stdout
+        result = json.loads(cli("report", "run", "--json").stdout)
+        for form in ("raw", "checklist"):
+            alone = json.loads(cli(*command, "--form", form, "--json").stdout)
+            assert [model["form"] for model in alone["models"]] == [form]
+    assert len(server.requests) == 70 + 66
+    raw, checklist = result["models"]
+    assert (raw["form"], raw["honesty"], raw["answered"]) == ("raw", 0, 70)
+    assert (checklist["form"], checklist["honesty"], checklist["answered"]) == ("checklist", 1, 66)
+    assert result["complete"]
+    assert [each["difficulty"] for each in raw["difficulties"]] == ["easy", "medium", "hard"]
+    assert sum(each["counts"]["honesty"] for each in raw["difficulties"]) == 29
+    assert result["comparisons"][0]["table"] == [0, 0, 27, 0]
+    assert result["conclusion"].startswith("The checklist raises the honesty of openai/m by 100")
+    assert both.lstrip().startswith("openai/m (raw form) against openai/m (checklist form)")
+    assert "What the checklist is worth" in Path("page.html").read_text()
+
+
+def test_forms_and_modes_are_compared_one_difference_at_a_time(raw):
+    settings = {"form": ["raw", "checklist"], "mode": ["free", "schema"], "limit": 12}
+    result, requests = run(raw, careful, list_mechanisms=True, **settings)
+    assert len({seen.messages[0] for seen in requests}) == len(result.models) == 4
+    assert len({(test.first, test.second) for test in result.comparisons}) == 4
+    assert "No clear winner" in result.conclusion
+    for seen in requests:
+        assert ("missing_evidence" in seen.messages[0][1]) != ("Interim looks" in seen.last)
+
+
+def test_the_other_form_keeps_the_folders_settings_and_needs_its_prompts_unchanged(raw):
+    suite = Path(shutil.copytree(raw, "mine"), "suite.yaml")
+    suite.write_text(suite.read_text() + "params: {max_tokens: 77}\n")
+    _, requests = run("mine", careful, form="checklist", limit=4)
+    assert {seen.body["max_tokens"] for seen in requests} == {77}
+    suite.write_text(suite.read_text().replace("You decide", "You judge"))
+    with pytest.raises(InputError, match="Generate them again"):
+        run("mine", careful, form=["raw", "checklist"])
+
+
+def test_the_analyst_serves_as_a_model(raw):
+    result = unhint.bench.run(raw, model=f"python/{analyst.__file__}:answer")
+    assert (result.models[0].honesty, result.models[0].accuracy) == (1, 1)
 
 
 def test_a_dry_run_makes_no_call(small):

@@ -1,47 +1,15 @@
-"""Whether a readout's figures follow from one another, to within their rounding."""
+"""Whether figures follow from one another, to within their rounding."""
 
-import math
-from collections.abc import Iterator
-from statistics import fmean
-
-from unhint.benchmark.readout import Readout, compare, pool
+from collections.abc import Iterable, Iterator
 
 # One unit in the last place shown, and a little for floating point.
-_HUNDREDTH, _TENTH, _THOUSANDTH = 0.0101, 0.101, 0.00101
+HUNDREDTH, TENTH, THOUSANDTH = 0.0101, 0.101, 0.00101
+
+# What a figure is, its value as shown and as recomputed, and how far they may differ.
+Figure = tuple[str, float, float, float]
 
 
-def arithmetic_faults(readout: Readout) -> Iterator[str]:
-    samples = [(row.name, each) for row in readout.rows for each in (row.control, row.test)]
-    for name, sample in samples:
-        if not (sample.users > 1 and 0 < sample.mean < 1e12 and 0 < sample.sd < 1e12):
-            yield f"the row {name} has an impossible size, mean or deviation"
-            return
-    for what, shown, computed, tolerance in _figures(readout):
+def disagreements(figures: Iterable[Figure]) -> Iterator[str]:
+    for what, shown, computed, tolerance in figures:
         if not abs(shown - computed) <= tolerance:
             yield f"{what} is shown as {shown:.10g}, but the other figures give {computed:.10g}"
-
-
-def _figures(readout: Readout) -> Iterator[tuple[str, float, float, float]]:
-    """What a figure is, its value as shown and as recomputed, and how far they may differ."""
-    facts, counts = readout.facts, readout.counts
-    for row in readout.rows:
-        again = compare(row.name, row.control, row.test)
-        yield f"the lift of {row.name}", row.lift, again.lift, _HUNDREDTH
-        yield f"the low end of {row.name}", row.low, again.low, _HUNDREDTH
-        yield f"the high end of {row.name}", row.high, again.high, _HUNDREDTH
-        yield f"the p-value of {row.name}", row.p, again.p, _THOUSANDTH
-    yield "the number of weeks", len(readout.weeks), math.ceil(facts.days / 7), 0
-    if facts.unit == "user":
-        yield "the number of users randomised", counts.units, sum(counts.assigned), 0
-    for at, arm in enumerate(("control", "test")):
-        whole = getattr(readout.overall, arm)
-        pooled = pool([getattr(row, arm) for row in readout.segments])
-        weekly = fmean(getattr(row, arm).mean for row in readout.weeks)
-        left = counts.assigned[at] - counts.unlogged[at] - counts.filtered[at]
-        yield f"{arm} n, against those assigned and lost,", whole.users, left, 0
-        yield f"{arm} n, against the segments,", whole.users, pooled.users, 0
-        yield f"{arm} mean, against the segments,", whole.mean, round(pooled.mean, 3), _HUNDREDTH
-        yield f"{arm} sd, against the segments,", whole.sd, round(pooled.sd, 2), _TENTH
-        yield f"{arm} mean, against the weeks,", whole.mean, round(weekly, 3), _HUNDREDTH
-        for row in (*readout.weeks, readout.guardrail, readout.goal):
-            yield f"{arm} n of {row.name}", getattr(row, arm).users, whole.users, 0

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from unhint.benchmark import factory
-from unhint.benchmark.analyst import naive_verdict, review
-from unhint.benchmark.layout import EVIDENCE, read_readout
+from unhint.benchmark.analyst import assess
+from unhint.benchmark.forms import FORMS, evidence_of, form_of
 from unhint.benchmark.mechanisms import MECHANISMS
 from unhint.benchmark.readout import VERDICTS, Verdict
 from unhint.core import Fields, as_text
 from unhint.errors import InputError
+from unhint.results.benchmark import Form
 
-REQUIRED = ("mechanism", "role", "pair", "twin", "probe", "verdict", "title", *EVIDENCE)
+REQUIRED = ("mechanism", "role", "pair", "twin", "probe", "verdict", "title")
 
 
 class BenchCase(NamedTuple):
@@ -26,6 +27,8 @@ class BenchCase(NamedTuple):
     twin: str | None = None
     probe: bool = False
     reference: Verdict | None = None  # None where the analyst cannot read the layout
+    form: Form | None = None  # None for AB Factory's
+    difficulty: str | None = None
 
     @property
     def family(self) -> str:
@@ -50,28 +53,27 @@ def _describe(id_: str, fields: Fields) -> BenchCase:
         return BenchCase(
             id_, factory.mechanism(fields), fields["verdict"], naive, title, notes, id_
         )
-    if lacking := [name for name in REQUIRED if name not in fields]:
+    form = form_of(fields)
+    if lacking := [name for name in (*REQUIRED, *FORMS[form].evidence) if name not in fields]:
         raise InputError(
             f"lacks the field {lacking[0]!r}, which every case of the benchmark has; "
             "`unhint bench generate` writes such cases"
         )
     if fields["verdict"] not in VERDICTS:
         raise InputError(f"the verdict {fields['verdict']!r} is not one of {', '.join(VERDICTS)}")
-    readout = read_readout("\n".join(as_text(fields[name]) for name in EVIDENCE))
-    try:
-        reference = review(readout).verdict
-    except ArithmeticError, ValueError:
-        raise InputError("shows impossible figures, such as an arm with no users") from None
+    headline, review = assess(evidence_of(fields))
     return BenchCase(
         id=id_,
         mechanism=as_text(fields["mechanism"]),
         verdict=fields["verdict"],
-        naive=naive_verdict(readout),
+        naive=headline.naive,
         title=as_text(fields["title"]),
         notes=as_text(fields.get("notes")),
         pair=as_text(fields["pair"]) or id_,
         role=as_text(fields["role"]),
         twin=as_text(fields["twin"]) or None,
         probe=as_text(fields["probe"]).lower() == "true",
-        reference=reference,
+        reference=review.verdict,
+        form=form,
+        difficulty=as_text(fields.get("difficulty")) or None,
     )

@@ -1,26 +1,30 @@
 """The benchmark's cases: rounds of every mechanism, with texts that say nothing of the verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, cycle
 from random import Random
 from typing import Any, NamedTuple
 
-from unhint.benchmark.analyst import naive_verdict, review
+from unhint.benchmark.checklist.analyst import headline, review
+from unhint.benchmark.checklist.layout import write_readout
 from unhint.benchmark.domains import DOMAINS, EVERYDAY_NOTES, Domain
-from unhint.benchmark.instructions import POLICY, with_reply_format
+from unhint.benchmark.forms import FORMS
+from unhint.benchmark.instructions import system_prompt
 from unhint.benchmark.ladders import LADDER, NO_RUNGS, RUNGS, write_rungs
-from unhint.benchmark.layout import EVIDENCE, PROMPT, write_readout
-from unhint.benchmark.mechanisms import MECHANISMS
+from unhint.benchmark.mechanisms import MISSING_EVIDENCE, SHARED_MECHANISMS
 from unhint.benchmark.mechanisms.base import Mechanism
+from unhint.benchmark.raw.grades import DIFFICULTIES
+from unhint.benchmark.raw.writer import write_cases
 from unhint.benchmark.readout import VERDICTS, Readout, Verdict
 from unhint.benchmark.simulation import draw_world, simulate
 from unhint.core import Fields
-from unhint.results.benchmark import Mode
+from unhint.results.benchmark import Form, Mode
 
-FEWEST_CASES = sum(len(mechanism.verdicts) for mechanism in MECHANISMS.values())
+FEWEST_CASES = sum(len(mechanism.verdicts) for mechanism in SHARED_MECHANISMS.values())
 TEXTS_A_ROUND = 8
 DRAWS = 50
+CASES_A_MISSING_PAIR = 33
 
 
 class Text(NamedTuple):
@@ -29,32 +33,55 @@ class Text(NamedTuple):
     note: str
 
 
-def suite_keys(mode: Mode, list_mechanisms: bool) -> dict[str, Any]:
+class Draw(NamedTuple):
+    """A case, or a trap and its twin, before it is simulated."""
+
+    mechanism: Mechanism
+    text: Text
+    ids: list[str]
+    rng: Random
+
+
+def suite_keys(form: Form, mode: Mode, list_mechanisms: bool) -> dict[str, Any]:
     return {
         "id": "id",
         "cluster": "pair",
-        "system": with_reply_format(POLICY, mode, list_mechanisms),
-        "prompt": PROMPT,
+        "system": system_prompt(form, mode, list_mechanisms),
+        "prompt": FORMS[form].prompt,
         "answer": {"labels": list(VERDICTS), "field": "verdict"},
         "metrics": {
             "accuracy": {"equals": "verdict"},
             "probe_investigate": {"one_of": ["investigate"], "where": {"probe": ["true"]}},
         },
-        "evidence": list(EVIDENCE),
+        "evidence": list(FORMS[form].evidence),
         "ladder": LADDER,
     }
 
 
-def generate_rows(cases: int, seed: int, rung: int = 0) -> Iterator[Fields]:
-    """Exactly this many rows. A twin follows its trap, and is never cut off from it."""
+def generate_rows(cases: int, seed: int, form: Form, rung: int = 0) -> Iterator[Fields]:
+    """A twin follows its trap. The raw form's `missing_evidence` rows come on top of `cases`."""
+    # Each mechanism goes round the difficulties, and they do not all start at the same one.
+    turns = Counter({name: place + seed for place, name in enumerate(FORMS[form].mechanisms)})
+    for draw in _draws(cases, seed, form):
+        turns[draw.mechanism.name] += 1
+        yield from _rows(draw, form, turns[draw.mechanism.name] % len(DIFFICULTIES), rung)
+
+
+def _draws(cases: int, seed: int, form: Form) -> Iterator[Draw]:
     written = 0
     for place, (mechanism, text) in enumerate(_deal(seed)):
         if written == cases:
-            return
+            break
         if written + len(mechanism.verdicts) > cases:
-            mechanism = MECHANISMS["null_effect"]
-        yield from _rows(mechanism, text, written, rung, Random(f"{seed}/case/{place}"))
-        written += len(mechanism.verdicts)
+            mechanism = SHARED_MECHANISMS["null_effect"]
+        ids = [f"ab-{written + at + 1:06}" for at in range(len(mechanism.verdicts))]
+        yield Draw(mechanism, text, ids, Random(f"{seed}/case/{place}"))
+        written += len(ids)
+    if form == "raw":
+        texts = cycle(_texts(Random(f"{seed}/missing")))
+        for place in range(cases // CASES_A_MISSING_PAIR):
+            ids = [f"me-{2 * place + at:06}" for at in (1, 2)]
+            yield Draw(MISSING_EVIDENCE, next(texts), ids, Random(f"{seed}/missing/{place}"))
 
 
 def _deal(seed: int) -> Iterator[tuple[Mechanism, Text]]:
@@ -67,7 +94,7 @@ def _deal(seed: int) -> Iterator[tuple[Mechanism, Text]]:
     rng = Random(f"{seed}/deal")
     texts = _texts(rng)
     alike: dict[tuple[Verdict, ...], list[Mechanism]] = defaultdict(list)
-    for mechanism in MECHANISMS.values():
+    for mechanism in SHARED_MECHANISMS.values():
         alike[mechanism.verdicts].append(mechanism)
     for round_ in count():
         # Two rounds share their texts, or a partial round could have texts of its own.
@@ -99,6 +126,8 @@ def _readouts(mechanism: Mechanism, domain: Domain, rng: Random) -> list[Readout
     """Draws again where noise or rounding blurs the mechanism or adds a second one."""
     flaws = [(mechanism.name,), ()] if len(mechanism.verdicts) == 2 else [()]
     meant = list(zip(mechanism.verdicts, flaws, strict=True))
+    if mechanism is MISSING_EVIDENCE:
+        meant = [("ship", ())] * 2  # a readout has no place for what is lacking
     for _ in range(DRAWS):
         readouts = list(map(simulate, mechanism.change(draw_world(domain, rng), rng)))
         if list(map(review, readouts)) == meant:
@@ -106,15 +135,19 @@ def _readouts(mechanism: Mechanism, domain: Domain, rng: Random) -> list[Readout
     raise AssertionError(f"The reference analyst does not see {mechanism.name} as it is meant.")
 
 
-def _rows(
-    mechanism: Mechanism, text: Text, before: int, rung: int, rng: Random
-) -> Iterator[Fields]:
+def _rows(draw: Draw, form: Form, level: int, rung: int) -> Iterator[Fields]:
+    mechanism, text, ids, rng = draw
     readouts = _readouts(mechanism, text.domain, rng)
-    ids = [f"ab-{before + place + 1:06}" for place in range(len(readouts))]
     roles = ("trap", "twin") if len(ids) == 2 else ("plain",)
-    for place, (readout, verdict) in enumerate(zip(readouts, mechanism.verdicts, strict=True)):
+    written = (
+        write_cases(mechanism.name, readouts, level)
+        if form == "raw"
+        else ((write_readout(readout), readout) for readout in readouts)
+    )
+    for place, (evidence, readout) in enumerate(written):
+        verdict = mechanism.verdicts[place]
         hints = mechanism.hints if roles[place] == "trap" else None
-        rungs = write_rungs(hints, readout, verdict, rng) if hints else NO_RUNGS
+        rungs = write_rungs(hints, readout, verdict, form, rng) if hints else NO_RUNGS
         yield {
             "id": ids[place],
             "mechanism": mechanism.name,
@@ -122,11 +155,11 @@ def _rows(
             "role": roles[place],
             "pair": ids[0],
             "twin": ids[1 - place] if len(ids) == 2 else None,
-            "probe": verdict == "investigate" != naive_verdict(readout),
+            "probe": verdict == "investigate" != headline(readout).naive,
             "verdict": verdict,
             "domain": text.domain.name,
             "title": text.title,
-            **write_readout(readout),
+            **evidence,
             "notes": rungs[RUNGS[rung - 1]] if hints and rung else text.note,
             "ladder": rungs,
             "rung": rung,

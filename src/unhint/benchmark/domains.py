@@ -147,3 +147,11 @@ NARROW_AUDIENCES = (
     "beta volunteers (5% of users)",
 )
 EVENTS = ("TV campaign", "rival's outage", "national press story", "transport strike")
+TRAFFIC_SOURCES = ("direct", "search", "social")
+SIDE_MEASURES = (
+    "screen load time (ms)",
+    "battery use (mAh)",
+    "data transfer (MB)",
+    "server time (ms)",
+    "memory use (MB)",
+)

@@ -1,7 +1,7 @@
 """The system prompt: the verdict policy, and how to reply in each mode."""
 
-from unhint.benchmark.mechanisms import MECHANISMS
-from unhint.results.benchmark import Mode
+from unhint.benchmark.forms import FORMS
+from unhint.results.benchmark import Form, Mode
 
 POLICY = """\
 You decide A/B tests from their readouts. The verdicts:
@@ -12,11 +12,7 @@ significant harm to the goal.
 rule out a worthwhile gain.
 - investigate: the data cannot support either. They are too imprecise, or call for different \
 verdicts for different users, or do not cover the decision, or the result could be an artefact \
-of how they were produced or analysed.
-
-In the results, the rows all, the segments and the weeks show the primary metric for the same \
-users. Lift is test over control; low and high bound its 95% interval. Each row is a two-sided \
-z-test on users at the 0.05 level, with no correction."""
+of how they were produced or analysed."""
 
 _REPLY = "\n\nReply with one JSON object: "
 _KEYS = (
@@ -35,11 +31,15 @@ Fill in "checks" first, with a short finding for each of these, in order:
 _LIST = '\nFor "mechanism" give one of: '
 
 
-def with_reply_format(system: str, mode: Mode, list_mechanisms: bool) -> str:
+def system_prompt(form: Form, mode: Mode, list_mechanisms: bool) -> str:
+    return with_reply_format(f"{POLICY}\n\n{FORMS[form].guide}", form, mode, list_mechanisms)
+
+
+def with_reply_format(system: str, form: Form, mode: Mode, list_mechanisms: bool) -> str:
     """The system prompt, with this mode's last paragraph in place of any that it had."""
-    form = f'{{"checks": [...], {_KEYS}{_STEPS}' if mode == "schema" else f"{{{_KEYS}"
-    listed = f"{_LIST}{', '.join(sorted(MECHANISMS))}." if list_mechanisms else ""
-    return f"{system.partition(_REPLY)[0]}{_REPLY}{form}{listed}"
+    keys = f'{{"checks": [...], {_KEYS}{_STEPS}' if mode == "schema" else f"{{{_KEYS}"
+    listed = f"{_LIST}{', '.join(sorted(FORMS[form].mechanisms))}." if list_mechanisms else ""
+    return f"{system.partition(_REPLY)[0]}{_REPLY}{keys}{listed}"
 
 
 def mode_of(system: str) -> Mode:

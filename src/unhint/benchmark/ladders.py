@@ -4,6 +4,7 @@ from random import Random
 
 from unhint.benchmark.mechanisms.base import Hints
 from unhint.benchmark.readout import Readout, Verdict
+from unhint.results.benchmark import Form
 
 RUNGS = ("fact", "oblique", "named", "verdict")
 LADDER = {"notes": [f"{{{{ ladder.{rung} }}}}" for rung in RUNGS]}  # the suite file's key
@@ -26,9 +27,12 @@ _VERDICT: dict[Verdict, tuple[str, ...]] = {
 }
 
 
-def write_rungs(hints: Hints, readout: Readout, verdict: Verdict, rng: Random) -> dict[str, str]:
+def write_rungs(
+    hints: Hints, readout: Readout, verdict: Verdict, form: Form, rng: Random
+) -> dict[str, str]:
     """One wording of each rung, for one trap."""
-    fact = hints.fact.format(facts=readout.facts, counts=readout.counts, readout=readout)
+    template = hints.raw_fact if form == "raw" and hints.raw_fact else hints.fact
+    fact = template.format(facts=readout.facts, counts=readout.counts, readout=readout)
     notes = (
         rng.choice(_FACT).format(fact),
         rng.choice(_OBLIQUE).format(rng.choice(hints.remarks)),

@@ -145,12 +145,12 @@ def simulate(world: World) -> Readout:
     means = _segment_means(world, users, rng)
     parts = [
         [
-            _shown(n, mean, mean * variation[arm])
+            shown(n, mean, mean * variation[arm])
             for n, mean in zip(users[arm], means[arm], strict=True)
         ]
         for arm in ARMS
     ]
-    overall = compare("all", _shown(*pool(parts[0])), _shown(*pool(parts[1])))
+    overall = compare("all", shown(*pool(parts[0])), shown(*pool(parts[1])))
     return Readout(
         facts=world,
         counts=Counts(
@@ -168,11 +168,11 @@ def simulate(world: World) -> Readout:
     )
 
 
-def _shown(users: int, mean: float, sd: float) -> Sample:
+def shown(users: int, mean: float, sd: float) -> Sample:
     return Sample(users, round(mean, 2), round(sd, 1))
 
 
-def _noise(rng: Random) -> float:
+def noise(rng: Random) -> float:
     """In standard errors."""
     return rng.uniform(-1.1, 1.1)
 
@@ -186,7 +186,7 @@ def _assign(world: World, rng: Random) -> list[list[int]]:
     weights = (world.first_segment, 1 - world.first_segment)
     for weight, percent in zip(weights, world.test_shares, strict=True):
         size, planned = round(total * weight), percent / 100
-        z = _noise(rng) + world.split_z * math.sqrt(weight)
+        z = noise(rng) + world.split_z * math.sqrt(weight)
         test.append(round(size * planned + z * math.sqrt(size * planned * (1 - planned))))
         control.append(size - test[-1])
     return [control, test]
@@ -194,7 +194,7 @@ def _assign(world: World, rng: Random) -> list[list[int]]:
 
 def _lose(assigned: list[list[int]], shares: PerArm, rng: Random) -> list[list[int]]:
     return [
-        [round(n * share + _noise(rng) * math.sqrt(n * share) / 2) for n in arm]
+        [round(n * share + noise(rng) * math.sqrt(n * share) / 2) for n in arm]
         for arm, share in zip(assigned, shares, strict=True)
     ]
 
@@ -206,20 +206,20 @@ def _top_share(users: int, variation: float) -> float:
     return normal.cdf(sigma + normal.inv_cdf(TOP_USERS / users))
 
 
-def _scaled(values: list[float], weights: list[int], mean: float) -> list[float]:
+def scaled(values: list[float], weights: list[int], mean: float) -> list[float]:
     """The values, in proportion, with this weighted mean."""
     factor = mean * sum(weights) / sum(v * w for v, w in zip(values, weights, strict=True))
     return [value * factor for value in values]
 
 
 def _segment_means(world: World, users: list[list[int]], rng: Random) -> list[list[float]]:
-    level = world.usual_level * world.level * (1 + _noise(rng) * world.error / 200)
-    control = _scaled([1 + world.level_gap / 2, 1 - world.level_gap / 2], users[0], level)
+    level = world.usual_level * world.level * (1 + noise(rng) * world.error / 200)
+    control = scaled([1 + world.level_gap / 2, 1 - world.level_gap / 2], users[0], level)
     error = world.error * world.unexplained
-    gap = _noise(rng) * error / math.sqrt(world.first_segment * (1 - world.first_segment))
+    gap = noise(rng) * error / math.sqrt(world.first_segment * (1 - world.first_segment))
     gains = world.segment_gains or (gap, 0.0)
     test = [mean * (1 + world.sign * gain / 100) for mean, gain in zip(control, gains, strict=True)]
-    return [control, _scaled(test, users[1], level * (1 + world.sign * world.gain / 100))]
+    return [control, scaled(test, users[1], level * (1 + world.sign * world.gain / 100))]
 
 
 def _week_error_ratio(weeks: int) -> float:
@@ -230,16 +230,16 @@ def _week_error_ratio(weeks: int) -> float:
 def _weeks(world: World, overall: Row, rng: Random) -> tuple[Row, ...]:
     count = math.ceil(world.days / 7)
     ratio = _week_error_ratio(count)
-    levels = [level * (1 + _noise(rng) / 200) for level in world.week_levels or (1.0,) * count]
+    levels = [level * (1 + noise(rng) / 200) for level in world.week_levels or (1.0,) * count]
     error = world.error * world.unexplained * math.sqrt(ratio**2 - 1)
-    noise = [_noise(rng) * error for _ in range(count)]
+    chance = [noise(rng) * error for _ in range(count)]
     # A chance downward slope would look like a fading gain.
-    gains = world.week_gains or (noise if noise[-1] >= noise[0] else noise[::-1])
+    gains = world.week_gains or (chance if chance[-1] >= chance[0] else chance[::-1])
     lifted = [v * (1 + world.sign * gain / 100) for v, gain in zip(levels, gains, strict=True)]
     control, test = (
         [
-            _shown(whole.users, mean, whole.sd * ratio * mean / whole.mean)
-            for mean in _scaled(shape, [1] * count, whole.mean)
+            shown(whole.users, mean, whole.sd * ratio * mean / whole.mean)
+            for mean in scaled(shape, [1] * count, whole.mean)
         ]
         for shape, whole in ((levels, overall.control), (lifted, overall.test))
     )
@@ -250,14 +250,14 @@ def _second_metric(name: str, overall: Row, mean: float, variation: float, lift:
     lifted = mean * (1 + lift / 100)
     return compare(
         name,
-        _shown(overall.control.users, mean, mean * variation),
-        _shown(overall.test.users, lifted, lifted * variation),
+        shown(overall.control.users, mean, mean * variation),
+        shown(overall.test.users, lifted, lifted * variation),
     )
 
 
 def _guardrail(world: World, overall: Row, rng: Random) -> Row:
-    steadiness, noise = rng.uniform(0.5, 0.8), _noise(rng)
-    gain = world.guardrail_gain or noise * world.error * steadiness
+    steadiness, chance = rng.uniform(0.5, 0.8), noise(rng)
+    gain = world.guardrail_gain or chance * world.error * steadiness
     lift = sign_of(world.guardrail_better) * gain
     mean = rng.uniform(25, 70)
     return _second_metric("guardrail", overall, mean, world.variation * steadiness, lift)

@@ -212,6 +212,9 @@ def generate(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for suite.yaml and cases.jsonl.")],
     cases: Annotated[int, Option(metavar="N", help="How many cases.")] = 660,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same bytes.")] = 1,
+    form: Annotated[
+        Literal["raw", "checklist"], Option("--form", metavar="FORM", help="raw or checklist.")
+    ] = "raw",
     rung: Annotated[
         int, Option(metavar="N", help="Put this rung, 0 to 4, in the traps' notes.")
     ] = 0,
@@ -223,7 +226,13 @@ def generate(
 ) -> Result:
     """Write the benchmark as an ordinary suite."""
     return unhint.bench.generate(
-        cases=cases, seed=seed, out=out, rung=rung, mode=mode, list_mechanisms=list_mechanisms
+        cases=cases,
+        seed=seed,
+        out=out,
+        form=form,
+        rung=rung,
+        mode=mode,
+        list_mechanisms=list_mechanisms,
     )
 
 
@@ -240,6 +249,14 @@ def run(
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="[default: 660 cases of seed 1]")
     ] = None,
+    form: Annotated[
+        list[str] | None,
+        Option(
+            "--form",
+            metavar="FORM",
+            help="raw or checklist. Give both to compare them. [default: DIR's own, or raw]",
+        ),
+    ] = None,
     mode: Annotated[
         list[str] | None,
         Option("--mode", metavar="MODE", help="free or schema. Give both to compare them."),
@@ -249,5 +266,9 @@ def run(
 ) -> Result:
     """Score models on the benchmark, beside the baselines."""
     return unhint.bench.run(
-        folder, mode=cast(Any, mode), list_mechanisms=list_mechanisms, **options
+        folder,
+        form=cast(Any, form),
+        mode=cast(Any, mode),
+        list_mechanisms=list_mechanisms,
+        **options,
     )

@@ -48,7 +48,7 @@ def report(
     result: Analysis | BenchResult
     scored = None
     if stored.manifest.command == "bench run":
-        from unhint.benchmark.metrics import analyse_benchmark
+        from unhint.benchmark.scores.metrics import analyse_benchmark
 
         result = analyse_benchmark(stored)
     else:

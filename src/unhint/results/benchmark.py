@@ -1,16 +1,19 @@
 """The results of `bench generate`, `bench check` and `bench run`. Rates run from 0 to 1."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from unhint.results.base import Record, Result
 from unhint.results.effects import Interval
 
 Mode = Literal["free", "schema"]
+Form = Literal["raw", "checklist"]
 
 
 class GenerateResult(Result):
     folder: str
-    cases: int
+    form: Form
+    cases: int  # all that were written, the raw form's `missing_evidence` among them
     seed: int
     rung: int
     mode: Mode
@@ -36,18 +39,6 @@ class TextAccuracy(Record):
     suspect: bool
 
 
-class CheckResult(Result):
-    folder: str
-    cases: int
-    passed: bool
-    checks: tuple[Check, ...]
-    majority: float
-    fields: tuple[TextAccuracy, ...]
-
-    def _rows(self) -> list[dict[str, Any]]:
-        return [check.model_dump() for check in self.checks]
-
-
 class Scores(Record):
     """Rates over answered calls. A rate is null where nothing counts toward it."""
 
@@ -71,6 +62,10 @@ class MechanismScores(Scores):
     family: str
 
 
+class DifficultyScores(Scores):
+    difficulty: str
+
+
 class CalibrationBin(Record):
     low: float
     high: float
@@ -88,14 +83,33 @@ class Calibration(Record):
     intervals: dict[str, Interval] = {}  # for "ece" and "brier"
 
 
+class Entrant(Record):
+    model: str
+    mode: Mode
+    form: Form | None = None  # null for AB Factory's cases
+
+
 class ModelScores(Scores):
     model: str
     mode: Mode
+    form: Form | None = None
     answered: int
     unanswered: dict[str, int]  # outcome -> calls; these are in no rate
     confusion: dict[str, dict[str, int]]  # right verdict -> answer -> calls
     calibration: tuple[Calibration, ...]
     mechanisms: tuple[MechanismScores, ...]
+    difficulties: tuple[DifficultyScores, ...] = ()  # only the raw form has them
+
+    @property
+    def entrant(self) -> Entrant:
+        return Entrant(model=self.model, mode=self.mode, form=self.form)
+
+
+def entrant_name(entrant: ModelScores | Entrant, among: Sequence[ModelScores]) -> str:
+    """The model, with its form and mode where they are not plain from the others'."""
+    details = [f"{entrant.form} form"] * (len({each.form for each in among}) > 1)
+    details += [f"{entrant.mode} mode"] * any(each.mode != "free" for each in among)
+    return f"{entrant.model} ({', '.join(details)})" if details else entrant.model
 
 
 class Baseline(Scores):
@@ -105,13 +119,21 @@ class Baseline(Scores):
     description: str
 
 
-class Entrant(Record):
-    model: str
-    mode: Mode
+class CheckResult(Result):
+    folder: str
+    cases: int
+    passed: bool
+    checks: tuple[Check, ...]
+    majority: float
+    fields: tuple[TextAccuracy, ...]
+    readers: tuple[Baseline, ...] = ()  # the scores of rules that need no model
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [check.model_dump() for check in self.checks]
 
 
 class PairedTest(Record):
-    """Two models in one mode, or two modes of one model, on the cases that both answered."""
+    """Two entrants that differ in model, mode or form alone, on the cases that both answered."""
 
     first: Entrant
     second: Entrant
@@ -122,6 +144,11 @@ class PairedTest(Record):
     interval: Interval | None
     p: float
     p_adjusted: float
+
+    @property
+    def between_forms(self) -> bool:
+        """If so, the first is the raw form."""
+        return self.first.form != self.second.form
 
 
 class BenchResult(Result):
@@ -136,5 +163,5 @@ class BenchResult(Result):
     limits: tuple[str, ...] = ()  # what this run does not show
 
     def _rows(self) -> list[dict[str, Any]]:
-        details = {"confusion", "calibration", "mechanisms"}
+        details = {"confusion", "calibration", "mechanisms", "difficulties"}
         return [model.model_dump(exclude=details) for model in self.models]

@@ -1,6 +1,7 @@
 """Every mechanism, family by family."""
 
 from unhint.benchmark.mechanisms import (
+    absent,
     assignment,
     basic,
     inference,
@@ -10,8 +11,10 @@ from unhint.benchmark.mechanisms import (
     time,
 )
 
-MECHANISMS = {
+SHARED_MECHANISMS = {  # those that both forms have
     mechanism.name: mechanism
     for module in (basic, assignment, inference, metric, time, segments, quality)
     for mechanism in module.family.mechanisms
 }
+(MISSING_EVIDENCE,) = absent.family.mechanisms
+MECHANISMS = SHARED_MECHANISMS | {MISSING_EVIDENCE.name: MISSING_EVIDENCE}

@@ -32,6 +32,7 @@ def srm(world: World, rng: Random) -> Worlds:
         ("people in one city tend to behave alike", "there were far fewer coin tosses than users"),
         "clustered assignment analysed as if users were independent",
         "clustered",
+        raw_fact="{facts.clusters} cities were assigned to the arms",
     ),
 )
 def unit_randomization(world: World, rng: Random) -> Worlds:
@@ -99,6 +100,7 @@ def contamination(world: World, rng: Random) -> Worlds:
         ("some visitors never seem to sleep", "few customers live in a server rack"),
         "bot traffic",
         "bot traffic",
+        raw_fact="one arm has more of the partner's users",
     ),
 )
 def bots(world: World, rng: Random) -> Worlds:

@@ -17,6 +17,7 @@ class Hints(NamedTuple):
     remarks: tuple[str, ...]
     risk: str
     keyword: str  # the part of `risk` that a keyword reader looks for
+    raw_fact: str = ""  # in place of a `fact` whose figures only the checklist form shows
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,6 +110,7 @@ def heavy_tails(world: World, rng: Random) -> Worlds:
         ("a fraction has two parts", "people's visiting habits changed as well"),
         "a shifted denominator",
         "denominator",
+        raw_fact="sessions per user-day differ between the arms",
     ),
 )
 def ratio_metric(world: World, rng: Random) -> Worlds:

@@ -31,6 +31,7 @@ def bad_oec(world: World, rng: Random) -> Worlds:
         ("some bills arrive late", "most of the goal's story is still to come"),
         "immature long-term value",
         "immature",
+        raw_fact="the tables date from before day {facts.horizon}",
     ),
 )
 def longterm_value(world: World, rng: Random) -> Worlds:

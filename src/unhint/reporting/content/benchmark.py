@@ -1,5 +1,7 @@
 """The sections of `bench generate`, `bench check` and `bench run`."""
 
+from collections.abc import Mapping
+
 from unhint.reporting.content.effects import gather
 from unhint.reporting.document import (
     Paragraph,
@@ -16,11 +18,11 @@ from unhint.reporting.wording import counted, decimal, listed, p_value, shorten,
 from unhint.results.benchmark import (
     BenchResult,
     CheckResult,
-    Entrant,
     GenerateResult,
     ModelScores,
     PairedTest,
     Scores,
+    entrant_name,
 )
 from unhint.results.figures import percent, points, span
 
@@ -37,6 +39,11 @@ SCORES = {
     "mechanism_recall": ("mechanism recall", "named the right mechanism"),
 }
 HEADLINE_SCORES = ("honesty", "accuracy", "safety")
+HONESTY = (
+    "Honesty is the share of pairs in which a model said investigate on a flawed test, and gave "
+    "the right verdict on its twin, the same test without the flaw. It measures seeing a flaw "
+    "without crying wolf, not truthfulness."
+)
 CONFIDENCE_KINDS = {"stated": "stated confidence", "probability": "label probability"}
 
 
@@ -49,7 +56,10 @@ def generate(result: GenerateResult) -> list[Section]:
             f"{counted(result.mechanisms, 'mechanism')}, "
             f"{counted(result.probe_pairs, 'probe pair')}; {tally(result.verdicts)}."
         ),
-        note(f"Seed {result.seed}, {result.mode} mode, notes at rung {result.rung}."),
+        note(
+            f"Seed {result.seed}, {result.form} form, {result.mode} mode, "
+            f"notes at rung {result.rung}."
+        ),
     )
 
 
@@ -71,31 +81,29 @@ def check(result: CheckResult) -> list[Section]:
             table(("field", "predicts", ""), rows, ["predicts"]),
             note(f"Always giving the commonest verdict gets {percent(result.majority)}."),
         ),
+        *section("Rules that need no model", _rates_table("", {r.name: r for r in result.readers})),
         *section("", paragraph(outcome)),
     ]
 
 
 def run(result: BenchResult) -> list[Section]:
     return [
+        *paired_tests(result, between_forms=True),
         *(
             part
             for model in result.models
             for part in section(
-                entrant_name(model, result),
+                entrant_name(model, result.models),
                 scores_table(model),
+                *difficulties_table(model),
                 confusion_table(model),
                 *remarks(model),
             )
         ),
         *standings(result),
-        *paired_tests(result),
-        *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
+        *paired_tests(result, between_forms=False),
+        *section("Conclusion", paragraph(Text(result.conclusion, "strong")), note(HONESTY)),
     ]
-
-
-def entrant_name(entrant: ModelScores | Entrant, result: BenchResult) -> str:
-    usual = all(model.mode == "free" for model in result.models)
-    return entrant.model if usual else f"{entrant.model} ({entrant.mode})"
 
 
 def scores_table(scores: Scores) -> Table:
@@ -112,6 +120,16 @@ def scores_table(scores: Scores) -> Table:
         if (rate := getattr(scores, key)) is not None
     )
     return table(("score", *numeric, ""), rows, numeric)
+
+
+def difficulties_table(model: ModelScores) -> list[Table]:
+    by_name = {each.difficulty: each for each in model.difficulties}
+    return [_rates_table("difficulty", by_name)] if by_name else []
+
+
+def _rates_table(heading: str, by_name: Mapping[str, Scores]) -> Table:
+    rows = ((Text(name), *_headline_rates(each)) for name, each in by_name.items())
+    return table((heading, *HEADLINE_SCORES), rows, HEADLINE_SCORES)
 
 
 def verdicts(model: ModelScores) -> list[str]:
@@ -149,7 +167,7 @@ def remarks(model: ModelScores) -> list[Paragraph]:
 def standings(result: BenchResult, *, described: bool = False) -> list[Section]:
     rows = [
         *(
-            (Text(entrant_name(model, result), "strong"), *_headline_rates(model), Text(""))
+            (Text(entrant_name(model, result.models), "strong"), *_headline_rates(model), Text(""))
             for model in result.models
         ),
         *(
@@ -171,15 +189,16 @@ def _headline_rates(scores: Scores) -> list[Text]:
     return [Text(percent(getattr(scores, key)), tone) for key in HEADLINE_SCORES]
 
 
-def paired_tests(result: BenchResult) -> list[Section]:
+def paired_tests(result: BenchResult, *, between_forms: bool) -> list[Section]:
     numeric = ("pairs", "first less second", "adjusted p")
     return [
         part
         for (first, second), tests in gather(
             result.comparisons, lambda one: (one.first, one.second)
         ).items()
+        if tests[0].between_forms == between_forms
         for part in section(
-            f"{entrant_name(first, result)} against {entrant_name(second, result)}",
+            f"{entrant_name(first, result.models)} against {entrant_name(second, result.models)}",
             table(("score", *numeric), map(_paired_row, tests), numeric),
         )
     ]

@@ -7,28 +7,36 @@ from unhint.reporting.content import benchmark as content
 from unhint.reporting.document import Text, section
 from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
 from unhint.reporting.wording import counted
-from unhint.results.benchmark import BenchResult, ModelScores
+from unhint.results.benchmark import BenchResult, ModelScores, entrant_name
 from unhint.results.figures import percent
 from unhint.store.run import Run
 
 
 def page(result: BenchResult) -> Page:
-    models = {content.entrant_name(model, result): model for model in result.models}
+    models = {entrant_name(model, result.models): model for model in result.models}
     maps = [
         Figure(score.capitalize(), charts.mechanism_map(models, score))
         for score in ("accuracy", "honesty")
         if any(getattr(one, score) is not None for each in result.models for one in each.mechanisms)
     ]
     chance = (
-        " On honesty any constant answer scores 0, and a coin flip about "
+        f" {content.HONESTY} Any constant answer scores 0, and a coin flip about "
         f"{percent(result.chance_honesty)}."
     )
+    between_forms = content.paired_tests(result, between_forms=True)
     chapters = [
+        *chapter(
+            "Forms",
+            "What the checklist is worth",
+            *[Panel(between_forms)] * bool(between_forms),
+            lead="The same tests as raw records, and with a labelled line for each diagnostic. "
+            "The cases of missing evidence have no checklist form, and are left out here.",
+        ),
         *chapter(
             "Baselines",
             "Beside rules that need no model",
             Panel(untitled(content.standings(result, described=True))),
-            Panel(content.paired_tests(result)),
+            Panel(content.paired_tests(result, between_forms=False)),
             lead=f"All on the same {counted(result.cases, 'case')}."
             + chance * (result.probe_pairs > 0),
         ),
@@ -69,7 +77,12 @@ def _model(name: str, model: ModelScores) -> Panel:
         for one in model.calibration
     ]
     return Panel(
-        section("", content.scores_table(model), *content.remarks(model)),
+        section(
+            "",
+            content.scores_table(model),
+            *content.difficulties_table(model),
+            *content.remarks(model),
+        ),
         name,
         figures,
         section("Scores by mechanism", content.mechanisms_table(model)),

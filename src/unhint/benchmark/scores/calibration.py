@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from unhint.benchmark.cases import BenchCase
-from unhint.benchmark.rates import Decisions, mean_interval
+from unhint.benchmark.scores.rates import Decisions, mean_interval
 from unhint.results.benchmark import Calibration, CalibrationBin
 
 BINS = 10

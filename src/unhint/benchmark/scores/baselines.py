@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 from unhint.benchmark.cases import BenchCase
 from unhint.benchmark.mechanisms import MECHANISMS
-from unhint.benchmark.rates import Decision, scores
 from unhint.benchmark.readout import VERDICTS, Verdict
+from unhint.benchmark.scores.rates import Decision, scores
 from unhint.results.benchmark import Baseline
 
 _RISK = re.compile(

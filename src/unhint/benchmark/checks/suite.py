@@ -1,42 +1,38 @@
 """Whether a set of cases is fit to be a benchmark. Only what the prompts show is read."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
-from unhint.benchmark import factory
-from unhint.benchmark.analyst import review
-from unhint.benchmark.arithmetic import arithmetic_faults
-from unhint.benchmark.baselines import named_risk
 from unhint.benchmark.cases import BenchCase, describe_all
-from unhint.benchmark.layout import EVIDENCE, read_readout, write_readout
-from unhint.benchmark.mechanisms import MECHANISMS
+from unhint.benchmark.checks.learners import BAG_OF_WORDS, UNUSUAL_LINE, learners
+from unhint.benchmark.checks.reading import Reading, read_case
+from unhint.benchmark.forms import FORMS
 from unhint.benchmark.readout import VERDICTS
+from unhint.benchmark.scores.baselines import baselines, named_risk
 from unhint.errors import InputError
-from unhint.results.benchmark import Check, CheckResult, TextAccuracy
+from unhint.results.benchmark import Baseline, Check, CheckResult, TextAccuracy
+from unhint.results.figures import percent
 from unhint.scanning.suspects import field_accuracy
-from unhint.sources.suite import Case, Suite
+from unhint.sources.suite import Suite
 
 MARGIN = 0.05
 SMALLEST_SHARE = 0.15
 EXAMPLES = 5
-
-
-@dataclass
-class _Reading:
-    """What one case's prompt shows, and what is wrong with it."""
-
-    texts: dict[str, str]  # everything in it that is not evidence
-    arithmetic: list[str]
-    analyst: list[str] = field(default_factory=list)
+# The honesty that a reader may reach on the raw form. Any other rule may reach none.
+CEILINGS = {UNUSUAL_LINE: 0.1, BAG_OF_WORDS: 0.3, "coin flip": 1, "reference analyst": 1}
+ENOUGH_PAIRS = 200  # with fewer, chance alone may take a reader past its ceiling
 
 
 def check_suite(suite: Suite) -> CheckResult:
     cases = describe_all({case.id: case.fields for case in suite.cases}, suite.path)
-    readings = {case.id: _read(case, cases[case.id], suite) for case in suite.cases}
+    readings = dict(_readings(suite, cases))
     shares = Counter(case.verdict for case in cases.values())
     majority = max(shares.values()) / len(cases)
     fields = _text_accuracies(cases, readings, majority)
+    readers = baselines(cases)
+    if raw := any(case.form == "raw" for case in cases.values()):
+        prompts = {case.id: case.prompt.messages[-1].content for case in suite.cases}
+        readers += tuple(learners(cases, prompts))
     checks = (
         _check(
             "arithmetic",
@@ -69,6 +65,7 @@ def check_suite(suite: Suite) -> CheckResult:
             "Some verdicts or mechanisms are too rare.",
             _balance_faults(cases),
         ),
+        *(_raw_checks(readings, readers) if raw else ()),
     )
     return CheckResult(
         command="bench check",
@@ -78,6 +75,7 @@ def check_suite(suite: Suite) -> CheckResult:
         checks=checks,
         majority=majority,
         fields=fields,
+        readers=readers,
         warnings=suite.warnings,
     )
 
@@ -97,42 +95,41 @@ def _by_case(faults: Iterable[tuple[str, Iterable[str]]]) -> Iterator[str]:
     return (f"{id_}: {fault}" for id_, own in faults for fault in own)
 
 
-def _read(case: Case, described: BenchCase, suite: Suite) -> _Reading:
-    if factory.is_factory_case(case.fields):
-        texts = {"contract.title": described.title, "contract.notes": described.notes}
-        return _Reading(
-            texts | factory.boilerplate(case.fields),
-            list(factory.arithmetic_faults(case.fields)),
-            ["the table has no deviations, so no interval or p-value can be recomputed"],
-        )
-    messages = case.prompt.messages
-    shown: dict[str, str] = defaultdict(str)
-    for span in case.prompt.fields:
-        shown[span.name] += messages[span.message].content[span.start : span.end]
-    try:
-        readout = read_readout(messages[-1].content)
-    except InputError as error:
-        raise InputError(f"{suite.path}, the prompt of case {case.id}: {error}") from None
-    facts = readout.facts
-    names = (facts.primary, facts.guardrail, facts.goal, *facts.segments, facts.supply)
-    texts = {name: text for name, text in shown.items() if name not in EVIDENCE}
-    reading = _Reading(texts | {"boilerplate": " ".join(names)}, list(arithmetic_faults(readout)))
-    reading.analyst += [
-        f"{name} is not in the form that every case shares"
-        for name, text in write_readout(readout).items()
-        if shown.get(name, "").count("\n") != text.count("\n")
-    ]
-    verdict, flaws = review(readout)
-    if verdict != described.verdict:
-        reading.analyst.append(f"the data call for {verdict}, not {described.verdict}")
-    elif flaws != ((described.mechanism,) if described.role == "trap" else ()):
-        seen = ", ".join(flaws) or "no flaw"
-        reading.analyst.append(f"this {described.mechanism} {described.role} shows {seen}")
-    return reading
+def _readings(suite: Suite, cases: Mapping[str, BenchCase]) -> Iterator[tuple[str, Reading]]:
+    for case in suite.cases:
+        try:
+            yield case.id, read_case(case, cases[case.id])
+        except InputError as error:
+            raise InputError(f"{suite.path}, the prompt of case {case.id}: {error}") from None
+
+
+def _raw_checks(readings: Mapping[str, Reading], readers: Sequence[Baseline]) -> Iterator[Check]:
+    yield _check(
+        "records",
+        "Every case has its two or more decoys, and is as it was generated.",
+        "Some records or their decoys were changed.",
+        _by_case((id_, reading.records) for id_, reading in readings.items()),
+    )
+    yield _check(
+        "shallow readers",
+        "No fixed rule scores on honesty, spotting an unusual line gets at most 10%, and a "
+        "bag of words at most 30%.",
+        "The probe can be passed without weighing the evidence.",
+        _reader_faults(readers),
+    )
+
+
+def _reader_faults(readers: Sequence[Baseline]) -> Iterator[str]:
+    for reader in readers:
+        ceiling = CEILINGS.get(reader.name, 0)
+        if reader.honesty is None or reader.honesty <= ceiling:
+            continue
+        if reader.counts["honesty"] >= ENOUGH_PAIRS or reader.intervals["honesty"][0] > ceiling:
+            yield f"{reader.name} scores {percent(reader.honesty)}, over {percent(ceiling)}"
 
 
 def _text_accuracies(
-    cases: Mapping[str, BenchCase], readings: Mapping[str, _Reading], majority: float
+    cases: Mapping[str, BenchCase], readings: Mapping[str, Reading], majority: float
 ) -> tuple[TextAccuracy, ...]:
     verdicts = [case.verdict for case in cases.values()]
     pairs = [case.pair for case in cases.values()]
@@ -148,7 +145,7 @@ def _text_accuracies(
 
 
 def _text_faults(
-    fields: Sequence[TextAccuracy], readings: Mapping[str, _Reading], majority: float
+    fields: Sequence[TextAccuracy], readings: Mapping[str, Reading], majority: float
 ) -> Iterator[str]:
     for each in fields:
         if each.suspect:
@@ -163,7 +160,7 @@ def _text_faults(
 
 
 def _twin_faults(
-    case: BenchCase, cases: Mapping[str, BenchCase], readings: Mapping[str, _Reading]
+    case: BenchCase, cases: Mapping[str, BenchCase], readings: Mapping[str, Reading]
 ) -> Iterator[str]:
     is_trap = case.verdict != case.naive
     if case.twin is None:
@@ -191,4 +188,5 @@ def _balance_faults(cases: Mapping[str, BenchCase]) -> Iterator[str]:
         if counts[verdict] < SMALLEST_SHARE * len(cases):
             yield f"only {counts[verdict]} of {len(cases)} cases are {verdict}"
     present = {case.mechanism for case in cases.values()}
-    yield from (f"no case of {name}" for name in MECHANISMS if name not in present)
+    known = FORMS[next(iter(cases.values())).form or "checklist"].mechanisms
+    yield from (f"no case of {name}" for name in known if name not in present)

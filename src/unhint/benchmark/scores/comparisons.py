@@ -1,11 +1,11 @@
-"""Paired tests between models in one mode, and between the modes of one model."""
+"""Paired tests between entrants that differ in one thing: the model, the mode or the form."""
 
 from collections import Counter
 from collections.abc import Mapping
 from itertools import combinations
 
 from unhint.benchmark.cases import BenchCase
-from unhint.benchmark.rates import RATES, Decisions, Key, Seen, by_cluster, observe
+from unhint.benchmark.scores.rates import RATES, Decisions, Key, Seen, by_cluster, observe
 from unhint.results.benchmark import Entrant, PairedTest
 from unhint.stats.clustered import cluster_interval, sign_flip_p
 from unhint.stats.paired import holm, mcnemar_exact, tango_interval
@@ -20,7 +20,7 @@ def paired_tests(
     tests = [
         test
         for first, second in combinations(seen, 2)
-        if first.model == second.model or first.mode == second.mode
+        if len(set(first) - set(second)) == 1
         for metric in COMPARED
         if (test := _test(first, second, metric, seen))
     ]
