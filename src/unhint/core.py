@@ -170,7 +170,7 @@ class Request:
     # A local model weighs these in place of generating. They are never sent to an API.
     labels: tuple[str, ...] = ()
     answer_field: str | None = None
-    # Exact continuations of the prompt to weigh, for multiple choice. Only a local model can.
+    # Exact continuations of the prompt to weigh, for multiple choice.
     choices: tuple[str, ...] = ()
 
     def saying(self, messages: tuple[Message, ...]) -> Request:

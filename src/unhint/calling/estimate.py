@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from unhint.calling.providers.base import Model
+from unhint.calling.providers.base import Concurrent, Model
+from unhint.calling.providers.echo import prompts_of
 from unhint.core import Call, Request
 from unhint.results.base import Estimate
 
@@ -15,7 +16,8 @@ def estimate(unpaid: Iterable[tuple[Model, Sequence[Call]]], reused: int) -> Est
     count = prompt_tokens = reply_tokens = 0
     cost: float | None = 0.0
     for model, calls in unpaid:
-        prompts, replies = map(sum, zip(*(tokens(call.request) for call in calls), strict=True))
+        sizes = (tokens(call.request, isinstance(model, Concurrent)) for call in calls)
+        prompts, replies = map(sum, zip(*sizes, strict=True))
         # Rates rise with the length of one prompt, so it is the average call that is priced.
         price = model.price(round(prompts / len(calls)), round(replies / len(calls)))
         cost = None if cost is None or price is None else cost + price * len(calls)
@@ -31,7 +33,10 @@ def estimate(unpaid: Iterable[tuple[Model, Sequence[Call]]], reused: int) -> Est
     )
 
 
-def tokens(request: Request) -> tuple[int, int]:
+def tokens(request: Request, is_served: bool = True) -> tuple[int, int]:
+    if request.choices and is_served:
+        texts = prompts_of(request)
+        return sum(len(text.encode()) for text in texts) // BYTES_A_TOKEN, len(texts)
     size = sum(len(message.content.encode()) for message in request.messages)
     limit = request.params.get("max_tokens") or request.params.get("max_completion_tokens")
     return (

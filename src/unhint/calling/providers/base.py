@@ -43,7 +43,7 @@ class Model(ABC):
         if request.choices:
             raise InputError(
                 "These cases are multiple choice, scored by the probability of each choice. "
-                "Only a local model can replay them: use -m local/NAME."
+                "Use -m local/NAME, or a server that gives log-probabilities, as in -m vllm/NAME."
             )
         return plain_request(request)
 

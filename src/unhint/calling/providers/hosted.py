@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from unhint.calling.providers import wire
-from unhint.calling.providers.base import Concurrent, Model
+from unhint.calling.providers.base import Concurrent, Model, plain_request
+from unhint.calling.providers.echo import Echo
 from unhint.calling.providers.endpoints import AZURE, Endpoint
 from unhint.calling.providers.failures import Cause, Failure
 from unhint.calling.providers.importing import collector_paused
@@ -39,6 +40,7 @@ class HostedModel(Model, Concurrent):
         self.secrets = server.secrets
         self._anthropic = server.provider.api == "anthropic"
         self._cache = PromptCache(enabled=self._anthropic and not batch)
+        self._echo = Echo(self.name)
         self._limit = wire.ROOMY_LIMIT
         self._limit_name: str | None = None
         if server.provider.name == "ollama":
@@ -49,6 +51,9 @@ class HostedModel(Model, Concurrent):
 
     def identity(self, request: Request) -> object:
         wire.body_params(request.params)
+        if request.choices and not self._anthropic:
+            self._echo.check(request, self.batch)
+            return *plain_request(request), request.choices
         identity = super().identity(request)
         if self._anthropic and wire.is_plain_text(request):
             raise InputError(
@@ -88,6 +93,8 @@ class HostedModel(Model, Concurrent):
         await self._cache.wait_for_writer(request)
 
     async def answer(self, request: Request, limit: int | None = None) -> Reply:
+        if request.choices:
+            return self._priced(await self._echo.weigh(request, self.connection))
         with self._cache.use(request) as use:
             path, body = post = self.post(request, use.cuts, limit)
             if self._anthropic:
