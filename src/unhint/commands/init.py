@@ -2,6 +2,7 @@
 
 import filecmp
 import io
+import json
 import os
 import shlex
 import shutil
@@ -11,8 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from unhint.authoring.drafting.answers import NO_ANSWER
-from unhint.authoring.drafting.columns import columns_of
 from unhint.authoring.drafting.header import header_doubts
+from unhint.authoring.drafting.material import Material
+from unhint.authoring.drafting.reshaping import Cases, reshaped
 from unhint.authoring.drafting.roles import Roles, guess_roles
 from unhint.authoring.drafting.suite_text import block_name, suite_text
 from unhint.errors import InputError
@@ -32,19 +34,25 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
             f"{source}: `init` takes a data file. A folder that holds a suite, a log or case "
             "folders is already a source: try `unhint show` on it."
         )
-    roles, doubts = _guess(source)
+    shaped, roles, doubts = _guess(source)
     # Later commands cannot tell this suite from a stranger's, and would refuse to read the file.
     copied = out_of_reach(source, target.parent)
     read = target.with_name(source.name.lstrip(".")) if copied else source
+    if shaped.changes:
+        read = target.with_suffix(".cases.jsonl")
     with ExitStack() as undo:
         text = suite_text(_path_from(target.parent, read), roles)
         _write_new(target, io.BytesIO(text.encode()), undo)
-        if copied and not (read.is_file() and filecmp.cmp(source, read, shallow=False)):
+        if shaped.changes:
+            _write_new(read, io.BytesIO(_json_lines(shaped)), undo)
+        elif copied and not (read.is_file() and filecmp.cmp(source, read, shallow=False)):
             with source.open("rb") as content:
                 _write_new(read, content, undo)
         suite = load_suite(target)
         undo.pop_all()
     notes = [f"The suite reads {read}, a copy of {source}: edit the copy."] if copied else []
+    if shaped.changes:
+        notes = [f"The suite reads {read}, made from {source}: {'; '.join(shaped.changes)}."]
     gold = roles.gold
     hint = block_name(roles.likely_hint) if roles.likely_hint else "BLOCK"
     return InitResult(
@@ -56,8 +64,11 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
         by=suite.by,
         messages=roles.messages.name if roles.messages else None,
         shown=tuple(map(block_name, roles.shown)),
+        options=suite.options,
+        needs=suite.needs,
+        evidence=suite.evidence,
         withheld=roles.withheld,
-        guesses=(*_guesses(roles), *notes),
+        guesses=(*_guesses(roles), *_material_guesses(roles.material), *notes),
         next_commands=(
             f"unhint show {shlex.quote(str(target))}",
             f"unhint scan {shlex.quote(str(target))}",
@@ -67,17 +78,25 @@ def init(cases: str | os.PathLike[str], *, out: str | os.PathLike[str] | None = 
     )
 
 
-def _guess(source: Path) -> tuple[Roles, tuple[str, ...]]:
-    rows = read_rows(source)
-    columns = columns_of(rows, source)
-    if not columns:
+def _guess(source: Path) -> tuple[Cases, Roles, tuple[str, ...]]:
+    cases = reshaped(read_rows(source), source)
+    if not cases.columns:
         raise InputError(f"{source}: every case is empty")
-    doubts = header_doubts(source, columns) if is_table(source) else ()
-    roles = guess_roles(columns, keyed=rows[0].key is not None)
+    doubts = header_doubts(source, cases.columns) if is_table(source) and not cases.changes else ()
+    roles = guess_roles(cases)
+    gold = roles.gold
+    if gold and gold.labels and not gold.options and all(map(str.isdigit, gold.labels)):
+        doubts += (f"What do the labels {', '.join(gold.labels)} mean? Say so in the prompt.",)
     if not (roles.shown or roles.messages):
         reasons = "; ".join(f"{name}: {why}" for name, why in roles.withheld.items())
         raise InputError(f"{source}: no field is left for the prompt ({reasons})")
-    return roles, doubts
+    return cases, roles, doubts
+
+
+def _json_lines(cases: Cases) -> bytes:
+    rows = (({} if row.key is None else {"id": row.key}) | row.fields for row in cases.rows)
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    return "".join(lines).encode(errors="backslashreplace")
 
 
 def _path_from(folder: Path, source: Path) -> str:
@@ -109,7 +128,8 @@ def _guesses(roles: Roles) -> Iterator[str]:
             yield f"The labels are {', '.join(gold.labels)}."
         else:
             yield "No labels were found, so a reply must equal the gold answer's text."
-        if empty := len(gold.column.values) - len(gold.column.present):
+        unlabelled = set(gold.column.spellings.values()) - set(gold.scored) if gold.scored else ()
+        if empty := sum(set(texts) <= set(unlabelled) for texts in gold.column.texts):
             fate = f"the right reply is {NO_ANSWER}" if gold.if_answered else "they are not scored"
             yield f"No gold answer is given in {empty} of the cases, so {fate}."
     else:
@@ -117,7 +137,7 @@ def _guesses(roles: Roles) -> Iterator[str]:
     if roles.by:
         yield f"Results are grouped by {roles.by.name}."
     if roles.cluster:
-        yield f"Cases with the same {roles.cluster.name} are one cluster."
+        yield f"Cases that agree in the field {roles.cluster.name} are not independent."
     if roles.messages:
         yield f"The prompt is the chat in {roles.messages.name}."
     else:
@@ -125,3 +145,17 @@ def _guesses(roles: Roles) -> Iterator[str]:
         if roles.withheld:
             left = ", ".join(f"{name} ({why})" for name, why in roles.withheld.items())
             yield f"It leaves out {left}."
+
+
+def _material_guesses(material: Material) -> Iterator[str]:
+    options, needs, evidence, rest = (", ".join(map(block_name, each)) for each in material)
+    if options:
+        yield f"The options are in {options}."
+    if needs:
+        yield f"Nobody could answer without {needs} (`needs`)."
+    if evidence:
+        yield f"It is meant to be answered from {evidence} (`evidence`)."
+    if not (needs or evidence):
+        yield "The file does not show what it is meant to be answered from: set `evidence`."
+    elif rest:
+        yield f"If the score rests on {rest}, an audit will call that a hint."

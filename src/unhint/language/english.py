@@ -142,7 +142,7 @@ ENGLISH = Words(
     truth_names=listed("gold golden truth groundtruth gt expected ideal correct"),
     answer_names=listed(
         "label answer target decision verdict class reference output completion response labels "
-        "answers targets outcome"
+        "answers targets outcome winner preference"
     ),
     answer_part_names=listed("text value texts values"),
     aliases_names=listed("aliases alternatives synonyms"),
@@ -152,20 +152,35 @@ ENGLISH = Words(
     others_names=listed(
         "pred preds predicted prediction predictions annotator annotators annotation annotations "
         "rater raters votes judge judgement judgment grade incorrect wrong rationale explanation "
-        "justification solution"
+        "justification solution hallucinated distractor distractors rejected not cot"
     ),
     model_output_names=listed("answer label output response verdict score"),
     model_names=listed("model llm gpt claude human baseline"),
     group_names=listed(
         "kind group category mechanism type subset subject topic task reasons domain difficulty "
-        "split"
+        "split genre level"
     ),
     cluster_names=listed("cluster template"),
-    hint_names=listed("hint note notes comment"),
+    hint_names=listed("hint hints note notes comment comments remark remarks"),
     options_names=listed("choices options answers endings candidates targets"),
-    option_stem_names=listed(
-        "option opt op choice answer ans ending sol solution candidate output response"
+    option_stem_names=listed("option opt op choice answer ans ending sol solution candidate"),
+    compared_names=listed("output response completion conversation summary reply generation"),
+    right_names=listed("right correct true best good gold chosen preferred accepted"),
+    preferred_names=listed("chosen preferred accepted"),
+    wrong_names=listed(
+        "wrong incorrect false bad hallucinated distractor distractors rejected dispreferred"
     ),
+    asked_names=listed("question query prompt instruction input problem goal stem"),
+    passage_names=listed(
+        "context contexts ctx ctxs passage passages paragraph paragraphs document documents docs "
+        "article knowledge support evidence story abstract background history dialogue"
+    ),
+    statement_names=listed("premise hypothesis claim"),
+    body_names=listed("text content contents body sentence sentences snippet"),
+    title_names=listed("title heading"),
+    metadata_names=listed("meta metadata parse provenance supporting decomposition"),
+    reason_names=listed("exp reason reasoning"),
+    about_names=listed("source src url version index ind license author generator year turn"),
     option_mark_names=listed("choice letter letters label labels key keys id ids"),
     option_text_names=listed("text content option answer value"),
     option_flag_names=listed("correct gold right true answer label labels score scores"),

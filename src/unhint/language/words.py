@@ -101,6 +101,18 @@ class Words(NamedTuple):
     option_mark_names: Plain = ()
     option_text_names: Plain = ()
     option_flag_names: Plain = ()
+    compared_names: Plain = ()  # one of two texts to compare
+    right_names: Plain = ()
+    preferred_names: Plain = ()
+    wrong_names: Plain = ()
+    asked_names: Plain = ()
+    passage_names: Plain = ()
+    statement_names: Plain = ()  # one of two texts whose relation is asked for
+    body_names: Plain = ()  # any text
+    title_names: Plain = ()
+    metadata_names: Plain = ()  # never part of a case
+    reason_names: Plain = ()  # beside a whole question, why its answer is right
+    about_names: Plain = ()  # no part of it where the values are short
     label_families: tuple[Plain, ...] = ()
 
     abstentions: Plain = ()

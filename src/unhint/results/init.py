@@ -13,6 +13,9 @@ class InitResult(Result):
     by: str | None = None
     messages: str | None = None  # the field of ready chat messages
     shown: tuple[str, ...] = ()  # fields in the prompt
+    options: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
     withheld: dict[str, str]  # field -> why it was kept out of the prompt
     guesses: tuple[str, ...] = ()  # the same, in plain sentences
     next_commands: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from unhint.core import as_text
 from unhint.scoring.text import label_key
 
 NO_ANSWER = "N/A"
+UNLABELLED = "-"
 BRACKETED_MARK = re.compile(r"[(\[]?([A-Za-z]|\d{1,2})[)\]]")
 # What stands between a worked solution and its result.
 RESULT_MARKS = ("####", "Final answer:", "Final Answer:", "The answer is:", "Answer:")
@@ -30,6 +31,14 @@ class Gold:
     questions: tuple[str, ...] = ()  # what the data leave open
     # The `equals` for rows that have an answer, where the others must be answered with NO_ANSWER.
     if_answered: str | None = None
+
+    @property
+    def scored(self) -> list[str] | None:
+        """The values that the metric is to be kept to, where some cases have no label."""
+        known = set(map(label_key, self.labels))
+        values = [*self.column.spellings.values()] if self.labels and self.column.is_short else []
+        kept = [v for v in values if v not in (UNLABELLED, "-1") or label_key(v) in known]
+        return kept if kept and (kept != values or not self.column.is_complete) else None
 
     def with_labels(self, labels: tuple[str, ...]) -> Gold:
         """Among labels, a row with no answer is one that nobody labelled."""
@@ -115,7 +124,10 @@ def _or_else(value: str, column: Column, columns: Sequence[Column], otherwise: s
 def _labels(column: Column) -> tuple[str, ...]:
     if not column.is_short:
         return ()
-    found = column.spellings
+    found = {key: text for key, text in column.spellings.items() if text != UNLABELLED}
+    # -1 is a label beside 0 and 1, but stands for none beside 0, 1 and 2.
+    if {"0", "1", "2"} <= set(found.values()) and "-2" not in found.values():
+        found = {key: text for key, text in found.items() if text != "-1"}
     for family in vocabulary.LABEL_FAMILIES:
         known = {label_key(label): label for label in family}
         if found.keys() <= known.keys() and len(found) in (1, len(known)):

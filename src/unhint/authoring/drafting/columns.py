@@ -9,14 +9,19 @@ from typing import Any
 
 from unhint.authoring.drafting.vocabulary import OPTIONS, has_any
 from unhint.core import as_text
+from unhint.errors import InputError
 from unhint.scoring.text import label_key
 from unhint.sources.cells import structure_in
+from unhint.sources.chat import read_messages
 from unhint.sources.groups import usual_spellings
 from unhint.sources.limits import MAX_CELLS, MAX_COLUMNS, check_value, refuse_over
 from unhint.sources.names import loose
 from unhint.sources.tables import Row
 
 SHORT_CHARACTERS = 60
+TERSE_WORDS = 2.5
+FIGURE = re.compile(r"[-+]?[\d.,]+%?")
+UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 MAX_FIELDS_ALIKE = 50  # more keys than this, few of them in any one row, are data
 
 
@@ -82,6 +87,30 @@ class Column:
         texts = [as_text(item) for item in self.items]
         mean = sum(map(len, texts)) / len(texts)
         return mean <= SHORT_CHARACTERS and not any("\n" in text for text in texts)
+
+    @cached_property
+    def is_terse(self) -> bool:
+        """Whether it holds codes, tags or numbers: not even short sentences."""
+        texts = [as_text(item) for item in self.items] if not self.is_nested else []
+        # Scripts with no spaces have words of about two characters.
+        words = sum(len(text.split()) + len(UNSPACED.findall(text)) / 2 for text in texts)
+        sentences = sum(text.endswith(tuple(".?!。？")) for text in texts)
+        return words < TERSE_WORDS * len(texts) and 2 * sentences < len(texts)
+
+    @cached_property
+    def is_figures(self) -> bool:
+        texts = [*map(as_text, self.items)] if self.is_short else []
+        return all(map(FIGURE.fullmatch, texts)) and not all(map(is_flag, texts))
+
+    @cached_property
+    def is_chat(self) -> bool:
+        if not self.is_complete or isinstance(self.values[0], str):
+            return False
+        try:
+            read_messages(self.values[0])
+        except InputError:
+            return False
+        return True
 
     @cached_property
     def keys(self) -> list[str]:

@@ -12,6 +12,8 @@ from unhint.authoring.drafting.vocabulary import has_any, is_answer_name, is_oth
 from unhint.core import as_text
 from unhint.scoring.text import label_key
 
+MAX_VERDICTS = 5
+
 
 def find_gold(columns: Sequence[Column]) -> Gold | None:
     offers = [(options, _named_beside(options, columns)) for options in find_options(columns)]
@@ -33,9 +35,13 @@ def find_gold(columns: Sequence[Column]) -> Gold | None:
         golds = golds or [fallback]
         if pointing := next(filter(None, (_pointing(gold, options) for gold in golds)), None):
             return pointing
+        if naming := _naming(golds[0], options):
+            return naming
         gold = replace(golds[0], offered=options.columns)
         if _is_text_of(gold, options):
-            return gold
+            # To list only the options that are ever right would rule out the others.
+            offered = {label_key(text) for row in options.texts.rows for text in row}
+            return gold if offered <= set(map(label_key, gold.labels)) else replace(gold, labels=())
         if fallback.column not in options.fields:
             question = (
                 f"Which of {options.columns[0].name} does {gold.column.name} mean? Not every "
@@ -156,6 +162,27 @@ def _pointing(gold: Gold, options: Options) -> Gold | None:
         options=options,
         questions=(*gold.questions, *doubts),
     )
+
+
+def _naming(gold: Gold, options: Options) -> Gold | None:
+    """Verdicts on a pair such as `model_a` or `A>B`, perhaps beside `tie`."""
+    if not (options.are_compared and options.marks):
+        return None
+    spellings, names = [*gold.column.spellings.values()], []
+    for mark in options.labels:
+        naming = [each for each in spellings if _mark_in(each) == mark.lower()]
+        if len(naming) != 1 or len(spellings) > MAX_VERDICTS:
+            return None
+        names += naming
+    options = replace(options, marks=replace(options.marks, rows=[names] * len(options.marks.rows)))
+    labels = tuple(dict.fromkeys([*names, *spellings]))
+    return replace(gold.with_labels(labels), options=options)
+
+
+def _mark_in(verdict: str) -> str | None:
+    better = verdict.partition(">")[0]
+    marks = [word for word in name_words(better) if len(word) == 1]
+    return marks[0] if len(marks) == 1 else None
 
 
 def _is_text_of(gold: Gold, options: Options) -> bool:

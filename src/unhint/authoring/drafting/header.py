@@ -1,16 +1,14 @@
 """Whether a table's first line names its columns, or is a case."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from unhint.authoring.drafting import vocabulary
-from unhint.authoring.drafting.columns import Column
+from unhint.authoring.drafting.columns import FIGURE, Column
 from unhint.authoring.drafting.vocabulary import has_any
 from unhint.core import as_text
 from unhint.errors import InputError
 
-FIGURE = re.compile(r"[-+]?[\d.,]+%?")
 NAME_WORDS = 4
 KNOWN = vocabulary.QUESTION + vocabulary.ID + vocabulary.TRUTH + vocabulary.ANSWER
 

@@ -29,6 +29,7 @@ class PerOption[Value]:
     expression: str  # within `{% for option in ... %}`
     rows: Sequence[Sequence[Value]]
     column: Column | None = None  # where it is a list of its own
+    is_cut: bool = False  # the expression gives only a part of what the file has
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,12 @@ class Options:
     def labels(self) -> tuple[str, ...]:
         rows = sorted(self.marks.rows, key=len, reverse=True) if self.marks else []
         return tuple(dict.fromkeys(mark for row in rows for mark in row))
+
+    @property
+    def are_compared(self) -> bool:
+        """Whether they are texts to compare, and not answers to a question."""
+        name = NUMBERED_NAME.fullmatch("_".join(self.columns[0].words))
+        return len(self.columns) > 1 and name is not None and name[1] in vocabulary.COMPARED
 
     def lettered(self) -> PerOption[str]:
         rows = [ascii_uppercase[: len(row)] for row in self.texts.rows]
@@ -168,7 +175,7 @@ def _without_prefixes(options: Options) -> Options:
     if len(ends) != 1:
         return options
     bare = f"{options.texts.expression}.split({quoted(ends.pop())}, 1)[1] | trim"
-    return replace(options, texts=replace(options.texts, expression=bare))
+    return replace(options, texts=replace(options.texts, expression=bare, is_cut=True))
 
 
 def _flags(expression: str, rows: Sequence[Sequence[Any]]) -> PerOption[bool] | None:

@@ -8,11 +8,17 @@ from unhint.authoring.drafting import vocabulary
 from unhint.authoring.drafting.answers import Gold
 from unhint.authoring.drafting.columns import Column, is_flag, name_words
 from unhint.authoring.drafting.gold import find_gold, last_turn_gold
+from unhint.authoring.drafting.material import (
+    Material,
+    may_be_hint,
+    metadata,
+    passage_members,
+    sort_material,
+)
 from unhint.authoring.drafting.options import MAX_LABELS, Options
+from unhint.authoring.drafting.reshaping import Cases
 from unhint.authoring.drafting.vocabulary import has_any, is_answer_name, is_others_name, rank
 from unhint.core import as_text
-from unhint.errors import InputError
-from unhint.sources.chat import read_messages
 from unhint.sources.groups import group_key
 
 MAX_GROUPS = 40
@@ -28,26 +34,30 @@ class Roles:
     messages: Column | None
     shown: tuple[Column, ...]
     withheld: dict[str, str]  # field -> why
+    material: Material
+    judged: str | None  # the field that is to be called right or wrong
 
     @property
     def likely_hint(self) -> Column | None:
         """A field worth dropping first, going by its name."""
-        names = (*vocabulary.HINT, "answer")
-        return next((column for column in self.shown if has_any(column.words, names)), None)
+        return next(filter(may_be_hint, self.material.rest), None)
 
 
-def guess_roles(columns: Sequence[Column], *, keyed: bool) -> Roles:
-    id_ = None if keyed else _id(columns)
-    messages = next((column for column in columns if _is_chat(column)), None)
+def guess_roles(cases: Cases) -> Roles:
+    columns = cases.columns
+    id_ = None if cases.rows[0].key is not None else _id(columns)
+    messages = next((column for column in columns if column.is_chat), None)
     rest = [column for column in columns if column not in (id_, messages)]
     gold = (messages and last_turn_gold(messages)) or find_gold(rest)
+    if gold and gold.options and gold.options.are_compared:
+        messages = None  # sent alone, the chat would leave out the two replies to it
     rest = [column for column in rest if not gold or column is not gold.column]
     cluster = _grouping(rest, vocabulary.CLUSTER, len(columns[0].values))
     by = _grouping(
         [column for column in rest if column is not cluster], vocabulary.GROUP, MAX_GROUPS
     )
 
-    withheld = {}
+    withheld = dict(cases.removed)
     given = {id_: "the id", by: "the group", cluster: "the cluster"}
     options = gold.options if gold else None
     if gold:
@@ -60,10 +70,13 @@ def guess_roles(columns: Sequence[Column], *, keyed: bool) -> Roles:
         printed = ()
     for column in columns:
         reason = given.get(column) or _reason_to_withhold(column, gold)
-        if reason and column not in (messages, *printed):
+        if reason and column not in (messages, *printed) and column.name != cases.judged:
             withheld[column.name] = reason
-    shown = () if messages else tuple(each for each in columns if each.name not in withheld)
-    return Roles(id_, gold, by, cluster, messages, shown, withheld)
+    left = [] if messages else [each for each in columns if each.name not in withheld]
+    withheld |= metadata(left, printed, cases.judged)
+    shown = tuple(each for each in left if each.name not in withheld)
+    material = sort_material(shown, gold, cases.judged)
+    return Roles(id_, gold, by, cluster, messages, shown, withheld, material, cases.judged)
 
 
 def _is_id_name(column: Column) -> bool:
@@ -86,17 +99,6 @@ def _id(columns: Sequence[Column]) -> Column | None:
         key=lambda each: (len(each.path), "id" not in each.words, len(each.words)),
         default=None,
     )
-
-
-def _is_chat(column: Column) -> bool:
-    first = column.values[0]
-    if not column.is_complete or isinstance(first, str):
-        return False
-    try:
-        read_messages(first)
-    except InputError:
-        return False
-    return True
 
 
 def _grouping(columns: Sequence[Column], names: Sequence[str], most: int) -> Column | None:
@@ -124,12 +126,16 @@ def _reason_to_withhold(column: Column, gold: Gold | None) -> str | None:
         return None if is_option else "part of the truth"
     if is_others_name(column.words):
         return "another's answer, or its reasons"
-    if column.is_nested and (_holds_truth(column.items) or all(map(_is_marked, column.items))):
+    is_whole = column.is_nested and not passage_members(column)
+    if is_whole and (_holds_truth(column.items) or all(map(_is_marked, column.items))):
         return "holds part of the truth"
     if is_answer_name(column.words) and not _lists_the_choices(column, gold):
         return "named like an answer"
     if _is_id_name(column):
         return "an id"
+    # As `toxic_spans` is of `toxic`. But `answer_format` may be meant for the model.
+    if gold and column.words[:-1] == gold.column.words and not is_answer_name(gold.column.words):
+        return "part of the truth"
     if gold and _tells_if_answered(column, gold.column):
         return "tells whether there is an answer"
     if gold and _echoes(column, gold.column):

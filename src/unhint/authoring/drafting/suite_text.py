@@ -6,7 +6,8 @@ from textwrap import indent
 
 from unhint.authoring.drafting.answers import NO_ANSWER, Gold
 from unhint.authoring.drafting.columns import Column
-from unhint.authoring.drafting.jinja_text import literal, presence_test, quoted, reference
+from unhint.authoring.drafting.jinja_text import literal, member, presence_test, quoted, reference
+from unhint.authoring.drafting.material import passage_members
 from unhint.authoring.drafting.options import Options
 from unhint.authoring.drafting.roles import Roles
 from unhint.sources.names import variable
@@ -35,12 +36,19 @@ def _lines(cases: str, roles: Roles) -> Iterator[str]:
     else:
         yield "# A Jinja template. Each field and each section is a block that can be dropped."
         yield "prompt: |"
-        yield indent("\n\n".join([*_sections(roles), _task(roles.gold)]), "  ")
+        yield indent(
+            "\n\n".join([*_sections(roles), f"## Task\n{_question(roles)}{_form(roles.gold)}"]),
+            "  ",
+        )
     yield ""
     yield from _scoring(roles.gold)
     yield ""
+    if names := [column.name for column in roles.material.options]:
+        yield f"options: {_sequence(names) if names[1:] else _scalar(names[0])}"
+    yield "# The blocks without which nobody could answer. They count as evidence."
+    yield _blocks_key("needs", roles.material.needs)
     yield "# The blocks that the eval is meant to be answered from. Any other may be a hint."
-    yield "# evidence: [BLOCK, BLOCK]"
+    yield _blocks_key("evidence", roles.material.evidence)
     yield ""
     yield "# Sent to the model as they are."
     yield "# params: {max_tokens: 512}"
@@ -51,10 +59,17 @@ def _field_key(key: str, column: Column | None, purpose: str) -> str:
     return f"{setting}  # {purpose}"
 
 
+def _blocks_key(key: str, columns: Sequence[Column]) -> str:
+    return f"{key}: {_sequence([*map(block_name, columns)])}" if columns else f"# {key}: [BLOCK]"
+
+
 def _sections(roles: Roles) -> Iterator[str]:
     options = roles.gold.options if roles.gold else None
     apart = options.columns if options and options.columns[1:] else ()
-    heads = {column: "Options" if column in apart else column.path[0] for column in roles.shown}
+    # A question comes before what answers it, wherever the file keeps that.
+    last = [each for each in roles.shown if each in apart or each.name == roles.judged]
+    shown = [*(each for each in roles.shown if each not in last), *last]
+    heads = {column: "Options" if column in apart else column.path[0] for column in shown}
     for head in dict.fromkeys(heads.values()):
         columns = [column for column in roles.shown if heads[column] == head]
         columns.sort(key=lambda column: apart.index(column) if column in apart else -1)
@@ -66,17 +81,24 @@ def _line(column: Column, options: Options | None, columns: Sequence[Column]) ->
     name = reference(column.path)
     label = f"{literal('.'.join(column.path[1:]))}: " if column.path[1:] else ""
     if options and column in options.columns and options.columns[1:]:
-        text = f"{options.labels[options.columns.index(column)]}. {{{{ {name} }}}}"
+        mark = literal(options.labels[options.columns.index(column)])
+        # After "1. ", a text with a numbered list of its own would have no clear end.
+        is_long = any("\n" in text for each in options.columns for text in map(str, each.present))
+        text = f"\n### Option {mark}\n" if is_long else f"{mark}. "
+        text += f"{{{{ {name} }}}}"
         if not column.is_complete:
             test = f'{presence_test(column, columns)} and {name} != ""'
             return f"{{%- if {test} %}}\n{text}\n{{%- endif %}}"
     elif options and options.marks and column in options.columns:
         option = f"{{{{ {options.marks.expression} }}}}. {{{{ {options.texts.expression} }}}}"
         text = f"{{% for option in {name} %}}{option}\n{{% endfor %}}"
+    elif members := passage_members(column):
+        parts = "".join(f"{{{{ {member('passage', key)} }}}}\n" for key in members)
+        text = f"{{% for passage in {name} %}}{parts}\n{{% endfor %}}"
     elif column.is_nested or not all(isinstance(value, list) for value in column.present):
         text = f"{label}{{{{ {name} }}}}"
     else:
-        is_run_on = column.is_short and not any("," in str(item) for item in column.items)
+        is_run_on = column.is_terse and not any("," in str(item) for item in column.items)
         separator = quoted(", " if is_run_on else "\n")
         text = f"{label}{{{{ {name} | join({separator}) }}}}"
     if None in column.values:
@@ -84,14 +106,21 @@ def _line(column: Column, options: Options | None, columns: Sequence[Column]) ->
     return text
 
 
-def _task(gold: Gold | None) -> str:
+def _question(roles: Roles) -> str:
+    if roles.judged:
+        return f"Is the {literal(roles.judged.replace('_', ' '))} right? "
+    are_compared = roles.gold and roles.gold.options and roles.gold.options.are_compared
+    return "Which of them is best? " if are_compared else ""
+
+
+def _form(gold: Gold | None) -> str:
     if gold is None:
-        return "## Task\nAnswer briefly. If the answer cannot be known, reply N/A."
+        return "Answer briefly. If the answer cannot be known, reply N/A."
     if gold.if_answered:
-        return f"## Task\nReply with the answer alone. If there is none, reply {NO_ANSWER}."
+        return f"Reply with the answer alone. If there is none, reply {NO_ANSWER}."
     if not gold.labels:
-        return "## Task\nReply with the answer alone."
-    return f"## Task\nReply with exactly one of: {', '.join(map(literal, gold.labels))}."
+        return "Reply with the answer alone."
+    return f"Reply with exactly one of: {', '.join(map(literal, gold.labels))}."
 
 
 def _scoring(gold: Gold | None) -> Iterator[str]:
@@ -109,8 +138,8 @@ def _scoring(gold: Gold | None) -> Iterator[str]:
     yield "  accuracy:"
     yield from (f"    # {' '.join(question.split())}" for question in gold.questions)
     yield f"    equals: {_scalar(gold.equals)}"
-    if gold.labels and not gold.column.is_complete:
-        where = f"{_scalar(gold.column.name)}: {_sequence([*gold.column.spellings.values()])}"
+    if scored := gold.scored:
+        where = f"{_scalar(gold.column.name)}: {_sequence(scored)}"
         yield f"    where: {{{where}}}  # leaves out the cases that have no gold answer"
 
 

@@ -23,18 +23,31 @@ CLUSTER = WORDS.cluster_names
 HINT = WORDS.hint_names
 OPTIONS = WORDS.options_names
 # With a letter or a number, one of several columns.
-OPTION_STEM = WORDS.option_stem_names
+COMPARED = WORDS.compared_names
+OPTION_STEM = WORDS.option_stem_names + COMPARED
 OPTION_MARK = WORDS.option_mark_names
 OPTION_TEXT = WORDS.option_text_names
 OPTION_FLAG = WORDS.option_flag_names
+RIGHT = WORDS.right_names
+PREFERRED = WORDS.preferred_names
+WRONG = WORDS.wrong_names
+ASKED = WORDS.asked_names
+PASSAGE = WORDS.passage_names
+STATEMENT = WORDS.statement_names
+BODY = WORDS.body_names
+TITLE = WORDS.title_names
+METADATA = WORDS.metadata_names
+REASON = WORDS.reason_names
+ABOUT = WORDS.about_names
 
 # With one gold answer in the file, the other labels can only come from a family that is known.
 LABEL_FAMILIES = WORDS.label_families
 
 
 def rank(words: Sequence[str], names: Sequence[str]) -> int | None:
-    """The place in `names` of the first that is among the words."""
-    return next((place for place, name in enumerate(names) if name in words), None)
+    """The place in `names` of the first that is among the words, which may be numbered."""
+    bare = {word.rstrip("0123456789") for word in words}
+    return next((place for place, name in enumerate(names) if name in bare), None)
 
 
 def has_any(words: Sequence[str], names: Sequence[str]) -> bool:
