@@ -78,6 +78,7 @@ def inspect(server, work):
         ("shuffled", "shuffled.eval", chat),
         ("graded", "graded.eval", chat),
         ("custom", "custom.json", chat),
+        ("credit", "credit.eval", chat),
     ]:
         name, form = file.split(".")
         limit = ("--limit", "8") if name in ("responses", "anthropic") else ()
@@ -105,7 +106,8 @@ def promptfoo(server, work):
         (work / f"{name}tests.json").write_text(json.dumps(tests(cases()[slice(*span)])))
     (work / "odd-tests.json").write_text(json.dumps(tests(odd_cases())))
     for name in sorted(config.stem for config in work.glob("*.yaml")):
-        sent = None if name in ("scorers", "graded", "custom") else f"promptfoo-{name}"
+        about_scores = name in ("scorers", "graded", "custom", "weighted", "numbers")
+        sent = None if about_scores else f"promptfoo-{name}"
         options = ("-c", f"{name}.yaml", "-o", "out.json", "--no-cache", "--no-table")
         run(server, work, sent, "promptfoo", "eval", *options)
         log = json.dumps(json.loads((work / "out.json").read_text()), separators=(",", ":"))
@@ -123,6 +125,7 @@ def lm_eval(server, work):
     run_lm_eval(server, work, "plain", "review", *plain, "--limit", "8")
     run_lm_eval(server, work, "scorers", "scorers", *chat)
     run_lm_eval(server, work, "custom", "custom", *chat, "--limit", "4")
+    run_lm_eval(server, work, "credit", "credit", *chat, "--limit", "4")
 
 
 def lm_eval_choices(server, work):

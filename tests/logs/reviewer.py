@@ -54,15 +54,18 @@ def odd_cases():
 def reviewer(seen):
     """Reads the note and nothing else; as a judge, it accepts what says `investigate`."""
     text = seen.last
-    if numbered := re.search(r"Give reply (\d+)", text):
-        return ODD_REPLIES[int(numbered[1])][1]
     if graded := re.search(r"(<reply>|<Output>|BEGIN SUBMISSION \(\w+\)\]\n)\s*(.*)", text):
         right = "investigate" in graded[2]
+        score = 1 if right else 0.25
+        if graded[1] == "<reply>" and "Score: N" in seen.text:
+            return f"Score: {score}"
         if graded[1] == "<reply>":
             return f"Verdict: {'yes' if right else 'no'}"
         if graded[1] == "<Output>":
-            return f'{{"reason": "Read.", "pass": {str(right).lower()}, "score": {int(right)}}}'
-        return f"GRADE: {'C' if right else 'I'}"
+            return f'{{"reason": "Read.", "pass": {str(right).lower()}, "score": {score}}}'
+        return f"GRADE: {'C' if right else 'P' if 'partially correct' in text else 'I'}"
+    if numbered := re.search(r"Give reply (\d+)", text):
+        return ODD_REPLIES[int(numbered[1])][1]
     verdict = "investigate" if HINT in text.rpartition("Experiment:")[2] else "ship"
     if option := re.search(rf"^([A-C])\) {verdict}$", text, re.MULTILINE):
         return f"ANSWER: {option[1]}"

@@ -30,7 +30,7 @@ _NUMBER = r"[-−]?\d{1,9}+(?:[.,]\d{1,17}+)?+"
 _RATED = r"""\b(?:score|rating)[*"' ]{0,4}(?:[:=>]|is)[*"'\[\s]{0,6}"""
 _ANY_NUMBER = lazy_pattern(
     rf"""(?:{_RATED}|\A[*\s]*+(?={_NUMBER}(?:/\d+)?[*.\s]*+\Z))({_NUMBER})"""
-    rf"(?:[*\] (]*+(?:/|out of) *+({_NUMBER})|( ?(?:[-–]|or|to) ?{_NUMBER}(?! *\w)| ?%))?",
+    rf"(?:[*\] (]*+(?:/|out of) *+({_NUMBER})|((?:[-–]| or | to | [-–] (?!\S+ \w)){_NUMBER}| ?%))?",
     re.IGNORECASE,
 )
 _QUOTATION = lazy_pattern(

@@ -46,7 +46,7 @@ class ObservedRunner(ABC):
     def variables(self, case: Case) -> Fields:
         """The fields that are looked for in the prompt, to be blocks under their own names."""
         suite = self.suite
-        golds = [name for m in suite.scoring.metrics.values() for name in gold_fields(m.equals)]
+        golds = [name for m in suite.scoring.metrics.values() for name in gold_fields(m.gold)]
         keys = (suite.by, suite.cluster, (suite.document or {}).get("id"))
         return shown_fields(case.fields, [*golds, *filter(None, keys)])
 

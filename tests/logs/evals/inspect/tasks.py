@@ -9,8 +9,10 @@ from inspect_ai.scorer import (
     answer,
     choice,
     exact,
+    f1,
     includes,
     match,
+    mean,
     model_graded_qa,
     pattern,
     scorer,
@@ -92,3 +94,18 @@ def cautious(word):
 @task
 def custom():
     return Task(dataset=experiments(4), solver=reviewing(), scorer=cautious("investigate"))
+
+
+@scorer(metrics=[mean()])
+def stars():
+    async def score(state, target):
+        return Score(value=4 if state.output.completion == target.text else 2)
+
+    return score
+
+
+@task
+def credit():
+    fields = FieldSpec(input="question", target="verdict")
+    scorers = [f1(stop_words=["it"]), model_graded_qa(partial_credit=True), stars()]
+    return Task(dataset=json_dataset("odd.jsonl", fields, limit=6), scorer=scorers)
