@@ -1,11 +1,11 @@
 """A run as a CSV file: one row for each case, model, pair of arms and repeat."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from unhint.analysis.scores import ScoredRun
-from unhint.core import TrialKey
+from unhint.core import Scale, Score, TrialKey
 from unhint.reporting.pairings import pairings, trials_of
 from unhint.reporting.wording import visible
 
@@ -26,10 +26,10 @@ def write_csv(scored: ScoredRun, path: Path) -> None:
 def _rows(scored: ScoredRun) -> Iterator[list[Cell]]:
     run = scored.run
     paired = pairings(run)
-    metrics = list(run.manifest.scoring.metrics)
+    metrics = {name: spec.scale for name, spec in run.manifest.scoring.metrics.items()}
     sides = ("_with", "_without") if any(len(each.arms) > 1 for each in paired) else ("",)
-    passed = (f"passed_{metric}" for metric in metrics)
-    names = ("arm", "outcome", "answer", *passed, "confidence", "probability", "reply")
+    scores = (f"{'score' if scale else 'passed'}_{name}" for name, scale in metrics.items())
+    names = ("arm", "outcome", "answer", *scores, "confidence", "probability", "reply")
     yield ["case", "group", "model", "repeat", *(name + side for name in names for side in sides)]
     for pairing in paired:
         for keys in trials_of(run, pairing):
@@ -39,19 +39,25 @@ def _rows(scored: ScoredRun) -> Iterator[list[Cell]]:
             yield [case, scored.groups.get(case), model, repeat, *cells]
 
 
-def _side(scored: ScoredRun, key: TrialKey, metrics: list[str]) -> list[Cell]:
+def _side(scored: ScoredRun, key: TrialKey, metrics: Mapping[str, Scale | None]) -> list[Cell]:
     if (score := scored.score(*key)) is None:
         return [key.arm, *[None] * (len(metrics) + 5)]
-    answer, passes = score.answer, map(score.scores.get, metrics)
+    answer = score.answer
     return [
         key.arm,
         answer.outcome,
         answer.value,
-        *(None if passed is None else int(passed) for passed in passes),
+        *(_number(score.scores.get(name), scale) for name, scale in metrics.items()),
         answer.confidence,
         answer.probability,
         scored.run.trials[key].reply.text,
     ]
+
+
+def _number(score: Score | None, scale: Scale | None) -> Cell:
+    if score is None:
+        return None
+    return round(scale.number(score), 12) if scale else int(score)
 
 
 def _inert(cell: Cell) -> Cell:
