@@ -33,13 +33,13 @@ def right(suite, case):
 @pytest.mark.parametrize(
     ("row", "options", "needs", "evidence"),
     [
-        (made_up.mmlu, 4, "question", ""),
-        (made_up.arc, 4, "question.stem", ""),
-        (made_up.hellaswag, 4, "ctx", ""),
-        (made_up.winogrande, 2, "sentence", ""),
-        (made_up.trivia, 4, "question", ""),
-        (made_up.bbq, 3, "", "context question"),
-        (made_up.sciq, 4, "", "question support"),
+        (made_up.mmlu, 4, "question", "choices"),
+        (made_up.arc, 4, "question.stem", "question.choices"),
+        (made_up.hellaswag, 4, "ctx", "endings"),
+        (made_up.winogrande, 2, "sentence", "option1 option2"),
+        (made_up.trivia, 4, "question", "option_A option_B option_C option_D"),
+        (made_up.bbq, 3, "", "context question ans0 ans1 ans2"),
+        (made_up.sciq, 4, "", "question support option_A option_B option_C option_D"),
         (made_up.boolq, 0, "", "question title passage"),
         (made_up.squad2, 0, "", "title context question"),
         (made_up.pubmedqa, 0, "", "question context.contexts"),
@@ -48,9 +48,9 @@ def right(suite, case):
         (made_up.fever, 0, "claim evidence", ""),
         (made_up.gsm8k, 0, "", "question"),
         (made_up.math, 0, "", "problem"),
-        (made_up.rewardbench, 2, "", "prompt"),
-        (made_up.ultrafeedback, 2, "", ""),
-        (made_up.arena, 2, "", ""),
+        (made_up.rewardbench, 2, "", "prompt response_A response_B"),
+        (made_up.ultrafeedback, 2, "", "response_A response_B"),
+        (made_up.arena, 2, "", "conversation_a conversation_b"),
         (made_up.summaries, 0, "", "document candidate_summary"),
     ],
 )
@@ -58,6 +58,7 @@ def test_the_material_is_named_and_nothing_else_is_shown(row, options, needs, ev
     result, suite = drafted(row)
     assert (" ".join(suite.needs), " ".join(suite.evidence)) == (needs, evidence)
     assert result.warnings == ()
+    assert scan(result.suite).cases == len(suite.cases)  # every block that is named is there
     for case in suite.cases:
         assert len(options_of(suite, case)) == options
         marks = ("HIDDEN", "is_", "chosen", "distractor", "correct", "hallucinated")
@@ -164,6 +165,7 @@ def test_scan_names_the_known_cue(public_data, file, kind, blocks, accuracy):
     cues = scan(init(public_data / "shortcuts" / file).suite).cues
     named = [cue.accuracy for cue in cues if (cue.kind, set(cue.blocks)) == (kind, blocks)]
     assert named[0] == pytest.approx(accuracy, abs=0.03)
+    assert not all(cue.expected for cue in cues)
     assert not any(list(cue.blocks) == ["sentence1"] for cue in cues)
 
 

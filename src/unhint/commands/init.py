@@ -154,7 +154,7 @@ def _material_guesses(material: Material) -> Iterator[str]:
     if needs:
         yield f"Nobody could answer without {needs} (`needs`)."
     if evidence:
-        yield f"It is meant to be answered from {evidence} (`evidence`)."
+        yield f"It is {'also ' if needs else ''}meant to be answered from {evidence} (`evidence`)."
     if not (needs or evidence):
         yield "The file does not show what it is meant to be answered from: set `evidence`."
     elif rest:

@@ -116,10 +116,14 @@ def sort_material(shown: Sequence[Column], gold: Gold | None, judged: str | None
         # A question can often be guessed from its one passage, or from two replies to it. And
         # what a passage says may be known without it.
         needs = [each for each in known if each.name != judged]
+    # Options alone are not listed where that would make hints of the fields of unknown use.
+    listed = [
+        each for each in shown if each in known or (each in offered and (known or not columns))
+    ]
     return Material(
         offered if gold and _can_be_named(gold, shown) else (),
         tuple(each for each in known if each in needs),
-        tuple(each for each in known if each not in needs),
+        tuple(each for each in listed if each not in needs),
         tuple(each for each in columns if each not in known),
     )
 

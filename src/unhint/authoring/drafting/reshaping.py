@@ -123,7 +123,7 @@ def _right_and_wrong(cases: Cases) -> Cases | None:
     rows, incomplete = [], 0
     for at, row in enumerate(cases.rows):
         best = _texts(right, at)[:1]
-        texts = [*best, *(text for each in wrongs for text in _texts(each, at))]
+        texts = [*best, *sorted(text for each in wrongs for text in _texts(each, at))]
         rest = {name: value for name, value in row.fields.items() if name not in removed}
         if not (best and texts[1:]):
             incomplete += 1
