@@ -72,7 +72,7 @@ def abstention(suite: Suite, rights: RightAnswers) -> tuple[str, int] | None:
                 way not in by_case[case.id]
                 if case.id in by_case
                 else scorer.score(metric, case.fields, reply, scorer.answer(reply, case.fields), {})
-                is False
+                == 0
                 for metric, by_case in rights.items()
             )
             for case in suite.cases

@@ -19,6 +19,7 @@ from unhint.prompt.compare.alignment import align
 from unhint.reporting.pairings import Pairing, pairings, trials_of
 from unhint.reporting.wording import listed, shorten, visible
 from unhint.results.effects import Effect
+from unhint.results.figures import mean
 from unhint.store.run import Run
 
 Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
@@ -112,16 +113,20 @@ class _Index:
         named: list[int | None] = [at for at, group in enumerate(self._groups) if group in groups]
         return named or ([None, *range(len(self._groups))] if None in groups else [])
 
-    def _side(self, key: TrialKey) -> tuple[int, str] | None:
+    def _side(self, key: TrialKey) -> tuple[int, list[str]] | None:
         if (score := self._scored.score(*key)) is None:
             return None
         answer = score.answer
         if answer.outcome == "answered":
             shown = answer.value or ""
-            marks = "".join(_MARKS[score.scores.get(metric)] for metric in self._metrics)
+            marks = [self._mark(metric, score.scores.get(metric)) for metric in self._metrics]
         else:
-            shown, marks = f"({answer.outcome})", "U" * len(self._metrics)
+            shown, marks = f"({answer.outcome})", ["U"] * len(self._metrics)
         return self._answers.setdefault(shown, len(self._answers)), marks
+
+    def _mark(self, metric: str, score: float | None) -> str:
+        scale = self._run.manifest.scoring.metrics[metric].scale
+        return mean(score, scale) if scale and score is not None else _MARKS[score]
 
 
 def _diff_key(arms: tuple[str, ...]) -> str:

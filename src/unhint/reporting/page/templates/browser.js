@@ -22,17 +22,19 @@ async function unpack(script) {
   return new Response(stream).json();
 }
 
-// A side is one trial: [the answer's position, a mark for each metric]. Null where none was made.
+// A side is one trial: [the answer's position, a mark or a number for each metric]. Null where none was made.
 const MARKS = { P: ["✓ ", "good"], F: ["✗ ", ""], "-": ["", ""], U: ["", "muted"] };
 const markOf = (side, metric) => (side ? side[1][metric] : "U");
 
 function standing(index, view, metric, [position, , ...sides]) {
-  const marks = sides.map((side) => markOf(side, metric)).join("");
+  const own = sides.map((side) => markOf(side, metric));
+  const marks = own.join("");
+  const moved = own.length === 2 && own[0] !== own[1] && !own.some((mark) => mark in MARKS);
   const unanswered = marks.includes("U");
   return {
     all: true,
     unanswered,
-    flipped: marks === "PF" || marks === "FP",
+    flipped: marks === "PF" || marks === "FP" || moved,
     changed: sides.length === 2 && !unanswered && sides[0][0] !== sides[1][0],
     free: marks === "PP" && view.masked[metric].includes(index.groupOf[position]),
     passed: marks === "P",
@@ -120,7 +122,8 @@ async function start() {
     const [position, repeat, ...sides] = row;
     const is = standing(index, view, metric, row);
     const answers = sides.map((side) => {
-      const [sign, tone] = MARKS[markOf(side, metric)];
+      const mark = markOf(side, metric);
+      const [sign, tone] = MARKS[mark] ?? [`[${mark}] `, ""];
       return element("span", tone, sign + (side ? index.answers[side[0]] : "no call"));
     });
     const summary = element(
