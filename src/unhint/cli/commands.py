@@ -197,14 +197,18 @@ def report(
     return unhint.report(run, suite=suite, **options)
 
 
-@command(app)
+@command(app, ("evidence", "needs", "allow_code"))
 def export(
-    run: RunFolder,
+    run: Annotated[Path, Argument(metavar="RUN", help="A run's folder, or a suite to scan.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the suite.")],
-    **_: Any,
+    drop: Annotated[
+        list[str] | None,
+        Option(metavar="SELECTOR", help="Remove this block or sentence too. May be repeated."),
+    ] = None,
+    **options: Any,
 ) -> Result:
     """Write the repaired suite."""
-    return unhint.export(run, out=out)
+    return unhint.export(run, out=out, drop=drop, **options)
 
 
 @command(bench)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from unhint.core import Fields, Reply, as_text, lookup
@@ -38,7 +39,7 @@ class Gold:
         return next((each for credit in credits for each in credit if _tells(each, options)), [])
 
     def follow(self, case: Case, move: Move) -> dict[str, Any] | None:
-        """The fields that the move changes. None where some metric would score it wrongly."""
+        """The fields that the move bears on. None where some metric would score it wrongly."""
         credits = self._credits(case, move.options)
         if not any(_tells(each, move.options) for credit in credits.values() for each in credit):
             return None
@@ -52,14 +53,19 @@ class Gold:
                 return list(self._credit(metric, case.id, row, after)) == wanted
             return False
 
+        reordered = with_options_moved(self._suite, case, move)
+
+        def differs(row: Fields, name: str) -> bool:
+            return repr(_value(row, name)) != repr(_value(case.fields, name))  # order counts
+
         # Where a column is the right option by its name, the columns must stay as they are.
-        for start in (with_options_moved(self._suite, case, move), case.fields):
+        for start in (reordered, case.fields):
             row = start
             for metric in credits:
-                guesses = self._guesses(metric, row, move)
+                guesses = self._guesses(metric, row, move, partial(differs, reordered))
                 row = next((each for each in guesses if follows(metric, each)), row)
             if all(follows(metric, row) for metric in credits):
-                return {k: value for k, value in row.items() if repr(value) != repr(case.fields[k])}
+                return {k: v for k, v in row.items() if differs(row, k) or differs(reordered, k)}
         return None
 
     def _credits(self, case: Case, options: Sequence[Option]) -> dict[str, Credit]:
@@ -109,11 +115,13 @@ class Gold:
         reads_case = spec.judge and template_fields(spec.judge.rubric)
         return bool(reads_case or spec.runs_code or spec.builtin)
 
-    def _guesses(self, metric: str, row: Fields, move: Move) -> Iterator[Fields]:
+    def _guesses(
+        self, metric: str, row: Fields, move: Move, holds_options: Callable[[str], bool]
+    ) -> Iterator[Fields]:
         yield row
         spec = self._suite.scoring.metrics[metric]
         read = gold_fields(spec.gold) + template_fields(spec.judge.rubric if spec.judge else None)
-        together = [[name] for name in read or row if _value(row, name) is not None]
+        together = [[n] for n in read or row if _value(row, n) is not None and not holds_options(n)]
         if (spec.builtin or spec.own_scorer) and TARGET in row:  # a test's checks may repeat it
             together = [[TARGET], *([TARGET, *names] for names in together)]
         for names in together:

@@ -68,10 +68,18 @@ def _dropped(result: ShowResult) -> list[Section]:
 
 def export(result: ExportResult) -> list[Section]:
     wrote = f"Wrote {result.suite} with {counted(result.cases, 'case')}."
-    changes = [f"Removed {block}." for block in result.removed]
+    changes = [f"Removed {name}." for name in result.removed]
+    changes += [f"Removed the mark {mark}." for mark in result.marks]
+    if result.unrepaired:
+        changes.append(
+            f"Found nothing to remove in {counted(len(result.unrepaired), 'case')}: "
+            f"{listed(result.unrepaired, 3)}."
+        )
+    if result.dealt:
+        changes.append(f"Dealt the right option's place evenly in {counted(result.dealt, 'case')}.")
     if result.set_aside:
         groups = (f"{group} ({cases:,})" for group, cases in result.set_aside.items())
-        changes.append(f"Set aside as free points: {listed(groups)}.")
+        changes.append(f"Set aside: {listed(groups)}.")
     if result.relabel:
         changes.append(
             f"Flagged {counted(len(result.relabel), 'case')} with needs_relabel, since the gold "
@@ -85,13 +93,21 @@ def export(result: ExportResult) -> list[Section]:
             f"{percent(score.after)} of {score.answered_after:,}",
         )
         for score in result.scores
+        if score.answered_after
     )
-    return section(
-        "",
-        paragraph(Text(wrote, "strong")),
-        Bullets(tuple(changes)),
-        table(("model", "metric", "before", "after"), rows, ["before", "after"]),
+    cues = tuple(
+        f"{cue.rule}: {percent(cue.accuracy)} against {percent(cue.chance)} by chance."
+        for cue in result.cues[:CUES_SHOWN]
     )
+    return [
+        *section(
+            "",
+            paragraph(Text(wrote, "strong")),
+            Bullets(tuple(changes)),
+            table(("model", "metric", "before", "after"), rows, ["before", "after"]),
+        ),
+        *section("Cues that remain, and need other cases or new wording", Bullets(cues)),
+    ]
 
 
 def scan(result: ScanResult) -> list[Section]:

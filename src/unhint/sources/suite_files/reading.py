@@ -45,7 +45,7 @@ def read_suite_file(
     if not os.path.isfile(cases_path):  # noqa: PTH113 (never raises)
         raise document.error(("cases",), f"no such file: {cases_path}")
     rows = read_rows(cases_path)
-    bookkeeping = _bookkeeping_fields(keys)
+    bookkeeping = bookkeeping_fields(keys)
     names = sorted({*names, *bookkeeping, *keys.options, *filter(None, [keys.messages])})
     for row in rows:
         respell(row.fields, names)
@@ -111,7 +111,7 @@ def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
     return names
 
 
-def _bookkeeping_fields(keys: SuiteKeys) -> list[str]:
+def bookkeeping_fields(keys: SuiteKeys) -> list[str]:
     names = [name for name in (keys.id, keys.by, keys.cluster) if name]
     for metric in keys.metrics.values():
         names += [*metric.where, *gold_fields(metric.gold)]
@@ -146,7 +146,7 @@ def _refuse_single_braces(document: Document, keys: SuiteKeys, rows: Sequence[Ro
 def _open_cells(path: Path, rows: Sequence[Row], keys: SuiteKeys) -> None:
     """A cell is read as a list only where the suite uses it as one. Printed, it stays as it is."""
     opened = {name for template in _templates(keys).values() for name in opened_fields(template)}
-    opened |= {name.partition(".")[0] for name in _bookkeeping_fields(keys) if "." in name}
+    opened |= {name.partition(".")[0] for name in bookkeeping_fields(keys) if "." in name}
     for name in sorted(opened):
         open_column(path, rows, name)
     for metric in keys.metrics.values() if is_table(path) else ():

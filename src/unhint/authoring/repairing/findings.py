@@ -1,0 +1,112 @@
+"""What there is to repair, by a run or by a scan."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from unhint.analysis.scores import ScoredRun
+from unhint.authoring.repairing.needed import seems_needed
+from unhint.core import Arm, Operation, Selector, SelectorKind
+from unhint.prompt.blocks.find import find_block
+from unhint.results.effects import Analysis, Effect
+from unhint.results.scan import Cue, FieldScan
+from unhint.sources.suite import Suite
+
+_SENTENCES_NAMED = 5
+_COPIES = 5  # a block whose wordings stand in this many cases each is a stock remark
+
+
+@dataclass(frozen=True)
+class Findings:
+    hints: Sequence[Arm] = ()  # each named as the result lists it
+    kept: Mapping[str, str] = field(default_factory=dict)  # why a block that tells must stay
+    aside: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by case, the heading that it goes under
+    cues: Sequence[Cue] = ()
+    shuffle: str | None = None  # the arm under which the score fell
+    warnings: Sequence[str] = ()
+
+
+def hints_of(analysis: Analysis) -> list[Effect]:
+    """In an ablation the user chose the block, so it goes unless it is shown to be no hint."""
+    chose = analysis.command == "ablate"
+    return [
+        each
+        for each in analysis.effects
+        if each.reading == "hint"
+        or (
+            chose
+            and each.role == "candidate"
+            and each.finding == "carries"
+            and each.reading != "presence"
+        )
+    ]
+
+
+def of_run(suite: Suite, scored: ScoredRun, analysis: Analysis) -> Findings:
+    arms = {arm.name: arm for arm in scored.run.manifest.arms}
+    masked = [e for e in analysis.effects if e.finding == "masked" and e.role == "candidate"]
+    free = {each.group for each in masked if each.group is not None}
+    if free == set(scored.groups.values()):  # the fault is the metric's
+        free = set()
+    hints = [arm for each in hints_of(analysis) for arm in _parts(arms[each.arms.without], each)]
+    carrying = (each for each in analysis.effects if each.finding == "carries")
+    evidence = [block for each in carrying if each.role == "evidence" for block in each.blocks]
+    found = Findings(
+        hints=hints,
+        kept=dict.fromkeys(
+            evidence if analysis.command == "ablate" else (),
+            "it is an answer option or overlaps the evidence",
+        ),
+        aside={case: group for case, group in scored.groups.items() if group in free},
+        warnings=[
+            f"Free points remain under {metric}: count only the skilful answer."
+            for metric in sorted({each.metric for each in masked if each.group not in free})
+        ],
+    )
+    return _less_needed(suite, found)
+
+
+def of_scan(suite: Suite, seed: int) -> Findings:
+    """A block that predicts the answer may be what the eval is about, so few are sure to go."""
+    from unhint.scanning.summary import NEARLY_ALWAYS, scan_suite  # brings in NumPy
+
+    scan = scan_suite(suite, seed)
+
+    def is_hint(block: FieldScan) -> bool:
+        texts = [found.text for c in suite.cases if (found := find_block(c.prompt, block.name))]
+        is_remark = len(set(texts)) * _COPIES <= len(texts) or 2 * len(texts) < len(suite.cases)
+        own = (cue for cue in scan.cues if cue.blocks == (block.name,))
+        tells = any(cue.accuracy >= NEARLY_ALWAYS for cue in own)
+        return block.names_answer >= NEARLY_ALWAYS or (is_remark and tells)
+
+    suspects = [block for block in scan.fields if block.suspect and suite.evidence]
+    hints = [dropping(block.name) for block in suspects if is_hint(block)]
+    return _less_needed(suite, Findings(hints, cues=scan.cues))
+
+
+def dropping(name: str) -> Arm:
+    return Arm(name, Operation.DROP, (Selector.parse(name),))
+
+
+def _parts(arm: Arm, effect: Effect) -> Iterator[Arm]:
+    """One for each thing that the arm drops, so that each can stay or go by itself."""
+    yield from (dropping(str(each)) for each in arm.selectors)
+    own = sorted({each for selectors in arm.own.values() for each in selectors})
+    if len(own) > _SENTENCES_NAMED and all(each.kind is SelectorKind.SENTENCE for each in own):
+        yield Arm(
+            f"the telling sentences of {' + '.join(effect.blocks)}", Operation.DROP, own=arm.own
+        )
+        return
+    for each in own:
+        cases = (case for case, selectors in arm.own.items() if each in selectors)
+        yield Arm(str(each), Operation.DROP, own=dict.fromkeys(cases, (each,)))
+
+
+def _less_needed(suite: Suite, found: Findings) -> Findings:
+    hints = list({repr(arm): arm for arm in found.hints}.values())
+    whole = (arm.name for arm in hints if arm.selectors)
+    kept = {name: why for name in whole if (why := seems_needed(suite, Selector.parse(name)))}
+    return replace(
+        found, hints=[a for a in hints if a.name not in kept], kept={**found.kept, **kept}
+    )

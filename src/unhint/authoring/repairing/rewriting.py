@@ -1,0 +1,57 @@
+"""A suite whose prompts are, byte for byte, another's after some edits."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from unhint.authoring.repairing.rows import edited_row, emptied_fields, without
+from unhint.authoring.repairing.suites import Rows, is_bookkeeping, rendered, unused
+from unhint.authoring.repairing.templates import Edits, documents
+from unhint.core import Request
+from unhint.errors import InputError
+from unhint.prompt.edit.operations import apply
+from unhint.sources.suite import Suite
+
+
+def rewritten(suite: Suite, edits: Edits, changed: Rows) -> Suite:
+    """The user's own template and fields or, where those cannot give the prompts, ready messages.
+
+    `changed` holds fields whose new values are known already, such as a gold answer that moved.
+    """
+    document = suite.document or {}
+    chat = document.get("messages")
+    wanted, rows, left = {}, {}, {}
+    for case in suite.cases:
+        own = edits.get(case.id, ())
+        wanted[case.id] = apply(case.request, own)
+        rows[case.id] = {**edited_row(case, own, chat), **changed.get(case.id, {})}
+        gone = emptied_fields(case.prompt, own)
+        left[case.id] = without(rows[case.id], (n for n in gone if not is_bookkeeping(document, n)))
+    for keys in documents(suite, edits, rows, left) if chat or document.get("prompt") else ():
+        with suppress(InputError):
+            again = rendered(suite, keys, left)
+            if all(case.request == wanted[case.id] for case in again.cases):
+                return again
+    return _with_ready_messages(suite, left, wanted)
+
+
+def _with_ready_messages(suite: Suite, rows: Rows, wanted: Mapping[str, Request]) -> Suite:
+    if any(request.choices for request in wanted.values()):
+        raise InputError(
+            "A multiple-choice log cannot be written as a suite. Edit its task's template."
+        )
+    document = dict(suite.document or {})
+    name = document.get("messages")
+    if not name or is_bookkeeping(document, name):
+        name = unused("messages", rows.values())
+    document |= {"messages": name, "prompt": None, "system": None, "examples": None}
+    ready = {
+        case: {
+            **without(rows[case], [name]),
+            name: [{"role": each.role, "content": each.content} for each in request.messages],
+        }
+        for case, request in wanted.items()
+    }
+    again = rendered(suite, document, ready)
+    if any(case.request != wanted[case.id] for case in again.cases):
+        raise InputError("These prompts cannot be written as a suite. Edit the eval itself.")
+    return again
