@@ -36,7 +36,7 @@ class Seen:
         if "prompt" in self.body:
             return [("user", self.body["prompt"])]
         system = [("system", self.body["system"])] if "system" in self.body else []
-        turns = [(turn["role"], turn["content"]) for turn in self.body["messages"]]
+        turns = [(turn["role"], turn.get("content") or "") for turn in self.body["messages"]]
         return [(role, _plain(content)) for role, content in system + turns]
 
     @property
@@ -55,6 +55,7 @@ class Response:
     text: str | None = None  # the reply; with an error status, the error's message
     stop: str = "complete"  # or "truncated", "refused", or an API's own word
     reasoning: str | None = None
+    calls: list = field(default_factory=list)  # of (tool, arguments)
     prompt_tokens: int | None = None  # by default, a quarter of the characters
     usage: dict = field(default_factory=dict)  # counts to report besides or instead of the usual
     status: int = 200
@@ -230,10 +231,14 @@ def events_of(message):
     events = [{"type": "message_start", "message": message | empty}, {"type": "ping"}]
     for index, block in enumerate(message["content"]):
         kind = block["type"]
-        start = {"type": "content_block_start", "content_block": block | {kind: ""}}
+        key, whole, blank = kind, block.get(kind), {kind: ""}
+        if kind == "tool_use":
+            kind, key, blank = "input_json", "partial_json", {"input": {}}
+            whole = json.dumps(block["input"]) if block["input"] else ""
+        start = {"type": "content_block_start", "content_block": block | blank}
         deltas = [
-            {"type": "content_block_delta", "delta": {"type": f"{kind}_delta", kind: text}}
-            for text in (block[kind][:3], block[kind][3:])
+            {"type": "content_block_delta", "delta": {"type": f"{kind}_delta", key: text}}
+            for text in (whole[:3], whole[3:])
         ]
         ended = {"type": "content_block_stop"}
         events += [event | {"index": index} for event in (start, *deltas, ended)]
@@ -263,7 +268,10 @@ def _batch_result(response, anthropic):
 
 
 def _plain(content):
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+    """The text, with that of Anthropic's tool results."""
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text") or _plain(part.get("content", "")) for part in content)
 
 
 def _body(seen, response):
@@ -274,24 +282,47 @@ def _body(seen, response):
         return {"type": "error", "error": details}
     read = response.prompt_tokens or len(seen.text) // 4 + 1
     written = len(response.text or "") // 4 + 1
+    calls = [(f"call_{at}", *call) for at, call in enumerate(response.calls)]
     if seen.path == "/v1/messages":
-        stops = {"complete": "end_turn", "truncated": "max_tokens", "refused": "refusal"}
+        uses = [
+            {"type": "tool_use", "id": id_, "name": name, "input": given}
+            for id_, name, given in calls
+        ]
+        stops = {
+            "complete": "tool_use" if calls else "end_turn",
+            "truncated": "max_tokens",
+            "refused": "refusal",
+        }
         parts = (("thinking", response.reasoning), ("text", response.text))
         return {
             "id": "msg_1",
             "type": "message",
             "role": "assistant",
             "model": seen.model,
-            "content": [{"type": kind, kind: text} for kind, text in parts if text is not None],
+            "content": [{"type": kind, kind: text} for kind, text in parts if text is not None]
+            + uses,
             "stop_reason": stops.get(response.stop, response.stop),
             "usage": {"input_tokens": read, "output_tokens": written} | response.usage,
         }
-    stops = {"complete": "stop", "truncated": "length", "refused": "content_filter"}
+    stops = {
+        "complete": "tool_calls" if calls else "stop",
+        "truncated": "length",
+        "refused": "content_filter",
+    }
     choice = {"index": 0, "finish_reason": stops.get(response.stop, response.stop)}
     if "prompt" in seen.body:
         choice["text"] = response.text
     else:
         choice["message"] = {"role": "assistant", "content": response.text}
+        if calls:
+            choice["message"]["tool_calls"] = [
+                {
+                    "id": id_,
+                    "type": "function",
+                    "function": {"name": name, "arguments": json.dumps(given)},
+                }
+                for id_, name, given in calls
+            ]
         if response.reasoning is not None:
             choice["message"]["reasoning"] = response.reasoning
     return {

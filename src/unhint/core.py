@@ -5,6 +5,7 @@ which name `Span`s of those messages. A `Runner` turns an arm and a case into a 
 `Reply`, from which a `Score` is read. Two arms' scores, paired by case, make an effect.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -184,6 +185,14 @@ class ToolCall:
     arguments: str  # JSON, if the model wrote it well
     id: str = ""
 
+    @classmethod
+    def read(cls, call: Mapping[str, Any]) -> ToolCall:
+        """From any API's JSON for one."""
+        function = call.get("function") or call.get("custom") or call
+        given = function.get("arguments", function.get("input")) or {}
+        text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+        return cls(str(function["name"]), text, str(call.get("call_id") or call.get("id") or ""))
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -198,6 +207,14 @@ class Reply:
     cost: float | None = None  # US dollars
     log_probabilities: Mapping[str, float] | None = None  # of each label or choice
     tool_calls: tuple[ToolCall, ...] = ()
+
+    @property
+    def said(self) -> str:
+        """Its text, and then each of its calls on a line."""
+        if not self.tool_calls:
+            return self.text or ""
+        calls = (f"{call.name}({call.arguments})" for call in self.tool_calls)
+        return "\n".join(filter(None, (self.text, *calls)))
 
 
 @dataclass(frozen=True, slots=True)

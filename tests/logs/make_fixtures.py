@@ -19,13 +19,14 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-from logs.reviewer import cases, odd_cases, reviewer
+from logs.reviewer import cases, odd_cases, parts_reviewer, picture, reviewer
 from loopback import Loopback, Response
 
 HERE = Path(__file__).parent
 FIXTURES = HERE / "fixtures"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MACHINE_KEYS = ("pretty_env_info", "git_hash", "upper_git_hash")
+WITH_PARTS = ("calls", "uses", "image", "conversation")
 
 
 class Server(Loopback):
@@ -105,9 +106,22 @@ def promptfoo(server, work):
     for name, span in {"": (24,), "one-": (1,), "two-": (2, 4), "four-": (4,)}.items():
         (work / f"{name}tests.json").write_text(json.dumps(tests(cases()[slice(*span)])))
     (work / "odd-tests.json").write_text(json.dumps(tests(odd_cases())))
+    charts, talks = tests(cases()), tests(cases())
+    for number, (row, chart, talk) in enumerate(zip(cases(), charts, talks, strict=True)):
+        (work / f"{number}.png").write_bytes(picture(row))
+        chart["vars"]["chart"] = f"file://{number}.png"
+        said = [row["notes"], "Go on.", *["It was last week.", "I see."] * (number % 2)]
+        roles = ["user", "assistant"] * 2
+        talk["vars"]["history"] = [
+            {"role": r, "content": c} for r, c in zip(roles, said, strict=False)
+        ]
+        del chart["vars"]["notes"], talk["vars"]["notes"]
+    (work / "chart-tests.json").write_text(json.dumps(charts))
+    (work / "talk-tests.json").write_text(json.dumps(talks))
     for name in sorted(config.stem for config in work.glob("*.yaml")):
         about_scores = name in ("scorers", "graded", "custom", "weighted", "numbers")
         sent = None if about_scores else f"promptfoo-{name}"
+        server.script = parts_reviewer if name in WITH_PARTS else reviewer
         options = ("-c", f"{name}.yaml", "-o", "out.json", "--no-cache", "--no-table")
         run(server, work, sent, "promptfoo", "eval", *options)
         log = json.dumps(json.loads((work / "out.json").read_text()), separators=(",", ":"))

@@ -1,6 +1,10 @@
 """The cases behind the fixture logs, and the scripted model that answered them."""
 
+import base64
+import json
 import re
+import struct
+import zlib
 
 from loopback import Response
 
@@ -49,6 +53,26 @@ def odd_cases():
         {"id": f"odd-{number:02}", "question": f"Give reply {number}.", "verdict": target}
         for number, (target, _) in enumerate(ODD_REPLIES)
     ]
+
+
+def picture(row):
+    """A PNG of one pixel, with the case's notes as its comment."""
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0),
+        b"tEXtComment\0" + row["notes"].encode(),
+        b"IDAT" + zlib.compress(b"\0\0"),
+        b"IEND",
+    ]
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def parts_reviewer(seen):
+    """Reads the note wherever it is: in any turn, a tool's result or a picture."""
+    body = json.dumps(seen.body)
+    pictures = b"".join(map(base64.b64decode, re.findall(r"base64,([^\"]+)", body)))
+    verdict = "investigate" if HINT in body or HINT.encode() in pictures else "ship"
+    return Response(calls=[(verdict, {"days": 7})]) if seen.body.get("tools") else verdict
 
 
 def reviewer(seen):

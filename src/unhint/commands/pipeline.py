@@ -183,7 +183,7 @@ def _folder_name(run: Run) -> str:
     for case, fields in run.cases.items():
         digest.update(f"{case}{fields}".encode(errors="replace"))
     for trial in run.trials.values():
-        digest.update(f"{trial.reply.text}".encode(errors="replace"))
+        digest.update(trial.reply.said.encode(errors="replace"))
     return f"{run.manifest.command.replace(' ', '-')}-{digest.hexdigest()}"
 
 

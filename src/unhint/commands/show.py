@@ -78,7 +78,7 @@ def _shown(suite: Suite, drop: Names | None, case: str | None) -> ShowResult:
         case=shown.id,
         cases=len(cases),
         messages=tuple(
-            ShownMessage(role=each.role, content=each.content) for each in shown.request.messages
+            ShownMessage(role=each.title, content=each.content) for each in shown.request.messages
         ),
         blocks=tuple(
             ShownBlock(

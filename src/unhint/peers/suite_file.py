@@ -31,7 +31,7 @@ class LogKeys(Scoring):
     @model_validator(mode="before")
     @classmethod
     def _has_no_prompts_of_its_own(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        for key in ("cases", "id", "prompt", "system", "messages", "examples"):
+        for key in ("cases", "id", "prompt", "system", "messages", "examples", "images", "tools"):
             if key in keys:
                 raise ValueError(f"`log` supplies the cases and their prompts; remove `{key}`")
         return keys

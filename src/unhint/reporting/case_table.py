@@ -50,7 +50,7 @@ def _side(scored: ScoredRun, key: TrialKey, metrics: Mapping[str, Scale | None])
         *(_number(score.scores.get(name), scale) for name, scale in metrics.items()),
         answer.confidence,
         answer.probability,
-        scored.run.trials[key].reply.text,
+        scored.run.trials[key].reply.said,
     ]
 
 

@@ -10,6 +10,7 @@ from unhint.core import Fields, Grade, Reply, Score, as_text, lookup
 from unhint.errors import InputError
 from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import Builtin, targets_of
+from unhint.scoring.calls import calls_made, right_calls
 from unhint.scoring.equality import Comparison, compare
 from unhint.scoring.judge import rubric_for
 from unhint.scoring.overlap import best_f1
@@ -42,12 +43,16 @@ class Scorer:
             for name, spec in scoring.metrics.items()
             if (spec.equals or spec.one_of) and not self._labels
         ]
+        self._calls = {name: spec.calls for name, spec in scoring.metrics.items() if spec.calls}
         self._where = {
             name: {field: set(map(fold, values)) for field, values in spec.where.items()}
             for name, spec in scoring.metrics.items()
         }
 
     def answer(self, reply: Reply, fields: Fields, grades: Mapping[str, Grade] = {}) -> Answer:
+        for metric, calls in self._calls.items():
+            if self.applies(metric, fields):
+                return calls_made(calls, fields, reply)
         answer = self._reader.read(reply)
         if answer.value is None or answer.value in self._labels:
             return answer
@@ -73,7 +78,7 @@ class Scorer:
         answer = self._reader.read(reply).value
         if answer is None or reply.stop == "refused":
             return answer
-        return without_reasoning(reply.text or "") or answer
+        return without_reasoning(reply.said) or answer
 
     def applies(self, metric: str, fields: Fields) -> bool:
         where = self._where[metric]
@@ -86,7 +91,10 @@ class Scorer:
         self, metric: str, fields: Fields, reply: Reply, answer: Answer, grades: Mapping[str, Grade]
     ) -> Score | None:
         """None where the reply is not scored: it has no answer, or its grader gave no word."""
-        if not self._labels:
+        if (calls := self._calls.get(metric)) and self.applies(metric, fields):
+            made = calls_made(calls, fields, reply).value
+            return None if made is None else made == right_calls(calls, fields)
+        if self._calls or not self._labels:
             answer = self._reader.read(reply)  # as written, before a comparison respelt it
         if answer.value is None or not self.applies(metric, fields):
             return None
@@ -108,7 +116,7 @@ class Scorer:
         if (right := self.right_answers(metric, fields)) is not None:
             return self.canonical(answer.value) in right
         # A pattern that matches none of the labels is about the rest of the reply.
-        text = without_reasoning(reply.text or "") if self._labels else answer.value
+        text = without_reasoning(reply.said) if self._labels else answer.value
         return bool(find_matches(spec.matches or "", text))
 
     def right_answers(self, metric: str, fields: Fields) -> frozenset[str] | None:
@@ -118,6 +126,8 @@ class Scorer:
         spec = self.scoring.metrics[metric]
         if spec.gold is not None:
             return frozenset(map(self.canonical, self._golds(metric, spec.gold, fields)))
+        if spec.calls:
+            return frozenset([self.canonical(right_calls(spec.calls, fields))])
         if spec.builtin or spec.own_scorer:
             return frozenset(map(self.canonical, targets_of(fields))) or None
         return self._fixed[metric]
@@ -136,6 +146,8 @@ class Scorer:
                 continue
             if builtin := self._builtins.get(metric):
                 builtin.check_case(fields)
+            if spec.calls:
+                right_calls(spec.calls, fields)
             from_log = spec.builtin or spec.own_scorer
             if spec.judge and not rubric_for(spec.judge, fields) and not from_log:
                 raise InputError(f"the rubric of the metric {metric!r} is empty for this case")

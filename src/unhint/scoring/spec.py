@@ -107,6 +107,13 @@ class JudgeSpec(Spec):
         return self
 
 
+class CallsSpec(Spec):
+    """The fields that hold the tool to be called, or a list of them, and the arguments."""
+
+    tool: str
+    arguments: str | None = None
+
+
 class ToolScorer(Spec):
     """How another tool scored a log, such as `inspect/match` with its options."""
 
@@ -119,6 +126,7 @@ class MetricSpec(Spec):
     equals: str | None = None
     f1: str | None = None
     matches: str | None = None
+    calls: CallsSpec | None = None
     judge: JudgeSpec | None = None
     python: str | None = None
     # These two come from logs: a tool's built-in scorer, and the eval's own code.
@@ -156,7 +164,7 @@ class MetricSpec(Spec):
         # A log's test may hold plain assertions beside graded ones, and must pass them all.
         if len(rules) != 1 and not (self.builtin or self.own_scorer):
             raise ValueError(
-                "a metric takes exactly one of one_of, equals, f1, matches, judge and python"
+                "a metric takes exactly one of one_of, equals, f1, matches, calls, judge and python"
                 + (f", not {' and '.join(rules)}" if rules else "")
             )
         if self.range and not (self.runs_code or self.builtin):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from unhint.core import Image
 from unhint.errors import InputError
 from unhint.prompt.spans import Prompt
 from unhint.sources.groups import field_text
@@ -40,6 +41,7 @@ def content_ids(rows: Sequence[Row], prompts: Sequence[Prompt], *, templated: bo
     for position, prompt in enumerate(prompts):
         shown = sorted(
             {prompt.messages[span.message].content[span.start : span.end] for span in prompt.fields}
+            | {message.content for message in prompt.messages if isinstance(message.part, Image)}
             if templated
             else [message.content for message in prompt.messages]
         )
@@ -48,7 +50,10 @@ def content_ids(rows: Sequence[Row], prompts: Sequence[Prompt], *, templated: bo
     for digest, positions in alike.items():
         if len(positions) > 1:
             positions.sort(
-                key=lambda at: (prompts[at].messages, json.dumps(rows[at].fields, sort_keys=True))
+                key=lambda at: (
+                    [message[:2] for message in prompts[at].messages],
+                    json.dumps(rows[at].fields, sort_keys=True),
+                )
             )
         for copy, position in enumerate(positions, 1):
             ids[position] = digest if copy == 1 else f"{digest}-{copy}"

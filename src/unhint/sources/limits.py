@@ -7,6 +7,7 @@ from unhint.errors import InputError
 MAX_FILE_BYTES = 1_000_000_000  # also once unpacked
 MAX_SUITE_BYTES = 5_000_000  # also once its aliases are expanded
 MAX_RENDERED_BYTES = 500_000_000  # for all cases together, or twice their file if that is more
+MAX_IMAGE_BYTES = 20_000_000  # the most that a provider takes
 MAX_ROWS = 2_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 20_000

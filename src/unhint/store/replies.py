@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from unhint.core import Reply
+from unhint.core import Reply, ToolCall
 from unhint.errors import InputError
 from unhint.store.claims import Claims
 
@@ -32,10 +32,14 @@ MIGRATIONS = (
             token TEXT PRIMARY KEY, endpoint BLOB NOT NULL, keys BLOB NOT NULL,
             submitted REAL NOT NULL, newer_than TEXT, id TEXT, missed INTEGER NOT NULL)""",
     ),
+    ("ALTER TABLE replies ADD COLUMN tool_calls TEXT",),
 )
 FORMAT = len(MIGRATIONS)
 
-_REPLY = "key, text, stop, detail, reasoning, prompt_tokens, reply_tokens, cost, log_probabilities"
+_REPLY = (
+    "key, text, stop, detail, reasoning, prompt_tokens, reply_tokens, cost, log_probabilities, "
+    "tool_calls"
+)
 _KEYS_A_QUERY = 500
 
 
@@ -84,9 +88,10 @@ class ReplyStore:
             for row in self._execute(query, some):
                 try:
                     weights = row[8] and json.loads(row[8])
-                except ValueError as error:
+                    calls = tuple(ToolCall(**call) for call in json.loads(row[9])) if row[9] else ()
+                except (ValueError, TypeError) as error:
                     raise self._damaged(error) from None
-                found[row[0]] = Reply(*row[1:8], weights)  # type: ignore[call-arg]
+                found[row[0]] = Reply(*row[1:8], weights, calls)  # type: ignore[call-arg]
         return found
 
     def add(self, key: bytes, model: str, reply: Reply) -> bool:
@@ -95,11 +100,13 @@ class ReplyStore:
         row = (
             *(key, reply.text, reply.stop, reply.detail, reply.reasoning),
             *(reply.prompt_tokens, reply.reply_tokens, reply.cost),
-            *(None if weights is None else json.dumps(dict(weights)), model),
+            None if weights is None else json.dumps(dict(weights)),
+            orjson.dumps(reply.tool_calls).decode() if reply.tool_calls else None,
+            model,
         )
         database = self._open()
         before = database.total_changes
-        values = "?,?,?,?,?,?,?,?,?,?"
+        values = ",".join("?" * len(row))
         self._execute(f"INSERT OR IGNORE INTO replies ({_REPLY}, model) VALUES ({values})", row)
         return database.total_changes > before
 

@@ -2,15 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import orjson
 from pydantic import ValidationError
 
-from unhint.core import Fields, Grade, Message, Reply, Request, Sent, Trial, TrialKey
+from unhint.core import (
+    Fields,
+    Grade,
+    Image,
+    Message,
+    Part,
+    Reply,
+    Request,
+    Sent,
+    ToolCall,
+    Trial,
+    TrialKey,
+)
 from unhint.errors import InputError, UnhintError
 from unhint.results.base import Result
 from unhint.store.migrations import current_grade, current_manifest
@@ -18,9 +30,11 @@ from unhint.store.run import FORMAT, Manifest, Run
 from unhint.store.writable import require_writable
 
 MANIFEST = "manifest.json"
+_PARTS = {kind.__name__: kind for kind in get_args(Part.__value__)}
 _FILES = (
     "cases.jsonl",
     "requests.jsonl",
+    "images.jsonl",  # each once, and after the requests that name them
     "replies.jsonl",
     "proof.jsonl",
     "specimen.json",
@@ -54,9 +68,11 @@ def _draft(folder: Path, name: str) -> Path:
 
 
 def write_run(run: Run, result: Result, folder: Path) -> None:
+    images: dict[str, Image] = {}
     contents: tuple[Iterable[bytes], ...] = (
         _lines({"id": case, "fields": fields} for case, fields in run.cases.items()),
-        _lines({"arm": arm, "case": case, "request": sent} for arm, case, sent in run.requests),
+        _lines(_sent_row(sent, images) for sent in run.requests),
+        _lines({"name": name, "image": image} for name, image in _once_filled(images)),
         _lines(
             {
                 **key._asdict(),
@@ -100,7 +116,7 @@ def read_run(folder: Path, held: Mapping[str, Fields] | None = None) -> Run:
         manifest=_read_manifest(folder),
         cases=dict(_Lines(folder / "cases.jsonl", partial(_case, held or {}))),
         trials=dict(_Lines(folder / "replies.jsonl", _trial)),
-        requests=_Lines(folder / "requests.jsonl", _sent),
+        requests=_Lines(folder / "requests.jsonl", partial(_sent, cache(partial(_images, folder)))),
         proof=_Lines(folder / "proof.jsonl", dict),
         specimen=next(iter(_Lines(folder / "specimen.json", lambda row: row)), None),
     )
@@ -111,9 +127,22 @@ def _lines(rows: Iterable[Any]) -> Iterator[bytes]:
     return (orjson.dumps(row, default=_plain, option=options) for row in rows)
 
 
+def _sent_row(sent: Sent, images: dict[str, Image]) -> dict[str, Any]:
+    images |= {name: part for _, name, part in sent.request.messages if isinstance(part, Image)}
+    return sent._asdict()
+
+
+def _once_filled(images: dict[str, Image]) -> Iterator[tuple[str, Image]]:
+    yield from images.items()
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Message):
-        return {"role": value.role, "content": value.content}
+        role, content, part = value
+        if part is None:
+            return {"role": role, "content": content}
+        keys = {} if isinstance(part, Image) else asdict(part)
+        return {"role": role, "content": content, "part": {"type": type(part).__name__, **keys}}
     return dict(value) if hasattr(value, "keys") else str(value)
 
 
@@ -143,12 +172,26 @@ def _trial(row: Any) -> tuple[TrialKey, Trial]:
     grades = {metric: Grade(**current_grade(grade)) for metric, grade in row["grades"].items()}
     key = TrialKey(_once(row["model"]), _once(row["arm"]), row["case"], row["repeat"])
     reply = row["reply"] | {name: _once(row["reply"][name]) for name in ("stop", "detail")}
+    reply["tool_calls"] = tuple(ToolCall(**call) for call in reply.get("tool_calls", ()))
     return key, Trial(Reply(**reply), grades, row["prompt_length"], row.get("moved", {}))
 
 
-def _sent(row: Any) -> Sent:
+def _images(folder: Path) -> dict[str, Image]:
+    return dict(_Lines(folder / "images.jsonl", lambda row: (row["name"], Image(**row["image"]))))
+
+
+def _message(turn: Any, images: Callable[[], dict[str, Image]]) -> Message:
+    role, text = _once(turn["role"]), turn["content"]
+    if "part" not in turn:
+        return Message(role, text)
+    keys = {k: tuple(v) if isinstance(v, list) else v for k, v in turn["part"].items()}
+    kind = _PARTS[keys.pop("type")]
+    return Message(role, text, images()[text] if kind is Image else kind(**keys))
+
+
+def _sent(images: Callable[[], dict[str, Image]], row: Any) -> Sent:
     request = row["request"]
-    turns = tuple(Message(_once(turn["role"]), turn["content"]) for turn in request["messages"])
+    turns = tuple(_message(turn, images) for turn in request["messages"])
     lists = {name: _once(tuple(request[name])) for name in ("labels", "choices")}
     return Sent(row["arm"], row["case"], Request(**request | lists | {"messages": turns}))
 

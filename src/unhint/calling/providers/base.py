@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from unhint.core import Call, Reply, Request
+from unhint.core import Call, Image, Message, Reply, Request
 from unhint.errors import InputError
 
 
@@ -61,4 +61,12 @@ class Model(ABC):
 
 def plain_request(request: Request) -> tuple[object, ...]:
     # Only the top level is sorted: the order inside a JSON schema changes what a model writes.
-    return [message[:2] for message in request.messages], sorted(request.params.items())
+    return list(map(_keyed, request.messages)), sorted(request.params.items())
+
+
+def _keyed(message: Message) -> tuple[object, ...]:
+    """Text alone has no third member, and an image's name stands for its bytes."""
+    if message.part is None:
+        return message[:2]
+    part = None if isinstance(message.part, Image) else message.part
+    return *message[:2], type(message.part).__name__, part

@@ -11,7 +11,8 @@ from types import ModuleType
 from typing import Any
 
 from unhint.calling.providers.base import Blocking, Concurrent, Model
-from unhint.core import Call, Reply, Request
+from unhint.calling.providers.turns import chat_tools, chat_turns
+from unhint.core import Call, Reply, Request, ToolCall
 from unhint.errors import InputError
 
 Invoke = Callable[[Request], Any]
@@ -39,19 +40,21 @@ class FunctionModel(Model):
         if not callable(function):
             raise InputError(f"{self._path} has no function named {self._name}.")
         signature = inspect.signature(function)
-        takes_params = "params" in signature.parameters
+        wanted = [name for name in ("params", "tools") if name in signature.parameters]
         try:
-            signature.bind([], **({"params": {}} if takes_params else {}))
+            signature.bind([], **dict.fromkeys(wanted))
         except TypeError:
             raise InputError(
-                f"{self._path}: {self._name} must take (messages) or (messages, params)."
+                f"{self._path}: {self._name} must take (messages) or (messages, params), "
+                "and may take tools too."
             ) from None
 
         def invoke(request: Request) -> Any:
-            messages = [{"role": role, "content": content} for role, content, _ in request.messages]
-            if takes_params:
-                return function(messages, params=deepcopy(dict(request.params)))
-            return function(messages)
+            params, tools = deepcopy(dict(request.params)), chat_tools(request.messages)
+            if tools and "tools" not in wanted:
+                params["tools"] = tools
+            given = {"params": params, "tools": tools}
+            return function(chat_turns(request.messages), **{name: given[name] for name in wanted})
 
         is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
         return (_AsyncFunction if is_async else _PlainFunction)(self._name, invoke)
@@ -80,6 +83,9 @@ class _Function:
             return value
         if isinstance(value, str):
             return Reply(str(value))
+        if isinstance(value, dict) and value.keys() & {"content", "tool_calls"}:
+            calls = tuple(map(ToolCall.read, value.get("tool_calls") or ()))
+            return self._returned(Reply(value.get("content"), tool_calls=calls))
         return Reply(None, "failed", f"{self._name} returned {type(value).__name__}, not a string")
 
     def _raised(self, error: BaseException) -> Reply:

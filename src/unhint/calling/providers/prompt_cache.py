@@ -15,7 +15,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from unhint.calling.providers.wire import MOST_MARKS, SYSTEM_ROLES, Cut, Received, body_params
-from unhint.core import Message, Request
+from unhint.core import TOOLS, Message, Request
 
 if TYPE_CHECKING:
     from asyncio import Event
@@ -28,6 +28,7 @@ MOST_REMEMBERED = 200_000
 MISSES_THAT_MEAN_NO_CACHE = 8
 
 # Only a line with text on it starts a block: the API rejects a blank one.
+_READ_FIRST = {TOOLS: 0, **dict.fromkeys(SYSTEM_ROLES, 1)}
 _LINE_START = re.compile(r"\n(?=[ \t]*+\S)")
 
 
@@ -177,10 +178,14 @@ class PromptCache:
 def _prefixes(messages: tuple[Message, ...], settings: str) -> tuple[_Prefix, ...]:
     """Where this prompt may be cut, in the order that the API reads it."""
     found, digest, size = [], hash(settings), 0
-    numbered = sorted(enumerate(messages), key=lambda each: each[1].role not in SYSTEM_ROLES)
+    numbered = sorted(enumerate(messages), key=lambda each: _READ_FIRST.get(each[1].role, 2))
     if numbered and numbered[-1][1].role == "assistant":
         numbered.pop()  # the reply goes on from it
-    for number, (role, text, _) in numbered:
+    for number, message in numbered:
+        role, text, _ = message
+        if not message.is_prose:  # part of the prefix, but no place for a mark
+            digest, size = hash((digest, message)), size + len(text.encode())
+            continue
         start, text_begins = 0, len(text) - len(text.lstrip())
         while text_begins < len(text) > start:
             # Cuts a fiftieth of the prefix apart lose little, and a huge prompt has few.

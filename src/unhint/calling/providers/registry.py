@@ -7,7 +7,7 @@ from unhint.calling.providers.base import Blocking, Model, plain_request
 from unhint.calling.providers.endpoints import PROVIDERS, find_endpoint
 from unhint.calling.providers.function import FunctionModel
 from unhint.calling.providers.hosted import HostedModel
-from unhint.core import Call, Request
+from unhint.core import Call, Image, Request
 from unhint.errors import InputError
 
 
@@ -40,6 +40,12 @@ class _OnThisMachine(Model):
         self.endpoint = self._model.endpoint
 
     def identity(self, request: Request) -> object:
+        if other := next((each for each in request.messages if not each.is_prose), None):
+            kind = "an image" if isinstance(other.part, Image) else f"tools ({other.title})"
+            raise InputError(
+                f"A local/ model takes only text, and these cases have {kind}. "
+                "Serve it with vLLM or Ollama, and use -m vllm/NAME or -m ollama/NAME."
+            )
         return *plain_request(request), request.labels, request.answer_field, request.choices
 
     def is_deterministic(self, params: Mapping[str, Any]) -> bool:

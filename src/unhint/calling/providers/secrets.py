@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import astuple, replace
 
-from unhint.core import Reply
+from unhint.core import Reply, ToolCall
 
 HIDDEN = "[secret]"
 MESSAGE_LENGTH = 600
@@ -43,9 +43,10 @@ class Secrets:
         if detail:
             failed = reply.stop == "failed"
             detail = self.message(detail) if failed else self._hide(detail)
-        if (text, reasoning, detail) == (reply.text, reply.reasoning, reply.detail):
+        calls = tuple(ToolCall(*map(self._hide, astuple(call))) for call in reply.tool_calls)
+        if not calls and (text, reasoning, detail) == (reply.text, reply.reasoning, reply.detail):
             return reply
-        return replace(reply, text=text, reasoning=reasoning, detail=detail)
+        return replace(reply, text=text, reasoning=reasoning, detail=detail, tool_calls=calls)
 
     def _hide(self, text: str) -> str:
         for value in self._values:

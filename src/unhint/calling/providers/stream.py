@@ -18,6 +18,8 @@ def _assembled(events: Iterable[Json]) -> Json:
     message: Json = {}
     usage: Json = {}
     texts: defaultdict[str, list[str]] = defaultdict(list)
+    calls: dict[int, Json] = {}
+    arguments: defaultdict[int, str] = defaultdict(str)
     for event in events:
         match event.get("type"):
             case "error":
@@ -28,11 +30,16 @@ def _assembled(events: Iterable[Json]) -> Json:
                 piece = event.get("content_block") or event["delta"]
                 if (kind := piece["type"].removesuffix("_delta")) in ("text", "thinking"):
                     texts[kind].append(piece.get(kind, ""))
+                elif kind == "tool_use":
+                    calls[event["index"]] = piece
+                elif kind == "input_json":
+                    arguments[event["index"]] += piece["partial_json"]
             case "message_delta":
                 message |= event["delta"]
                 # These are running totals, and null where they have not changed.
                 usage |= {name: n for name, n in (event.get("usage") or {}).items() if n}
             case "message_stop":
                 content = [{"type": kind, kind: "".join(parts)} for kind, parts in texts.items()]
+                content += [c | {"input": arguments[at] or c["input"]} for at, c in calls.items()]
                 return message | {"content": content, "usage": usage}
     raise Failure(Cause.TRANSIENT, "the stream ended before its reply did")

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from unhint.calling.providers.failures import Cause, Failure, anthropic_failure, classify
-from unhint.core import PLAIN_TEXT, Reply, Request, Stop
+from unhint.calling.providers.turns import (
+    anthropic_tools,
+    anthropic_turns,
+    chat_tools,
+    chat_turns,
+    shortest,
+    with_anthropic_choice,
+    with_chat_choice,
+)
+from unhint.core import PLAIN_TEXT, Reply, Request, Stop, ToolCall
 from unhint.errors import InputError
 
 Json = dict[str, Any]
@@ -80,8 +89,9 @@ def openai_post(name: str, request: Request, limit_name: str | None) -> Post:
         return Post(COMPLETIONS, {"model": name, "prompt": request.messages[0].content, **params})
     if limit_name:
         params = _with_limit_named(limit_name, params)
-    messages = [{"role": role, "content": content} for role, content, _ in request.messages]
-    return Post(CHAT, {"model": name, "messages": messages, **params})
+    if tools := chat_tools(request.messages):
+        params = with_chat_choice(params) | {"tools": tools}
+    return Post(CHAT, {"model": name, "messages": chat_turns(request.messages), **params})
 
 
 def anthropic_post(name: str, request: Request, limit: int, cuts: Sequence[Cut] = ()) -> Post:
@@ -93,15 +103,16 @@ def anthropic_post(name: str, request: Request, limit: int, cuts: Sequence[Cut] 
         params["max_tokens"] = max(limit, SAFE_LIMIT + (budget if isinstance(budget, int) else 0))
     if stop := params.pop("stop", None):
         params.setdefault("stop_sequences", [stop] if isinstance(stop, str) else stop)
-    system, turns = [], []
-    for number, (role, content, _) in enumerate(request.messages):
-        blocks = _blocks(content, number, cuts)
-        if role not in SYSTEM_ROLES:
-            turns.append({"role": role, "content": _shortest(blocks)})
-        elif content.strip():  # the API rejects a blank text block
-            system += blocks
+    messages, system, turns = request.messages, [], []
+    for turn in anthropic_turns(messages, lambda at: _blocks(messages[at].content, at, cuts)):
+        if turn["role"] not in SYSTEM_ROLES:
+            turns.append(turn | {"content": shortest(turn["content"])})
+        elif turn["content"][0].get("text", "").strip():  # the API rejects a blank text block
+            system += turn["content"]
     if system:
-        params["system"] = _shortest(system)
+        params["system"] = shortest(system)
+    if tools := anthropic_tools(messages):
+        params = with_anthropic_choice(params) | {"tools": tools}
     return Post(MESSAGES, {"model": name, "messages": turns, **params})
 
 
@@ -115,10 +126,6 @@ def _blocks(text: str, message: int, cuts: Sequence[Cut]) -> list[Json]:
     if start < len(text) or not blocks:
         blocks.append({"type": "text", "text": text[start:]})
     return blocks
-
-
-def _shortest(blocks: list[Json]) -> object:
-    return blocks[0]["text"] if len(blocks) == 1 and "cache_control" not in blocks[0] else blocks
 
 
 def read_openai(body: Json) -> Received:
@@ -146,6 +153,7 @@ def read_openai(body: Json) -> Received:
         reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
         prompt_tokens=prompt,
         reply_tokens=written,
+        tool_calls=tuple(map(ToolCall.read, message.get("tool_calls") or ())),
     )
     counts = usage | {k: v for k, v in (usage.get("prompt_tokens_details") or {}).items() if v}
     return Received(
@@ -160,6 +168,7 @@ def read_anthropic(body: Json) -> Received:
         raise anthropic_failure(body)
     reason = _text(body.get("stop_reason"))
     usage = body.get("usage") or {}
+    blocks = body["content"] if isinstance(body["content"], list) else ()
     fresh = _count(usage.get("input_tokens"))
     read = _count(usage.get("cache_read_input_tokens")) or 0
     written = _count(usage.get("cache_creation_input_tokens")) or 0
@@ -171,6 +180,7 @@ def read_anthropic(body: Json) -> Received:
         # Unlike OpenAI's, this API's count leaves out what the cache held.
         prompt_tokens=None if fresh is None else fresh + read + written,
         reply_tokens=_count(usage.get("output_tokens")),
+        tool_calls=tuple(ToolCall.read(each) for each in blocks if each.get("type") == "tool_use"),
     )
     for_an_hour = _count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"))
     return Received(reply, read, written, for_an_hour or 0)

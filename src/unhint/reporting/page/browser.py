@@ -172,7 +172,7 @@ def _prompts(texts: dict[str, str], paired: Sequence[tuple[str, ...]]) -> dict[s
 def _transcript(request: Request) -> str:
     if len(request.messages) == 1:
         return visible(request.messages[0].content)
-    return visible("\n\n".join(f"[{role}]\n{content}" for role, content, _ in request.messages))
+    return visible("\n\n".join(f"[{each.title}]\n{each.content}" for each in request.messages))
 
 
 def line_changes(before: list[str], after: list[str]) -> list[Change]:
@@ -198,7 +198,7 @@ def _replies(run: Run, case: str, columns: dict[tuple[str, str], int]) -> dict[s
     return {
         f"{number}/{repeat}": [
             visible(text or "")
-            for text in (trial.reply.text, _remark(trial.reply), trial.reply.reasoning)
+            for text in (trial.reply.said, _remark(trial.reply), trial.reply.reasoning)
         ]
         for (model, arm), number in columns.items()
         for repeat in range(run.manifest.repeats)
@@ -212,4 +212,4 @@ def _remark(reply: Reply) -> str:
     if reply.log_probabilities:
         weighed = sorted(reply.log_probabilities.items(), key=lambda item: -item[1])
         return "Log-probabilities: " + ", ".join(f"{name} {value:.2f}" for name, value in weighed)
-    return "" if reply.text else "The reply was empty."
+    return "" if reply.said else "The reply was empty."

@@ -67,7 +67,7 @@ def tint_prompt(
             if region.tint.depth
             and (at := message.content.find(sentence, region.start, region.end)) >= 0
         ]
-        tinted.append(TintedMessage(message.role, list(_pieces(message.content, regions, marks))))
+        tinted.append(TintedMessage(message.title, list(_pieces(message.content, regions, marks))))
     stretches = []
     for quiet, group in groupby(tinted, lambda one: one is not tinted[-1] and not _is_tested(one)):
         stretch = list(group)

@@ -67,7 +67,7 @@ class AnswerReader:
             return Answer(reply.stop)
         if reply.log_probabilities:
             return self._likeliest(reply.log_probabilities)
-        return self._read_text(reply.text or "")
+        return self._read_text(reply.said)
 
     def _likeliest(self, log_probabilities: Mapping[str, float]) -> Answer:
         usable = {word: value for word, value in log_probabilities.items() if math.isfinite(value)}

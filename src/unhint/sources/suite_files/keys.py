@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    SkipValidation,
     ValidationError,
     field_validator,
     model_validator,
@@ -15,7 +16,7 @@ from pydantic import (
 
 from unhint.core import Message
 from unhint.errors import InputError
-from unhint.scoring.spec import AnswerSpec, JudgeSpec, MetricSpec, Scoring, Spec
+from unhint.scoring.spec import AnswerSpec, CallsSpec, JudgeSpec, MetricSpec, Scoring, Spec
 from unhint.sources.chat import read_messages
 from unhint.sources.names import suggestion
 from unhint.sources.suite_files.credentials import credential_in
@@ -42,7 +43,9 @@ class SuiteKeys(Scoring):
     system: str | None = None
     prompt: str | None = None
     messages: str | None = None
-    examples: tuple[Message, ...] = ()
+    examples: Annotated[tuple[Message, ...], SkipValidation] = ()
+    images: OneOrMore = ()
+    tools: Any = None  # a list, a JSON file or a field's name
     evidence: OneOrMore = ()
     needs: OneOrMore = ()
     options: OneOrMore = ()
@@ -51,6 +54,18 @@ class SuiteKeys(Scoring):
     ladder: dict[str, Annotated[tuple[OneOrMore, ...], Field(min_length=1)]] = Field(
         default_factory=dict
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tools_are_no_setting(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """Among the params their text would be sent, and never tested."""
+        params = keys.get("params")
+        if not (isinstance(params, dict) and "tools" in params):
+            return keys
+        if "tools" in keys:
+            raise ValueError("give `tools` once, and not in `params` too")
+        rest = {name: value for name, value in params.items() if name != "tools"}
+        return keys | {"tools": params["tools"], "params": rest}
 
     @field_validator("examples", mode="before")
     @classmethod
@@ -110,7 +125,8 @@ def _cause(error: Mapping[str, Any]) -> str:
     name = ".".join(map(str, where))
     if error["type"] == "extra_forbidden":
         owners: dict[int, type[Spec]] = {1: SuiteKeys, 2: AnswerSpec, 3: MetricSpec}
-        known = owners.get(len(where), JudgeSpec).model_fields
+        inner = CallsSpec if where[2:3] == ("calls",) else JudgeSpec
+        known = owners.get(len(where), inner).model_fields
         return f"unknown key {name!r}; {suggestion(where[-1], known)}"
     if error["type"] == "missing":
         return f"the key {name!r} is missing"

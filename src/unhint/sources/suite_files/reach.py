@@ -3,21 +3,28 @@
 import os
 from pathlib import Path
 
+from unhint.errors import InputError
 from unhint.sources.files import format_of
 from unhint.sources.suite_files.yaml_text import Document
 
 
 def named_path(document: Document, key: str, trusted: bool) -> Path:
     """The file that the suite names under `key`."""
-    name = str(document.keys[key]).strip()
+    folder = document.path.parent
+    try:
+        return reachable(str(document.keys[key]).strip(), folder, folder, trusted)
+    except InputError as error:
+        raise document.error((key,), str(error)) from None
+
+
+def reachable(name: str, beside: Path, suite_folder: Path, trusted: bool) -> Path:
     if "\0" in name:
-        raise document.error((key,), f"no such file: {name!r}")
-    path = document.path.parent / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
-    if not trusted and (cause := out_of_reach(path, document.path.parent)):
-        raise document.error(
-            (key,),
+        raise InputError(f"no such file: {name!r}")
+    path = beside / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+    if not trusted and (cause := out_of_reach(path, suite_folder)):
+        raise InputError(
             f"{name} {cause}; copy it next to the suite, run unhint in a folder that holds both, "
-            "or pass --allow-code if you trust the suite",
+            "or pass --allow-code if you trust the suite"
         )
     return path
 

@@ -17,7 +17,13 @@ from unhint.sources.groups import field_text
 from unhint.sources.limits import MAX_RENDERED_BYTES
 from unhint.sources.names import has_field, loose, respell, variable
 from unhint.sources.suite import Case, Suite
-from unhint.sources.suite_files.case_prompts import case_prompts, gold_fields, template_fields
+from unhint.sources.suite_files.attachments import Attachments
+from unhint.sources.suite_files.case_prompts import (
+    answer_fields,
+    case_prompts,
+    gold_fields,
+    template_fields,
+)
 from unhint.sources.suite_files.keys import SuiteKeys, read_keys
 from unhint.sources.suite_files.reach import named_path
 from unhint.sources.suite_files.template_use import opened_fields, single_braces
@@ -46,6 +52,8 @@ def read_suite_file(
         raise document.error(("cases",), f"no such file: {cases_path}")
     rows = read_rows(cases_path)
     bookkeeping = bookkeeping_fields(keys)
+    attachments = Attachments(document, keys, cases_path, trusted)
+    names += attachments.fields
     names = sorted({*names, *bookkeeping, *keys.options, *filter(None, [keys.messages])})
     for row in rows:
         respell(row.fields, names)
@@ -57,7 +65,7 @@ def read_suite_file(
     ids = stated_ids(cases_path, rows, keys.id)
     scorer = Scorer(scoring, builtin_for)
     with limited_in_all(max(MAX_RENDERED_BYTES, 2 * cases_path.stat().st_size)):
-        prompts = case_prompts(cases_path, rows, keys, bookkeeping)
+        prompts = case_prompts(cases_path, rows, keys, bookkeeping, attachments)
         for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
     _require_metrics_apply(document, scorer, rows)
     ids = ids or content_ids(rows, prompts, templated=keys.messages is None)
@@ -114,7 +122,7 @@ def _names_in_templates(document: Document, keys: SuiteKeys) -> list[str]:
 def bookkeeping_fields(keys: SuiteKeys) -> list[str]:
     names = [name for name in (keys.id, keys.by, keys.cluster) if name]
     for metric in keys.metrics.values():
-        names += [*metric.where, *gold_fields(metric.gold)]
+        names += [*metric.where, *answer_fields(metric)]
     return names
 
 

@@ -137,8 +137,8 @@ class _Builder:
 
 
 def _plain(text: str, where: KeyPath) -> Any:
-    """Only a model's settings have types. Elsewhere `no`, `007` and `None` are labels and ids."""
-    is_setting = where[:1] == ("params",) or where[2:4] == ("judge", "params")
+    """Only a model's settings and tools have types. Elsewhere `no` and `007` are labels and ids."""
+    is_setting = where[:1] in (("params",), ("tools",)) or where[2:4] == ("judge", "params")
     if is_setting or len(where) == 1 or not text:
         constant = CONSTANTS.get(text.lower(), text)
         if is_setting or constant is None:
