@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from loopback import Loopback, Response
 
-from unhint import ablate, show
+from unhint import ablate, export, show
 from unhint.core import BASELINE, ToolCall
 from unhint.errors import InputError
 from unhint.store.run_folder import read_run
@@ -179,7 +179,7 @@ def test_an_image_is_priced_by_its_pixels(cli, size, tokens):
     Path("a.png").write_bytes(png(*size, b"\0" * 500_000))
     suite = write(PICTURES, [{"id": 1, "picture": "a.png", "gold": "cat"}])
     done = cli("ablate", suite, "--drop", "image 1", "-m", "openai/m", "--dry-run", "--json")
-    assert tokens < json.loads(done.stdout)["estimate"]["prompt_tokens"] < tokens + 40
+    assert tokens < json.loads(done.stdout)["plan"]["likely"]["prompt_tokens"] < tokens + 40
 
 
 @pytest.mark.parametrize(
@@ -202,3 +202,16 @@ def test_a_local_model_refuses_tools_before_it_loads(monkeypatch):
     monkeypatch.setattr("unhint.calling.local.files.revision", lambda name: name)
     with pytest.raises(InputError, match=r"takes only text.*call:lookup"):
         ablate(write(SUITE, orders()), drop="result:lookup", model="local/none")
+
+
+def test_an_exported_suite_takes_its_images_and_tools_along():
+    Path("a.png").write_bytes(png(2, 2))
+    rows = [row | {"chat": row["chat"][:1] + row["chat"]} for row in orders(3)]
+    for row in rows:
+        row["chat"][0] = {"role": "user", "content": [{"type": "image", "image": "a.png"}]}
+    suite = write(SUITE, rows)
+    before, new = show(suite), export(suite, out="new", drop=f'"{HINT}"').suite
+    Path("a.png").unlink()
+    said = [(each.role, each.content.replace(f" {HINT}", "")) for each in before.messages]
+    assert [(each.role, each.content) for each in show(new).messages] == said
+    assert HINT not in Path("new/cases.jsonl").read_text()

@@ -185,7 +185,7 @@ def test_ready_messages(chat):
 
 def test_a_picture_in_a_message_is_not_dropped_silently():
     chat = [{"role": "user", "content": [{"type": "image_url", "image_url": "cat.png"}]}]
-    with pytest.raises(InputError, match=r"line 1: no such image: .*cat\.png"):
+    with pytest.raises(InputError, match=r"line 1: no such file: .*cat\.png"):
         load(CHAT_SUITE, [{"chat": chat, "gold": "cat"}])
 
 

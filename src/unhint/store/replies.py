@@ -196,6 +196,9 @@ class ReplyStore:
         turn = key_of("migration")
         self.claims.take(turn, wait=True)
         try:
+            # A damaged store must be left as it is, and a step may touch only its sound pages.
+            if (state := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise self._damaged(state)
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("BEGIN IMMEDIATE")
             for step in MIGRATIONS[self._format(database) :]:

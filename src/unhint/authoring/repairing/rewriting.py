@@ -6,7 +6,8 @@ from contextlib import suppress
 from unhint.authoring.repairing.rows import edited_row, emptied_fields, without
 from unhint.authoring.repairing.suites import Rows, is_bookkeeping, rendered, unused
 from unhint.authoring.repairing.templates import Edits, documents
-from unhint.core import Request
+from unhint.calling.providers.turns import chat_tools, chat_turns
+from unhint.core import Request, ToolResult
 from unhint.errors import InputError
 from unhint.prompt.edit.operations import apply
 from unhint.sources.suite import Suite
@@ -44,14 +45,24 @@ def _with_ready_messages(suite: Suite, rows: Rows, wanted: Mapping[str, Request]
     if not name or is_bookkeeping(document, name):
         name = unused("messages", rows.values())
     document |= {"messages": name, "prompt": None, "system": None, "examples": None}
+    has_tools = any(chat_tools(request.messages) for request in wanted.values())
+    tools = unused("tools", rows.values()) if has_tools else None
+    document |= {"images": None, "tools": tools}
     ready = {
         case: {
             **without(rows[case], [name]),
-            name: [{"role": each.role, "content": each.content} for each in request.messages],
+            name: chat_turns(request.messages),
+            **({tools: chat_tools(request.messages)} if tools else {}),
         }
         for case, request in wanted.items()
     }
     again = rendered(suite, document, ready)
-    if any(case.request != wanted[case.id] for case in again.cases):
+    if any(_as_sent(case.request) != _as_sent(wanted[case.id]) for case in again.cases):
         raise InputError("These prompts cannot be written as a suite. Edit the eval itself.")
     return again
+
+
+def _as_sent(request: Request) -> object:
+    parts = (message.part for message in request.messages)
+    errors = [part for part in parts if isinstance(part, ToolResult) and part.is_error]
+    return chat_turns(request.messages), chat_tools(request.messages), errors

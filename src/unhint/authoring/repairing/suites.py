@@ -15,6 +15,7 @@ from unhint.loading import load_suite
 from unhint.prompt.blocks.names import resolve_name
 from unhint.sources.options import check_options
 from unhint.sources.suite import Case, Suite
+from unhint.sources.suite_files.attachments import Attachments
 from unhint.sources.suite_files.case_prompts import case_prompts
 from unhint.sources.suite_files.keys import SuiteKeys
 from unhint.sources.suite_files.reading import bookkeeping_fields
@@ -64,12 +65,19 @@ def rendered(suite: Suite, document: Document, rows: Rows) -> Suite:
     """Raises InputError where a row no longer fits the template."""
     keys = SuiteKeys.model_validate(_given(document) | {"cases": ""})
     listed = [Row(f"case {case.id}", dict(rows[case.id])) for case in suite.cases]
-    prompts = case_prompts(suite.path, listed, keys, bookkeeping_fields(keys))
+    prompts = case_prompts(
+        suite.path, listed, keys, bookkeeping_fields(keys), Attachments(keys, _no_file)
+    )
     cases = (
         Case(case.id, row.fields, prompt, case.request.saying(prompt.messages))
         for case, row, prompt in zip(suite.cases, listed, prompts, strict=True)
     )
     return replace(suite, cases=tuple(cases), document=document)
+
+
+def _no_file(name: str) -> Path:
+    """The new suite stands elsewhere, so its images and tools are written into its cases."""
+    raise InputError(f"{name} would be left behind")
 
 
 def without_lost_names(suite: Suite) -> tuple[Suite, list[str]]:

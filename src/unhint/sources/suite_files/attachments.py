@@ -1,8 +1,8 @@
 """The images and tools that go with a case's text."""
 
 import base64
-import os
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +16,34 @@ from unhint.sources.files import format_of, read_bytes, read_text
 from unhint.sources.limits import MAX_IMAGE_BYTES, MAX_SUITE_BYTES
 from unhint.sources.names import required
 from unhint.sources.suite_files.keys import SuiteKeys
-from unhint.sources.suite_files.reach import named_path, reachable
-from unhint.sources.suite_files.yaml_text import Document
+from unhint.sources.suite_files.yaml_text import read_document
 
+TOOL_FILES = (".json", ".yaml", ".yml")
 # What both providers take, by how the file begins.
 _FORMATS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 
+def tools_in(file: Path) -> Any:
+    if format_of(file) != ".json":
+        return read_document(file, "tools").keys["tools"]
+    try:
+        return json.loads(read_text(file, MAX_SUITE_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file}: not valid JSON ({error})") from None
+
+
 class Attachments:
-    def __init__(self, document: Document, keys: SuiteKeys, cases: Path, trusted: bool) -> None:
+    def __init__(self, keys: SuiteKeys, find: Callable[[str], Path]) -> None:
+        """`find` gives the file of that name, if the suite may read it."""
         self._image_fields = keys.images
-        self._folders = cases.parent, document.path.parent
-        self._trusted = trusted
+        self._find = find
         self._urls: dict[str, str] = {}
         tools, self._tools_field = keys.tools, None
-        if isinstance(tools, str) and format_of(Path(tools)) == ".json":
-            tools = read_text(named_path(document, "tools", trusted), MAX_SUITE_BYTES)
+        if isinstance(tools, str) and format_of(Path(tools)) in TOOL_FILES:
+            tools = tools_in(find(tools))
         elif isinstance(tools, str):
             tools, self._tools_field = None, tools
-        try:
-            self._tools = read_tools(tools)
-        except InputError as error:
-            raise document.error(("tools",), f"tools: {error}") from None
+        self._tools = read_tools(tools)
         self.fields = (*keys.images, *filter(None, [self._tools_field]))
 
     def added(self, messages: tuple[Message, ...], fields: Fields) -> tuple[Message, ...]:
@@ -47,7 +53,7 @@ class Attachments:
         if self._tools_field:
             tools = read_tools(required(fields, self._tools_field))
         else:
-            tools = tuple(_rendered(tool, fields) for tool in self._tools)
+            tools = described_for(self._tools, fields)
         images = (image_message("user", name) for name in self._image_names(fields))
         return *(self._loaded(each) for each in (*messages, *images)), *tools
 
@@ -70,18 +76,18 @@ class Attachments:
         return image_message(message.role, self._urls[image.url], image.detail)
 
     def _read(self, name: str) -> str:
-        """The file is looked for beside the cases, and then beside the suite."""
-        found = (each for each in self._folders if os.path.exists(each / name))  # noqa: PTH110
-        path = reachable(name, next(found, self._folders[0]), self._folders[1], self._trusted)
-        if not os.path.isfile(path):  # noqa: PTH113 (never raises)
-            raise InputError(f"no such image: {str(path)[:200]}")
-        data = read_bytes(path, MAX_IMAGE_BYTES)
+        data = read_bytes(path := self._find(name), MAX_IMAGE_BYTES)
         for opening, kind in _FORMATS.items():
             if data.startswith(opening) and (kind != "webp" or data[8:12] == b"WEBP"):
                 return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
         raise InputError(f"{path} is no PNG, JPEG, GIF or WebP image")
 
 
-def _rendered(tool: Message, fields: Fields) -> Message:
-    is_template = "{{" in tool.content or "{%" in tool.content
-    return tool._replace(content=render_text(tool.content, fields)) if is_template else tool
+def described_for(tools: Iterable[Message], fields: Fields) -> tuple[Message, ...]:
+    """A description may be a template."""
+    return tuple(
+        tool._replace(content=render_text(tool.content, fields))
+        if "{{" in tool.content or "{%" in tool.content
+        else tool
+        for tool in tools
+    )

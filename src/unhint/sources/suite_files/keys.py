@@ -45,7 +45,7 @@ class SuiteKeys(Scoring):
     messages: str | None = None
     examples: Annotated[tuple[Message, ...], SkipValidation] = ()
     images: OneOrMore = ()
-    tools: Any = None  # a list, a JSON file or a field's name
+    tools: Any = None  # a list, a file or a field's name
     evidence: OneOrMore = ()
     needs: OneOrMore = ()
     options: OneOrMore = ()

@@ -1,6 +1,7 @@
 """Which files a suite may name without --allow-code. What it reads may be sent to a model."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from unhint.errors import InputError
@@ -12,12 +13,21 @@ def named_path(document: Document, key: str, trusted: bool) -> Path:
     """The file that the suite names under `key`."""
     folder = document.path.parent
     try:
-        return reachable(str(document.keys[key]).strip(), folder, folder, trusted)
+        return _reachable(str(document.keys[key]).strip(), folder, folder, trusted)
     except InputError as error:
         raise document.error((key,), str(error)) from None
 
 
-def reachable(name: str, beside: Path, suite_folder: Path, trusted: bool) -> Path:
+def found_in(folders: Sequence[Path], trusted: bool, name: str) -> Path:
+    """The file in the first folder that has it. The last folder is the suite's."""
+    holders = (each for each in folders if os.path.isfile(each / name))  # noqa: PTH113
+    path = _reachable(name, next(holders, folders[0]), folders[-1], trusted)
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        raise InputError(f"no such file: {str(path)[:200]}")
+    return path
+
+
+def _reachable(name: str, beside: Path, suite_folder: Path, trusted: bool) -> Path:
     if "\0" in name:
         raise InputError(f"no such file: {name!r}")
     path = beside / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111

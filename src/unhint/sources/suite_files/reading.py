@@ -25,7 +25,7 @@ from unhint.sources.suite_files.case_prompts import (
     template_fields,
 )
 from unhint.sources.suite_files.keys import SuiteKeys, read_keys
-from unhint.sources.suite_files.reach import named_path
+from unhint.sources.suite_files.reach import found_in, named_path
 from unhint.sources.suite_files.template_use import opened_fields, single_braces
 from unhint.sources.suite_files.yaml_text import Document, KeyPath
 from unhint.sources.tables import Row, is_table, read_rows
@@ -52,7 +52,11 @@ def read_suite_file(
         raise document.error(("cases",), f"no such file: {cases_path}")
     rows = read_rows(cases_path)
     bookkeeping = bookkeeping_fields(keys)
-    attachments = Attachments(document, keys, cases_path, trusted)
+    find = partial(found_in, (cases_path.parent, path.parent), trusted)
+    try:
+        attachments = Attachments(keys, find)
+    except InputError as error:
+        raise document.error(("tools",), f"tools: {error}") from None
     names += attachments.fields
     names = sorted({*names, *bookkeeping, *keys.options, *filter(None, [keys.messages])})
     for row in rows:

@@ -41,7 +41,8 @@ class Document:
         return InputError(f"{self.path}: {cause}")
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, key: str | None = None) -> Document:
+    """With `key`, the file holds that key's value alone."""
     text = read_text(path, MAX_SUITE_BYTES)
     try:
         _check_indentation(path, text)
@@ -56,9 +57,11 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}{line}: not valid YAML: {cause}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    builder = _Builder(path)
+    if key:
+        return Document(path, {key: root and builder.build(root, (key,))}, builder.lines)
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path}: a suite file has keys such as `cases:` and `prompt:`")
-    builder = _Builder(path)
     return Document(path, builder.build(root, ()), builder.lines)
 
 
