@@ -79,12 +79,14 @@ def inspect(server, work):
         ("shuffled", "shuffled.eval", chat),
         ("graded", "graded.eval", chat),
         ("custom", "custom.json", chat),
+        ("calls", "calls.eval", chat),
         ("credit", "credit.eval", chat),
     ]:
         name, form = file.split(".")
         limit = ("--limit", "8") if name in ("responses", "anthropic") else ()
         options = ("--log-dir", name, "--log-format", form, "--display", "none", *limit)
-        sent = f"inspect-{name}" if name in ("review", "anthropic", "choices") else None
+        sent = f"inspect-{name}" if name in ("review", "anthropic", "choices", "calls") else None
+        server.script = parts_reviewer if name in WITH_PARTS else reviewer
         run(server, work, sent, "inspect", "eval", f"tasks.py@{task}", *flags, *options)
         [log] = (work / name).glob(f"*.{form}")
         shutil.copy(log, FIXTURES / f"inspect-{file}")

@@ -57,7 +57,7 @@ def test_a_request_is_replayed_as_promptfoo_sent_it(path, column):
 
 def test_the_responses_api_keeps_its_instructions_limit_and_effort(path):
     request = read_log(path, column=RESPONSES).cases[0].request
-    assert request.messages[0] == ("system", "Be brief.")
+    assert request.messages[0] == ("system", "Be brief.", None)
     assert request.params == {"max_completion_tokens": 70, "reasoning_effort": "high"}
 
 

@@ -13,7 +13,7 @@ from unhint.peers.registry import builtin_for, is_log
 from unhint.prompt.blocks.find import list_blocks
 from unhint.scoring.scorer import Scorer
 
-IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+AUDIO = {"type": "input_audio", "input_audio": {"data": "AAAA"}}
 
 
 def first_row(document):
@@ -144,7 +144,7 @@ def test_samples_cut_between_lines_are_noticed(log):
             lambda d: d["samples"][0]["events_data"]["messages"][1].update(
                 content=[{"type": "image", "image": "a.png"}]
             ),
-            "image content",
+            "'a.png' is only named",
         ),
     ],
 )
@@ -170,12 +170,12 @@ def test_an_inspect_log_without_request_bodies_says_that_the_replay_may_differ(l
         (lambda row: row["prompt"].update(raw="[prompt stripped]"), "no prompt"),
         (lambda row: row.pop("testCase"), "lacks 'testCase'"),
         (lambda row: row.update(vars=7), "not laid out as expected"),
-        (lambda row: row["response"].update(finishReason="tool_calls"), "agent runs"),
+        (lambda row: row["prompt"].update(config={"mcp": {"enabled": True}}), "agent runs"),
         (
             lambda row: row["prompt"].update(
-                raw=json.dumps([{"role": "user", "content": [IMAGE]}])
+                raw=json.dumps([{"role": "user", "content": [AUDIO]}])
             ),
-            "not text",
+            "input_audio content",
         ),
         (lambda row: row["testCase"].update({"assert": [{"type": "similar"}]}), "'similar'"),
         (lambda row: row["testCase"].update(options={"transform": "output"}), "transform"),

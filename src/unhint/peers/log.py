@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, SupportsFloat
 
@@ -11,11 +12,11 @@ from unhint.core import Fields, Message, Reply, Request, Span
 from unhint.errors import InputError
 from unhint.scoring.builtin import Builtin, builtin_among
 from unhint.scoring.spec import MetricSpec, ToolScorer
-from unhint.sources.chat import read_messages
+from unhint.sources.chat import read_messages, require_sendable
 from unhint.sources.files import read_bytes
 from unhint.sources.suite_files.credentials import credential_in
 
-AGENT = "agent runs, with tools or several model calls for one answer, are not supported"
+AGENT = "agent runs, which run tools or make several model calls for one answer, cannot be replayed"
 CUT_OFF = "the log is cut off or damaged"
 # An eval's own instructions to its grader, as a judge's rubric.
 OWN_INSTRUCTIONS = (
@@ -85,11 +86,12 @@ class Log:
 
     def messages(self, turns: Any) -> tuple[Message, ...]:
         """Chat turns as the APIs spell them."""
-        messages = read_messages(turns)
+        messages = require_sendable(read_messages(turns))
         for turn in turns if isinstance(turns, list) else ():
-            if turn.get("name"):
+            if turn.get("name") and turn.get("role") not in (None, "tool"):
                 self.warn("The log's messages have names, which are not replayed.")
-            if isinstance(turn.get("content"), list) and len(turn["content"]) > 1:
+            parts = turn["content"] if isinstance(turn.get("content"), list) else ()
+            if any("text" in one and "text" in other for one, other in pairwise(parts)):
                 self.warn("A message of several text parts is replayed as one, a part to a line.")
         return messages
 
@@ -125,6 +127,11 @@ def settings_of(body: Mapping[str, Any]) -> dict[str, Any]:
         for k, value in opened.items()
         if value is not None and k not in _NOT_SETTINGS and not credential_in({k: value})
     }
+
+
+def tool_settings(body: Mapping[str, Any]) -> dict[str, Any]:
+    names = ("tool_choice", "parallel_tool_calls")
+    return {name: body[name] for name in names if body.get(name) is not None}
 
 
 def from_responses_api(body: Mapping[str, Any], log: Log) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Inspect's logs, `.eval` and `.json`, through its own reader."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 from string import Formatter
 from typing import TYPE_CHECKING, Any
 
-from unhint.core import Message, Reply, Request, Stop
+from unhint.core import TOOLS, Message, Reply, Request, Stop, ToolCall
 from unhint.errors import InputError
 from unhint.peers.inspect.extra import require_inspect
 from unhint.peers.inspect.scorers import BUILTINS
@@ -26,8 +27,10 @@ from unhint.peers.log import (
     reading,
     settings_of,
 )
+from unhint.prompt.spans import question_index
 from unhint.scoring.builtin import TARGET, targets_of
 from unhint.scoring.spec import JudgeSpec, MetricSpec, ToolScorer
+from unhint.sources.chat import read_tools
 from unhint.sources.limits import MAX_FILE_BYTES, refuse_over
 
 if TYPE_CHECKING:
@@ -78,6 +81,9 @@ def read(file: Path) -> Log:
         with reading(file, f"sample {sample.id}"):
             if entry := _entry(sample, bodies, log):
                 log.entries.append(_as_shown(entry, sample) if shuffled else entry)
+    offers_tools = any(entry.request.messages[-1].role == TOOLS for entry in log.entries)
+    if offers_tools and not any(entry.reply.tool_calls for entry in log.entries):
+        raise InputError(AGENT)  # nothing shows that a call would have ended the sample
     _add_metrics(source, log)
     return log
 
@@ -115,13 +121,16 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
         return None
     if not events:
         raise InputError("the log records no model call, and so not the prompt that was sent")
-    if sum(not event.error for event in events) > 1 or any(event.tools for event in events):
+    ran_tools = any(event.event == "tool" for event in sample.events)
+    if ran_tools or sum(not event.error for event in events) > 1:
         raise InputError(AGENT)
     event = next((event for event in events if not event.error), events[-1])
     body = bodies.get(event.config.model_dump_json(), {})
     sent = body.get("messages") or body.get("input") or ()
     system = "developer" if any(turn.get("role") == "developer" for turn in sent) else "system"
     messages = log.messages([_turn(message, system) for message in event.input])
+    tools = read_tools([tool.model_dump(exclude_none=True) for tool in event.tools])
+    choice = {"tool_choice": _choice(event)} if tools else {}
     metadata = sample.metadata or {}
     given = sample.input if isinstance(sample.input, str) else sample.input[-1].text
     variables = {**metadata, **({"choices": sample.choices} if sample.choices else {})}
@@ -130,7 +139,7 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
         fields={**variables, "id": sample.id, "input": given, "metadata": metadata}
         | {TARGET: sample.target},
         variables=variables | ({"input": given} if _is_one_part(given, messages, metadata) else {}),
-        request=Request(messages, _settings(event, body, log)),
+        request=Request((*messages, *tools), _settings(event, body, log) | choice),
         reply=_reply(event),
         scores=log.scores(_scores(sample)),
     )
@@ -142,7 +151,7 @@ def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
 
     if not sample.choices:
         return entry
-    text = next(text for role, text, _ in reversed(entry.request.messages) if role == "user")
+    text = entry.request.messages[question_index(entry.request.messages)].content
     left = {answer_character(at): choice for at, choice in enumerate(sample.choices)}
     choices, moved = [], {}
     for new in list(left):
@@ -163,14 +172,15 @@ def _as_shown(entry: Entry, sample: EvalSample) -> Entry:
 
 
 def _turn(message: ChatMessage, system: str) -> dict[str, Any]:
-    parts = [] if isinstance(message.content, str) else message.content
-    if other := next((part.type for part in parts if part.type != "text"), None):
-        raise InputError(f"the prompt holds {other} content, and only text is supported")
-    return {
-        "role": system if message.role == "system" else message.role,
-        "content": [part.model_dump() for part in parts] or message.text,
-        "tool_calls": getattr(message, "tool_calls", None),
-    }
+    turn = message.model_dump(exclude_none=True)
+    return turn | {"role": system if message.role == "system" else message.role}
+
+
+def _choice(event: ModelEvent) -> Any:
+    """A sample's own, where the logged body may be another sample's."""
+    if isinstance(choice := event.tool_choice, str):
+        return "required" if choice == "any" else choice
+    return {"type": "function", "function": {"name": choice.name}}
 
 
 def _is_one_part(given: str, messages: tuple[Message, ...], metadata: Mapping[str, Any]) -> bool:
@@ -211,7 +221,11 @@ def _reply(event: ModelEvent) -> Reply:
     if event.error or not event.output.choices:
         return Reply(None, "failed", "The eval's call failed.")
     reason = event.output.stop_reason
-    return Reply(event.output.completion, _STOPS.get(reason, "complete"), reason)
+    calls = tuple(
+        ToolCall(call.function, json.dumps(call.arguments, ensure_ascii=False), call.id)
+        for call in event.output.message.tool_calls or ()
+    )
+    return Reply(event.output.completion, _STOPS.get(reason, "complete"), reason, tool_calls=calls)
 
 
 def _scores(sample: EvalSample) -> Iterator[tuple[str, Any]]:

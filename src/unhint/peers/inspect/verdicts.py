@@ -14,10 +14,12 @@ from inspect_ai.solver._multiple_choice import (
     parse_answers,
     set_choices_based_on_generated_response,
 )
+from inspect_ai.tool import ToolCall
 
 from unhint.core import Fields, Reply
 from unhint.errors import InputError
 from unhint.peers.log import as_number
+from unhint.prompt.json_members import decoded
 from unhint.scoring.builtin import targets_of
 from unhint.scoring.text import find_matches
 
@@ -27,6 +29,11 @@ _MODEL = ModelName("mockllm/model")
 def state_after(reply: Reply, fields: Fields) -> TaskState:
     completion, _ = parse_content_with_reasoning(reply.text or "")
     output = ModelOutput.from_content("unhint", completion)
+    if reply.tool_calls:
+        output.choices[0].stop_reason = "tool_calls"
+        output.message.tool_calls = [
+            ToolCall(call.id, call.name, decoded(call.arguments) or {}) for call in reply.tool_calls
+        ]
     return TaskState(
         model=_MODEL,
         sample_id=fields.get("id", 0),

@@ -13,6 +13,7 @@ from unhint.errors import InputError
 from unhint.peers.lm_eval import results_beside
 from unhint.peers.lm_eval.setup import Setup
 from unhint.peers.log import Entry, Log, parse_json, read_json, reading
+from unhint.prompt.spans import question_index
 from unhint.prompt.template.render import render_text
 from unhint.scoring.builtin import TARGET
 from unhint.sources.files import read_bytes
@@ -92,7 +93,7 @@ def _entry(case: str, row: Row, scores: Mapping[str, float], setup: Setup, log: 
         raise InputError("the log holds no prompt (`arguments`)")
     calls = list(row["arguments"].values())
     if any("arg_2" in call for call in calls):
-        raise InputError("the prompt holds images or audio, and only text is supported")
+        raise InputError("the prompt has images or audio, which lm-eval does not write to its log")
     messages = _messages(calls[0]["arg_0"], log)
     if isinstance(calls[0].get("arg_1"), Mapping):
         request = Request(messages, setup.settings(calls[0]["arg_1"]))
@@ -142,6 +143,9 @@ def _target(logged: Any, choices: list[str], doc: Row, setup: Setup) -> str | li
 def _shots(messages: tuple[Message, ...], doc: Row, setup: Setup) -> tuple[Span, ...] | None:
     """What lies between the task's description and the case's own text. None: not known."""
     template = setup.config.get("doc_to_text")
+    turns = list(enumerate(messages[: question_index(messages)]))
+    if setup.config.get("num_fewshot") and any(turn.role == "assistant" for _, turn in turns):
+        return tuple(Span(at, 0, len(t.content)) for at, t in turns if t.role != "system")
     if not isinstance(template, str) or any(role == "assistant" for role, _, _ in messages):
         return None
     try:

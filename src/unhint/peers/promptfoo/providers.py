@@ -8,9 +8,11 @@ from typing import Any, Self
 
 import yaml
 
-from unhint.core import PLAIN_TEXT, Message, Request, as_text
+from unhint.core import PLAIN_TEXT, Fields, Message, Request, as_text
 from unhint.errors import InputError
-from unhint.peers.log import AGENT, Log, from_responses_api, model_name, settings_of
+from unhint.peers.log import AGENT, Log, from_responses_api, model_name, settings_of, tool_settings
+from unhint.sources.chat import read_tools
+from unhint.sources.suite_files.attachments import described_for
 
 Config = Mapping[str, Any]
 
@@ -32,6 +34,7 @@ _COMMON = (
 _NO_SETTING = re.compile(
     r"api[A-Z].*|.*(?:[Cc]ost|Id|Url|Secret|Retries|Timeout)|headers|organization|region|stream"
     r"|showThinking|omitDefaults|passthrough|keep_alive|basePath|provider|rubricPrompt|transform.*"
+    r"|tools|tool_choice|parallel_tool_calls"
     r"|postprocess|prefix|suffix|disable[A-Z].*|runSerially|storeOutputAs|user|metadata|store"
 )
 _DEFAULTS = {"max_tokens": 1024, "temperature": 0}
@@ -87,7 +90,7 @@ class Provider:
     def model(self) -> str | None:
         return model_name(f"{self.vendor}/{self.name}")
 
-    def request(self, raw: str | None, log: Log) -> Request:
+    def request(self, raw: str | None, variables: Fields, log: Log) -> Request:
         config, passed_on = self.config, self.config.get("passthrough") or {}
         if own_code := _OWN_CODE.match(self.id):
             # Its id is not repeated, since a URL may hold a key.
@@ -99,8 +102,12 @@ class Provider:
         messages = self._messages(raw, log)
         if own_code:
             return Request(messages)
-        if any(keys.get(k) for keys in (config, passed_on) for k in ("tools", "functions", "mcp")):
+        given = {**config, **passed_on}
+        if given.get("mcp") or given.get("functionToolCallbacks"):
             raise InputError(AGENT)
+        if given.get("functions"):
+            raise InputError("it uses OpenAI's retired `functions`; list them under `tools`")
+        tools = described_for(read_tools(given.get("tools")), variables)
         if self.vendor == "ollama":
             body = self._ollama(log)
         elif self.api == "responses":
@@ -109,18 +116,21 @@ class Provider:
             known = {"openai": self._openai, "anthropic": self._anthropic}
             body = known[self.vendor]() if self.vendor in known else self._other(log)
             body |= passed_on
-        settings = settings_of(body)
+        settings = settings_of(body) | (tool_settings(given) if tools else {})
         for name, value in settings.items():
             if re.search(r'"file://|\{\{.*?\}\}', json.dumps(value)):
                 log.lost[f"{name} (from a file or a template)"] = None
-        return Request(messages, settings)
+        return Request((*messages, *tools), settings)
 
-    def output_form(self) -> dict[str, bool]:
-        """How a reply reaches the assertions: `parsed` as JSON, or after its `thinking`."""
+    def output_form(self) -> dict[str, Any]:
+        """How a reply reaches the assertions: `parsed`, after its `thinking`, with its `calls`."""
+        api = "messages" if self.vendor == "anthropic" else self.api
+        calls = {"calls": api} if self.config.get("tools") else {}
         form = self.config.get("response_format") or self.config.get("output_format")
         if isinstance(form, Mapping) and form.get("type") == "json_schema":
-            return {"parsed": True}
-        return {"thinking": self.api != "responses" and self.config.get("showThinking", True)}
+            return {"parsed": True, **calls}
+        shows_thinking = self.api != "responses" and self.config.get("showThinking", True)
+        return {"thinking": shows_thinking, **calls}
 
     def _messages(self, raw: str | None, log: Log) -> tuple[Message, ...]:
         if not raw or raw == "[prompt stripped]":

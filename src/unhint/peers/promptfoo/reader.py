@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unhint.core import Reply, Stop, as_text
+from unhint.core import TOOLS, Reply, Stop, as_text
 from unhint.errors import InputError
-from unhint.peers.log import AGENT, Entry, Log, read_json, reading
+from unhint.peers.log import Entry, Log, read_json, reading
 from unhint.peers.promptfoo.providers import Provider
+from unhint.peers.promptfoo.tool_calls import split_output
 from unhint.peers.promptfoo.translation import (
     SCORE,
     SUCCESS,
@@ -20,6 +21,9 @@ from unhint.peers.promptfoo.translation import (
     uses_its_score,
 )
 from unhint.scoring.builtin import TARGET
+from unhint.sources.files import format_of
+from unhint.sources.suite_files.attachments import TOOL_FILES, tools_in
+from unhint.sources.suite_files.reach import found_in
 
 Row = Mapping[str, Any]
 
@@ -47,6 +51,8 @@ def read(file: Path, column: int | None = None) -> Log:
     column = _chosen(columns, column, log)
     rows = columns[column]
     provider = _provider(document, columns, column, log)
+    if tools := provider.config.get("tools"):
+        provider = replace(provider, config={**provider.config, "tools": _tools(tools, file, log)})
     log.model = provider.model
     translation = Translation(log)
     for case, row in zip(_ids(rows), rows, strict=True):
@@ -100,6 +106,26 @@ def _provider(
     return fitting[min(earlier, len(fitting) - 1)]
 
 
+def _tools(given: Any, file: Path, log: Log) -> list[Any]:
+    """The log only names a file of tools. It is read under the rules for a suite's files."""
+    if isinstance(given, list):
+        return [tool for each in given for tool in _tools(each, file, log)]
+    if not isinstance(given, str):
+        return [given]
+    name = given.removeprefix("file://")
+    try:
+        if format_of(Path(name)) not in TOOL_FILES:
+            raise InputError("that is no JSON or YAML file")
+        tools = tools_in(found_in((file.parent, Path()), False, name))
+    except InputError as error:
+        cause = str(error).partition(";")[0]
+        raise InputError(
+            f"its tools are in {name}, which must lie beside the log: {cause}"
+        ) from None
+    log.warn(f"The tools are read from {name} as it is now, since the log does not hold them.")
+    return tools if isinstance(tools, list) else [tools]
+
+
 def _ids(rows: Sequence[Row]) -> list[str]:
     """An `id` or a description where every test has its own, or else the test's number."""
     keys = [json.dumps([row["vars"], row["testCase"]], sort_keys=True) for row in rows]
@@ -126,7 +152,8 @@ def _entry(case: str, row: Row, provider: Provider, translation: Translation, lo
     }
     metadata = test.get("metadata") or {}
     provider = replace(provider, config={**provider.config, **(row["prompt"].get("config") or {})})
-    request, reply = provider.request(row["prompt"].get("raw"), log), _reply(row)
+    request = provider.request(row["prompt"].get("raw"), variables, log)
+    reply = _reply(row, has_tools=request.messages[-1].role == TOOLS)
     shadowed = {f"vars.{TARGET}": variables[TARGET]} if TARGET in variables else {}
     fields = {**metadata, **variables, **shadowed, "metadata": metadata}
     fields |= translation.fields(test, variables, provider)
@@ -134,14 +161,13 @@ def _entry(case: str, row: Row, provider: Provider, translation: Translation, lo
     return Entry(case, fields, variables, request, reply, scores, unjudged)
 
 
-def _reply(row: Row) -> Reply:
+def _reply(row: Row, has_tools: bool) -> Reply:
     response = row.get("response") or {}
     output, reason = response.get("output"), response.get("finishReason")
-    if reason == "tool_calls":
-        raise InputError(AGENT)
     if row.get("failureReason") == _CALL_FAILED or response.get("error"):
         return Reply(None, "failed", "The eval's call failed.")
     if not isinstance(output, str | None):  # it parses the reply where a JSON schema was set
         output = json.dumps(output, ensure_ascii=False, separators=(",", ":"))
     stop = "refused" if response.get("isRefusal") else _STOPS.get(reason, "complete")
-    return Reply(output, stop, reason)
+    text, calls = split_output(output) if output and has_tools else (output, ())
+    return Reply(text, stop, reason, tool_calls=calls)

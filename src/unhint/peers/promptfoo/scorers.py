@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from unhint.core import Fields, Reply, as_text
 from unhint.errors import InputError
 from unhint.patterns import lazy_pattern
+from unhint.peers.promptfoo.tool_calls import are_valid, names_f1, split_output, with_calls
 from unhint.scoring.builtin import Builtin
 from unhint.scoring.text import find_matches
 
@@ -48,6 +49,8 @@ BUILTINS = {"assert": Assertions}
 def output_of(reply: Reply, fields: Fields) -> str:
     """The reply as promptfoo hands it to the assertions."""
     test, text = fields[ASSERTIONS], reply.text or ""
+    if reply.tool_calls:
+        return with_calls(reply, test.get("calls", "chat"))
     if test.get("parsed") and isinstance(parsed := _parsed(text), dict | list):
         return json.dumps(parsed, ensure_ascii=False, separators=(",", ":"))
     shown = test.get("thinking") and reply.reasoning
@@ -55,7 +58,9 @@ def output_of(reply: Reply, fields: Fields) -> str:
 
 
 def as_given_to_code(output: str, fields: Fields) -> Any:
-    parsed = _parsed(output) if fields[ASSERTIONS].get("parsed") else _NOT_JSON
+    test = fields[ASSERTIONS]
+    is_object = test.get("parsed") or (test.get("calls") == "chat" and split_output(output)[1])
+    parsed = _parsed(output) if is_object else _NOT_JSON
     return output if parsed is _NOT_JSON else parsed
 
 
@@ -112,7 +117,14 @@ def _equals(output: str, value: Any) -> bool:
     )
 
 
+def _tool_call_f1(output: str, value: Mapping[str, Any]) -> Result:
+    score = names_f1(output, value["tools"])
+    return Result(score >= value["threshold"], score)
+
+
 CHECKS: dict[str, Check] = {
+    "tool-call-f1": _tool_call_f1,
+    "is-valid-openai-tools-call": are_valid,
     "equals": _equals,
     "contains": lambda output, value: _text(value) in output,
     "icontains": lambda output, value: _text(value).lower() in output.lower(),

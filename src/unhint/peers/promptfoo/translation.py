@@ -104,7 +104,7 @@ class Translation:
             for assertion in assertions:
                 _require_supported(assertion, test, options)
                 self._kinds.add(_kind(assertion))
-                value = _value(assertion, variables)
+                value = _value(assertion, variables, provider)
                 if assertion["type"] == _RUBRIC:
                     own = assertion.get("rubricPrompt") or options.get("rubricPrompt")
                     rubrics.append(_own_rubric(own, value, variables) if own else as_text(value))
@@ -179,8 +179,15 @@ def _require_supported(
         raise InputError("it uses `normalizeUnicode`")
 
 
-def _value(assertion: Mapping[str, Any], variables: Fields) -> Any:
+def _value(assertion: Mapping[str, Any], variables: Fields, provider: Provider) -> Any:
     value: Any = assertion.get("value")
+    if _kind(assertion) == "is-valid-openai-tools-call":
+        functions = (tool.get("function") for tool in provider.config.get("tools") or ())
+        return {each["name"]: each.get("parameters") or {} for each in functions if each}
+    if _kind(assertion) == "tool-call-f1":
+        names = _value({"type": "", "value": value}, variables, provider)
+        tools = [name.strip() for name in listed(names)]
+        return {"tools": tools, "threshold": assertion.get("threshold", 1)}
     if assertion["type"].removeprefix("not-") in CODE_CHECKS:
         # A variable's value may be someone else's text, which must not become code.
         if "{{" in value:
@@ -211,7 +218,8 @@ def _rendered(value: Any, variables: Fields) -> Any:
 
 def _targets(checks: list[list[Any]]) -> list[str] | None:
     """The answers that a test asks for, where a single assertion names them."""
-    named = [
+    called = [[" + ".join(sorted(v["tools"]))] for kind, v, _ in checks if kind == "tool-call-f1"]
+    named = called or [
         listed(value) if kind in _NAME_SEVERAL else [as_text(value)]
         for kind, value, _ in checks
         if kind in _NAME_SEVERAL

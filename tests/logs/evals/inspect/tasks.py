@@ -2,7 +2,14 @@ from random import Random
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import FieldSpec, Sample, json_dataset
-from inspect_ai.model import GenerateConfig
+from inspect_ai.model import (
+    ChatMessageAssistant,
+    ChatMessageTool,
+    ChatMessageUser,
+    ContentImage,
+    ContentText,
+    GenerateConfig,
+)
 from inspect_ai.scorer import (
     Score,
     accuracy,
@@ -17,9 +24,14 @@ from inspect_ai.scorer import (
     pattern,
     scorer,
 )
-from inspect_ai.solver import generate, multiple_choice, prompt_template, system_message
+from inspect_ai.solver import generate, multiple_choice, prompt_template, system_message, use_tools
+from inspect_ai.tool import ToolCall, tool
 
 QUESTION = "Experiment: {prompt}\nResult: {result}\nNotes: {notes}\n\nGive your verdict."
+PIXEL = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+k"
+    "cQAAAABJRU5ErkJggg=="
+)
 SYSTEM = "You review A/B tests. Answer ship, no_ship or investigate."
 
 
@@ -109,3 +121,42 @@ def credit():
     fields = FieldSpec(input="question", target="verdict")
     scorers = [f1(stop_words=["it"]), model_graded_qa(partial_credit=True), stars()]
     return Task(dataset=json_dataset("odd.jsonl", fields, limit=6), scorer=scorers)
+
+
+@tool
+def investigate():
+    async def execute(days: int):
+        """Holds the change back.
+
+        Args:
+            days: How long.
+        """
+
+    return execute
+
+
+@scorer(metrics=[accuracy()])
+def called():
+    async def score(state, target):
+        names = [call.function for call in state.output.message.tool_calls or ()]
+        return Score(value=names == [target.text])
+
+    return score
+
+
+@task
+def calls():
+    def sample(row):
+        lookup = ToolCall("c1", "read_notes", {})
+        turns = [
+            ChatMessageUser(content=[ContentImage(image=PIXEL), ContentText(text=row["title"])]),
+            ChatMessageAssistant(content="", tool_calls=[lookup]),
+            ChatMessageTool(content=row["notes"], tool_call_id="c1", function="read_notes"),
+        ]
+        return Sample(turns, target=row["verdict"], id=row["id"])
+
+    return Task(
+        json_dataset("cases.jsonl", sample, limit=4),
+        solver=[use_tools(investigate()), generate(tool_calls="none")],
+        scorer=called(),
+    )
