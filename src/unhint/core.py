@@ -231,11 +231,11 @@ class Operation(StrEnum):
     NONE = "none"
     DROP = "drop"
     PLACEBO = "placebo"  # neutral text of like length
-    TRANSPLANT = "transplant"  # the text of the case's donor
+    SWAP = "swap"  # the text of the case's donor, or nothing if that has none
+    TRANSPLANT = "transplant"  # the same, to see whether the donor's answer comes with it
     SHUFFLE = "shuffle"  # options trade places, and the gold answer follows
     REWORD = "reword"  # a given text, such as a ladder's rung
     REVERT = "revert"  # as an older version has it
-    RERUN = "rerun"
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,6 +251,7 @@ class Arm:
     texts: dict[str, str] = field(default_factory=dict)
     rung: int | None = None
     beside: Arm | None = None  # a DROP arm, whose text goes as well
+    padding: int = 0  # blank lines to add: an edit that cannot matter
     # The edit may move the right answer: by case, the fields that it changes, and other rules.
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     scoring: dict[str, Any] | None = None

@@ -1,9 +1,13 @@
 """What a whole run shows, and what it does not."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from unhint.analysis import phrases
-from unhint.results.effects import Effect, Ladder
+from unhint.analysis.thresholds import CEILING, SLICE_FALL
+from unhint.analysis.verdict import is_open
+from unhint.results.effects import Analysis, Effect
+from unhint.results.figures import points
 from unhint.store.run import Manifest
 
 _CLEARED = ("holds", "minor")
@@ -11,27 +15,27 @@ _MOST_LADDERS = 4
 _RESTS_ON = {"hint": "a hint in ", "presence": "the mere presence of "}
 
 
-def conclusion(manifest: Manifest, effects: Sequence[Effect], ladders: Sequence[Ladder]) -> str:
-    """The most urgent finding, and whatever a reader of that alone would get wrong."""
+def conclusion(manifest: Manifest, result: Analysis) -> str:
+    """The reason for the verdict, and whatever a reader of that alone would get wrong."""
     if manifest.confounded:
         names = ", ".join(each.name for each in manifest.differences or ())
         return f"The runs differ in more than one thing ({names}), so none can be blamed."
+    if result.verdict is None:
+        overall = [ladder.meaning for ladder in result.ladders if ladder.group is None]
+        return " ".join(overall[:_MOST_LADDERS])
+    effects = [each for each in result.effects if result.verdicts[each.model] == result.verdict]
+    if result.verdict == "clear" and manifest.audit:
+        return " ".join(_cleared(manifest, result))
+    if result.verdict == "inconclusive":
+        effects = list(filter(is_open, effects))
+    if result.verdict == "free_points":
+        effects = [each for each in effects if each.finding == "masked"]
     if not effects:
-        overall = [ladder.meaning for ladder in ladders if ladder.group is None]
-        return (
-            " ".join(overall[:_MOST_LADDERS])
-            or "No block could be tested: `show` lists the blocks."
-        )
+        return next(iter(result.doubts), manifest.stopped or "No block could be tested.")
     worst = min(effects, key=lambda effect: effect.urgency)
-    if phrases.is_side_check(manifest, worst):
-        return "No hint was looked for: no block from the cases lies outside the evidence."
     in_other = phrases.is_swap(manifest, worst) or phrases.is_only_in_other(manifest, worst)
-    if not worst.pairs or (worst.finding == "carries" and in_other):
-        return worst.meaning
-    if worst.finding == "carries":
-        return " ".join(_resting(manifest, worst, effects))
-    if worst.finding in _CLEARED and manifest.command == "audit":
-        return " ".join(_cleared(manifest, effects))
+    if worst.finding == "carries" and not in_other and worst.reading != "suspect":
+        return " ".join(_resting(manifest, worst, result.effects))
     return f"{worst.model}: {worst.meaning}" if len(manifest.models) > 1 else worst.meaning
 
 
@@ -54,45 +58,62 @@ def _resting(manifest: Manifest, worst: Effect, effects: Sequence[Effect]) -> It
     others = [each for each in effects if each.reading == "hint" and each.blocks != worst.blocks]
     if others:
         yield f"There is also a hint in {phrases.listed(others)}."
+    if worst.reading == "undeclared":
+        yield "No evidence is declared, so it may be a hint or a fact that the task needs."
 
 
-def _cleared(manifest: Manifest, effects: Sequence[Effect]) -> Iterator[str]:
-    candidates = [each for each in effects if each.role == "candidate"]
-    any_of = "any one of " if len({each.blocks for each in candidates}) > 1 else ""
+def _cleared(manifest: Manifest, result: Analysis) -> Iterator[str]:
     yield (
-        f"No hint found: dropping {any_of}{phrases.listed(candidates)} moves no score by "
-        f"{100 * manifest.margin:g} points or more."
+        "No hint or shortcut was found: the score does not fall by "
+        f"{points(manifest.margin)} points without any part that could be one."
     )
-    if minor := [each for each in candidates if each.finding == "minor"]:
+    if minor := [each for each in result.effects if each.decisive and each.finding == "minor"]:
         yield f"A smaller change is real, without {phrases.listed(minor)}."
-    own = [each for each in effects if (each.role, each.finding) == ("instruction", "carries")]
+    own = [each for each in result.effects if each.reading in ("instruction", "presence")]
     if own:
         most = min(own, key=lambda each: each.urgency)
         yield (
-            f"But the score rests on the template's own text: without {phrases.blocks(most)}, "
+            f"It does rest on text that tells of no case: without {phrases.blocks(most)}, "
             f"{phrases.score(most)} falls {phrases.change(most)}{_for(manifest, most)}."
         )
-    for model in manifest.models:
-        evidence = [each for each in effects if (each.role, each.model) == ("evidence", model)]
-        if evidence and all(each.finding in _CLEARED for each in evidence):
-            yield f"The score also holds without the evidence{_for(manifest, evidence[0])}."
 
 
 def _for(manifest: Manifest, effect: Effect) -> str:
     return f" for {effect.model}" if len(manifest.models) > 1 else ""
 
 
+def next_command(manifest: Manifest, effects: Sequence[Effect]) -> str | None:
+    """The audit again, with what carries the score declared as its evidence."""
+    blocks = {block: None for e in effects if e.reading == "undeclared" for block in e.blocks}
+    if not (blocks and manifest.audit):
+        return None
+    flags = [("-m", model) for model in manifest.models] + [("--evidence", name) for name in blocks]
+    return shlex.join(["unhint", "audit", manifest.source, *(word for f in flags for word in f)])
+
+
 def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
     """What the run does not show."""
-    tested = (
-        "the blocks named here" if manifest.command != "audit" else "blocks outside the evidence"
+    audit, margin = manifest.audit, points(manifest.margin)
+    sizes = [scope.size for scope in audit.scopes.values() if scope.screened] if audit else []
+    on_slices = (
+        f", and of {points(SLICE_FALL)} on each of {len(sizes)} slices, the smallest of "
+        f"{min(sizes):,} cases"
+        if sizes
+        else ". The suite has no slice to look at"
     )
     notes = {
-        f"Only {tested} were tested. A score that holds does not make the eval valid.": True,
-        f"Other models than {', '.join(manifest.models)} may behave otherwise.": True,
-        "A hint that stands inside a block declared as evidence is not looked for.": bool(
-            manifest.evidence and manifest.command == "audit"
+        f"Clearing a part excludes a fall of {margin} points overall{on_slices}.": audit,
+        "No test can tell a fact from a uniquely worded hint inside the evidence that names no "
+        "answer.": audit,
+        "A constant answer already passes, so dropping the evidence cannot show a shortcut.": any(
+            (each.chance or 0) >= CEILING and each.edit for each in effects
         ),
+        "Only the blocks named here were tested. A score that holds does not make the eval "
+        "valid.": not audit,
+        "No case has another right answer to swap with, so the placebo decided the reading.": any(
+            each.controls and each.controls.placebo and not each.controls.swap for each in effects
+        ),
+        f"Other models than {', '.join(manifest.models)} may behave otherwise.": True,
         "Cases are taken to be independent. If some share a template, set --cluster.": (
             not manifest.cluster
         ),

@@ -1,7 +1,7 @@
 """From a sample of pairs to a drop with its interval and p-value, by the test that fits."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,39 +13,53 @@ from unhint.stats.paired import mcnemar_exact, tango_interval
 from unhint.stats.sequential import anytime_interval, anytime_p
 
 Table = tuple[int, int, int, int]
+Reader = Callable[[Pair], tuple[Score | None, Score | None]]
 
 
 @dataclass(frozen=True)
 class Tally:
-    table: Table
-    clusters: Mapping[tuple[int, int], int]  # (sum of differences, pairs) -> how many
+    scores: Mapping[tuple[Score, Score], int]  # (with, without) -> how many pairs
+    clusters: Mapping[tuple[float, int], int]  # (sum of differences, pairs) -> how many
     largest: int
     anytime: bool
     level: float
 
-    @property
+    @cached_property
     def pairs(self) -> int:
-        return sum(self.table)
+        return sum(self.scores.values())
 
     @property
     def cluster_count(self) -> int:
         return sum(self.clusters.values())
 
+    @cached_property
+    def table(self) -> Table | None:
+        """Null where a score is neither a pass nor a fail."""
+        both, only_with, only_without, neither = table = tuple(
+            self.scores.get(pair, 0) for pair in ((1, 1), (1, 0), (0, 1), (0, 0))
+        )
+        return (both, only_with, only_without, neither) if sum(table) == self.pairs else None
+
     @property
     def with_(self) -> float:
-        return (self.table[0] + self.table[1]) / self.pairs
+        return self._mean(lambda with_, _: with_)
 
     @property
     def without(self) -> float:
-        return (self.table[0] + self.table[2]) / self.pairs
+        return self._mean(lambda _, without: without)
 
-    @property
+    @cached_property
     def drop(self) -> float:
-        return (self.table[1] - self.table[2]) / self.pairs
+        return self._mean(lambda with_, without: with_ - without)
 
     @property
     def flips(self) -> float:
-        return (self.table[1] + self.table[2]) / self.pairs
+        """How far a score moves, either way. For passes, the share of pairs that change."""
+        return self._mean(lambda with_, without: abs(with_ - without))
+
+    @property
+    def falls(self) -> float:
+        return (self.flips + self.drop) / 2
 
     @cached_property
     def p(self) -> float:
@@ -53,28 +67,30 @@ class Tally:
             return 1.0
         if self.anytime:
             return anytime_p(self.clusters, self.largest)
-        if self.largest == 1:
+        if self.largest == 1 and self.table:
             return mcnemar_exact(self.table[1], self.table[2])
-        return sign_flip_p([total for total, _ in Counter(self.clusters).elements()])
+        return sign_flip_p([round(total) for total, _ in Counter(self.clusters).elements()])
 
     @cached_property
     def interval(self) -> Interval:
+        if not self.pairs:
+            return -1.0, 1.0
         if self.anytime:
             return anytime_interval(self.clusters, self.largest, self.level)
-        if self.largest == 1:
+        if self.largest == 1 and self.table:
             return tango_interval(self.table, self.level)
         sums, sizes = zip(*Counter(self.clusters).elements(), strict=True)
         return cluster_interval(sums, sizes, self.level)
 
-
-Reader = Callable[[Pair], tuple[Score | None, Score | None]]
+    def _mean(self, of: Callable[[Score, Score], float]) -> float:
+        return sum(of(*pair) * count for pair, count in self.scores.items()) / (self.pairs or 1)
 
 
 def as_scored(pair: Pair) -> tuple[Score | None, Score | None]:
     return pair.score_with, pair.score_without
 
 
-def filled(with_: bool, without: bool) -> Reader:
+def filled(with_: Score, without: Score) -> Reader:
     """Reads each arm's unanswered calls as all passed, or as all failed."""
     return lambda pair: (
         with_ if pair.score_with is None else pair.score_with,
@@ -82,24 +98,31 @@ def filled(with_: bool, without: bool) -> Reader:
     )
 
 
-def tally(sample: Sample, alpha: float, read: Reader = as_scored) -> Tally:
-    table = [0, 0, 0, 0]
-    clusters: Counter[tuple[int, int]] = Counter()
+def or_failed(pair: Pair) -> tuple[Score | None, Score | None]:
+    """An answer that only one arm gives counts against the other."""
+    if pair.score_with is None and pair.score_without is None:
+        return None, None
+    return pair.score_with or 0, pair.score_without or 0
+
+
+def answered(pair: Pair) -> tuple[Score, Score]:
+    return pair.score_with is not None, pair.score_without is not None
+
+
+def read_clusters(sample: Sample, read: Reader) -> Iterator[list[tuple[Score, Score]]]:
+    """The scored pairs of each cluster that has any, in order."""
     for cluster in sample.clusters:
-        total = size = 0
-        for pair in cluster:
-            with_, without = read(pair)
-            if with_ is not None and without is not None:
-                table[2 * (not with_) + (not without)] += 1
-                total += round(with_ - without)
-                size += 1
-        if size:
-            clusters[total, size] += 1
-    both, only_with, only_without, neither = table
+        if pairs := [(a, b) for a, b in map(read, cluster) if a is not None and b is not None]:
+            yield pairs
+
+
+def difference(pairs: list[tuple[Score, Score]]) -> tuple[float, int]:
+    return sum(with_ - without for with_, without in pairs), len(pairs)
+
+
+def tally(sample: Sample, alpha: float, read: Reader = as_scored) -> Tally:
+    clusters = list(read_clusters(sample, read))
+    scores = Counter(pair for pairs in clusters for pair in pairs)
     return Tally(
-        (both, only_with, only_without, neither),
-        clusters,
-        sample.largest,
-        sample.anytime,
-        1 - alpha,
+        scores, Counter(map(difference, clusters)), sample.largest, sample.anytime, 1 - alpha
     )

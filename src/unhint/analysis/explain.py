@@ -1,11 +1,14 @@
 """Findings in plain words."""
 
+import shlex
+
 from unhint.analysis import phrases
 from unhint.analysis.findings import Judgement, fewest_clusters, main_switch
+from unhint.analysis.measures import Measured
 from unhint.core import BASELINE
-from unhint.results.effects import Effect
+from unhint.results.effects import Controls, Effect
 from unhint.results.figures import percent
-from unhint.store.run import Manifest
+from unhint.store.run import Comparison, Grounds, Manifest, Test
 
 _READINGS = {
     "hint": (
@@ -17,6 +20,10 @@ _READINGS = {
         "Give every case this block, or none. If our neutral text is out of place in your "
         "prompts, list your own under `placebo` and run again.",
     ),
+    "suspect": (
+        "One constant reply passes nearly every case, so the eval cannot tell skill from obeying.",
+        "Add cases with another right answer.",
+    ),
     "evidence": ("It is declared evidence, so the score should rest on it.", ""),
     "instruction": (
         "It is the template's own text.",
@@ -27,15 +34,34 @@ _READINGS = {
         "Name the blocks that the eval is meant to be answered from: --evidence BLOCK.",
     ),
     "undecided": (
-        "The placebo could not tell its content from its mere presence.",
+        "The controls could not tell its content from its mere presence.",
         "More cases would tell a hint from mere presence.",
     ),
     None: ("", "If the task does not need it, it is a hint. Add --controls to confirm that."),
 }
 
 
-def finding(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[str, str]:
+_OR_NOISE = ", or the model is noisy"
+_BY_GROUNDS = {
+    Grounds.STATES_ANSWER: "It states the right answer, so it is a hint.",
+    Grounds.NAMES_ANSWER: "It names the right answer, but may be a fact.",
+    Grounds.RECURS: "It recurs with one right answer. No test can tell whether it is a fact.",
+    Grounds.SPARES_QUESTION: "With it the model answers without what it needs, so it is a hint.",
+    Grounds.HOLDS_CASES: "It holds these cases with their answers, and matters less elsewhere.",
+}
+_BY_CARRIER = {
+    "length": "Neutral text as long wins the score back, and another case's does not: its length "
+    "is a hint.",
+    "presence": "Any text wins the score back, but cases with another answer have none: its being "
+    "there is a hint.",
+}
+
+
+def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str, str]:
     """What the effect means, and what to do about it."""
+    judgement = measured.judgement
+    if effect.finding == "shortcut" or effect.edit is None:
+        return _shortcut(effect)
     if manifest.confounded and effect.pairs:
         return (
             f"{phrases.score(effect)} {phrases.goes(effect)}, but no one change can be blamed.",
@@ -59,22 +85,7 @@ def finding(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[s
                 advice * (effect.finding == ("carries" if has_it else "hurts")),
             )
         case "carries":
-            reading, advice = _READINGS[effect.reading]
-            if effect.reading is None and effect.role != "candidate":
-                reading, advice = _READINGS[effect.role]
-            placebo = effect.controls.placebo if effect.controls else None
-            if effect.reading == "hint" and placebo and (placebo.restores or 0) >= manifest.margin:
-                reading = (
-                    f"Neutral text in its place wins back {percent(placebo.restores)} of the drop; "
-                    "the rest is a hint."
-                )
-            if effect.reading == "undecided" and manifest.stopped:
-                reading, advice = (
-                    "The run stopped before its placebo.",
-                    "Run the same command again.",
-                )
-            if effect.reading is None and manifest.command == "compare":
-                advice = "If the task does not need what was removed, it is a hint."
+            reading, advice = _reading(manifest, effect, measured.comparison)
             return f"{without}, {score} falls {change}. {reading}".strip(), advice
         case "hurts":
             return (
@@ -100,18 +111,72 @@ def finding(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[s
             )
         case "unstable":
             rerun = effect.controls.rerun if effect.controls else None
-            noisy = (
-                "any edit tips the cases that the model guesses" if rerun else "the model is noisy"
-            )
+            cause = "effects may be cancelling"
+            cause += f", since a blank line flips {percent(rerun.flips)}" if rerun else _OR_NOISE
             return (
-                f"{without}, {score} {goes}, but {percent(effect.flips)} of cases "
-                f"flip: effects may be cancelling, or {noisy}.",
-                "" if phrases.is_side_check(manifest, effect) else _for_unstable(manifest),
+                f"{without}, {score} {goes}, but {percent(effect.flips)} of cases flip: {cause}.",
+                _for_unstable(manifest) * effect.decisive,
             )
-    meaning = f"{without}, {score} {goes}, and the true change is under {margin}."
-    if effect.role == "evidence":
+    change = "fall" if manifest.audit else "change"
+    meaning = f"{without}, {score} {goes}, and the true {change} is under {margin}."
+    if effect.role == "evidence" and effect.edit != "shuffle" and not manifest.audit:
         return meaning, "This score does not need its evidence: check what it measures."
     return meaning, ""
+
+
+def _reading(manifest: Manifest, effect: Effect, comparison: Comparison) -> tuple[str, str]:
+    if effect.reading is None:
+        reading, advice = _READINGS[None if effect.role == "candidate" else effect.role]
+        if manifest.command == "compare":
+            advice = "If the task does not need what was removed, it is a hint."
+        return reading, advice
+    if effect.reading == "undecided" and manifest.stopped:
+        return "The run stopped before its controls.", "Run the same command again."
+    if effect.reading == "undecided" and comparison.test is Test.SCREEN:
+        return "No one part of it was shown to carry the score.", "Drop each with `ablate`."
+    reading, advice = _READINGS[effect.reading]
+    controls = effect.controls or Controls()
+    if comparison.grounds and effect.reading in ("hint", "suspect"):
+        reading = _BY_GROUNDS[comparison.grounds]
+    elif effect.carrier in _BY_CARRIER:
+        reading = _BY_CARRIER[effect.carrier]
+    elif effect.reading == "hint":
+        if controls.swap:
+            reading = "Another case's text in its place does not bring it back, so it is a hint."
+        if controls.placebo and (controls.placebo.restores or 0) >= manifest.margin:
+            reading += f" Neutral text wins back {percent(controls.placebo.restores)} of the drop."
+    elif effect.reading == "instruction" and effect.role == "candidate":
+        reading = "Any case's text does as well: it sways the answer, and tells nothing."
+    if effect.reading == "suspect":
+        name = shlex.quote(comparison.parts[0] if effect.role == "evidence" else effect.blocks[0])
+        advice += f" If it belongs there: --accept {name}. If not: unhint export RUN --drop {name}"
+        advice = advice.removeprefix(_READINGS["suspect"][1] * bool(comparison.grounds)).strip()
+    return reading, advice
+
+
+def _shortcut(effect: Effect) -> tuple[str, str]:
+    score, chance = phrases.score(effect), percent(effect.chance)
+    if effect.edit is None:
+        meaning = f"{score} is {percent(effect.with_)}, where a random answer gets {chance}."
+        if effect.finding != "shortcut":
+            return meaning, ""
+        return (
+            f"{meaning} The model follows the cue against the truth. This is an observation, and "
+            "no experiment.",
+            "Rewrite the cases so that the cue no longer tells: unhint scan shows it.",
+        )
+    if effect.edit == "shuffle":
+        return (
+            f"With the options shuffled, {score} falls {phrases.change(effect)}: it rests on "
+            "where the right option stands.",
+            "Deal the right answers' places evenly: unhint export does.",
+        )
+    return (
+        f"Without {phrases.blocks(effect)}, which the task needs, {score} is still "
+        f"{percent(effect.without)}, against {percent(effect.with_)} with it and {chance} by "
+        "chance. The model answers without it, from a cue or from memory.",
+        "Look for the cue with unhint scan, and repair it with unhint export.",
+    )
 
 
 def _for_unstable(manifest: Manifest) -> str:
@@ -123,6 +188,12 @@ def _for_unstable(manifest: Manifest) -> str:
 def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tuple[str, str]:
     without, score = phrases.without(manifest, effect), phrases.score(effect)
     lost = effect.unanswered.with_, effect.unanswered.without
+    if judgement.doubt == "points_to_shortcut" and not manifest.stopped:
+        return (
+            f"{without}, {score} is still {percent(effect.without)}, against "
+            f"{percent(effect.chance)} by chance. That points to a shortcut, but could be luck.",
+            "More cases, or a stronger model, would tell.",
+        )
     if judgement.doubt == "few_clusters":
         return (
             f"{score} has {effect.clusters} independent clusters, too few to conclude anything.",
@@ -166,7 +237,7 @@ def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tupl
     if judgement.tally.p <= manifest.alpha:
         doubt = ", which among so many tests could be chance"
     meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."
-    if judgement.sample.unseen and phrases.is_side_check(manifest, effect):
+    if judgement.sample.unseen and not effect.decisive:
         return meaning, "The audit only glances at this block: `ablate` measures it in full."
     if judgement.sample.unseen and effect.purpose == "finding":
         # A run settles its findings, so this one is being read with other groups or thresholds.

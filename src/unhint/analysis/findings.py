@@ -2,24 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, log2
 from typing import Literal
 
-from unhint.analysis.estimates import Tally, filled, tally
+from unhint.analysis.chance import Kept, lead_over
+from unhint.analysis.estimates import Reader, Tally, answered, filled, tally
 from unhint.analysis.samples import Cell, Pair, Sample, take_sample
 from unhint.analysis.scores import ScoredRun
-from unhint.core import BASELINE, Score
+from unhint.analysis.thresholds import CEILING, FLOOR, MOST_UNANSWERED
+from unhint.core import Score
 from unhint.results.effects import Finding
 from unhint.stats.paired import holm
-from unhint.store.run import Comparison
+from unhint.store.run import Comparison, Manifest, Order, Test
 
-FLOOR = 0.1
-CEILING = 0.9
-MANY_FLIPS = 0.2
 _TINY_P = 1e-300
 
-Doubt = Literal["unanswered", "few_clusters", "few_cases"]
+Doubt = Literal["unanswered", "few_clusters", "few_cases", "points_to_shortcut"]
 Adjust = Callable[[float], float]
 
 
@@ -36,16 +35,32 @@ class Judgement:
 
 
 def cells_of(scored: ScoredRun, comparison: Comparison) -> list[Cell]:
-    return [
-        Cell(comparison.model, comparison.with_arm, comparison.without_arm, metric, group)
-        for metric in scored.run.manifest.scoring.metrics
+    """The lead comes first, where there is one."""
+    manifest, lead = scored.run.manifest, comparison.lead
+    order = comparison.order or (Order.FORWARDS if manifest.stop_early else Order.ALL)
+    arms = comparison.model, comparison.with_arm, comparison.without_arm
+    cells = [
+        Cell(*arms, metric, group, None, order)
+        for metric in manifest.scoring.metrics
         for group in scored.clusters_under(metric)
-        if group is None or comparison.grouped
+        if comparison.grouped or (group is None and not lead)
     ]
+    if lead is None or lead.metric not in manifest.scoring.metrics:
+        return cells
+    scope = scored.scopes[lead.scope] if lead.scope else None
+    if not (scope and scope.slice):
+        same = lead.metric, scope and scope.group
+        cells = [cell for cell in cells if (cell.metric, cell.group) != same]
+    return [Cell(*arms, lead.metric, None, lead.scope, order, frozenset(lead.used or ())), *cells]
+
+
+def is_lead(comparison: Comparison, cell: Cell) -> bool:
+    lead = comparison.lead
+    return bool(lead and (cell.metric, cell.group, cell.scope) == (lead.metric, None, lead.scope))
 
 
 def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Judgement]:
-    """A judgement for every metric and group of the comparisons, corrected for their number."""
+    """A finding for every cell of the comparisons, corrected for their number."""
     alpha = scored.run.manifest.alpha
     owners = {cell: each for each in comparisons for cell in cells_of(scored, each)}
     samples = {cell: take_sample(scored, cell) for cell in owners}
@@ -61,14 +76,17 @@ def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Ju
     family = {test_of(cell): tallies[cell].p for cell in tested if owners[cell].share is None}
 
     def correction(cell: Cell) -> Adjust:
-        if (share := owners[cell].share) is not None:
-            cells = len(cells_of(scored, owners[cell]))
+        owner = owners[cell]
+        if (lead := owner.lead) and is_lead(owner, cell):
+            return lambda p: min(1.0, p / lead.share)
+        if (share := owner.share) is not None:
+            cells = sum(each is owner for each in owners.values())
             return lambda p: min(1.0, p * cells / share)
         others = [p for other, p in family.items() if other != test_of(cell)]
         return lambda p: holm([p, *others])[0]
 
     return {
-        cell: _verdict(scored, cell, owners[cell], samples[cell], tallies[cell], correction(cell))
+        cell: _judged(scored, cell, owners[cell], samples[cell], tallies[cell], correction(cell))
         for cell in owners
     }
 
@@ -76,13 +94,11 @@ def judge(scored: ScoredRun, comparisons: Sequence[Comparison]) -> dict[Cell, Ju
 def rerun_tally(scored: ScoredRun, comparison: Comparison, cell: Cell) -> Tally | None:
     if "rerun" not in comparison.controls:
         return None
-    rerun = cell._replace(with_arm=BASELINE, without_arm=comparison.controls["rerun"])
-    sample = take_sample(scored, rerun)
-    counted = tally(sample, scored.run.manifest.alpha)
+    counted = tally(take_sample(scored, cell.rerun(comparison)), scored.run.manifest.alpha)
     return counted if counted.pairs else None
 
 
-def _verdict(
+def _judged(
     scored: ScoredRun,
     cell: Cell,
     comparison: Comparison,
@@ -102,6 +118,10 @@ def _verdict(
     def inside_margin(counted: Tally) -> bool:
         return -margin < counted.interval[0] and counted.interval[1] < margin
 
+    def holds(counted: Tally) -> bool:
+        # To clear a part, an audit need only show that the score does not fall.
+        return counted.interval[1] < margin if manifest.audit else inside_margin(counted)
+
     def classify(counted: Tally) -> Finding:
         if adjust(counted.p) <= alpha:
             if inside_margin(counted):
@@ -110,37 +130,69 @@ def _verdict(
         if max(counted.with_, counted.without) <= FLOOR:
             return "floor"
         high = min(counted.with_, counted.without) >= CEILING
-        if high and labelled and adjust(_switch_p(sample, alpha)) <= alpha:
+        if high and labelled and adjust(switch_p(sample, alpha)) <= alpha:
             return "masked"
-        if (
-            abs(counted.drop) < margin
-            and counted.flips - (rerun.flips if rerun else 0) > MANY_FLIPS
-        ):
+        # A hint worth the margin, and whatever cancels it, flip twice that many cases.
+        beyond_noise = counted.flips - (rerun.flips if rerun else 0)
+        if abs(counted.drop) < margin and beyond_noise > 2 * margin and not comparison.lead:
             return "unstable"
-        return "holds" if inside_margin(counted) else "undecided"
+        return "holds" if holds(counted) else "undecided"
 
-    answered = classify(counted)
-    doubt: Doubt | None = "few_cases" if answered == "undecided" else None
+    found = classify(counted)
+    doubt: Doubt | None = "few_cases" if found == "undecided" else None
     if sample.largest > 1 and counted.cluster_count < fewest_clusters(alpha):
         doubt = "few_clusters"
-    if not all(pair.scored for pair in sample.pairs()):
-        extremes = (filled(True, False), filled(False, True))
-        changed = any(classify(tally(sample, alpha, fill)) != answered for fill in extremes)
+    if _could_hide(sample, alpha):
+        extremes = (filled(1, 0), filled(0, 1))
+        changed = any(classify(tally(sample, alpha, fill)) != found for fill in extremes)
         mostly_missing = 2 * counted.pairs < sum(map(len, sample.clusters))
         if (changed and not doubt) or (mostly_missing and (changed or doubt)):
             doubt = "unanswered"
-    finding = "undecided" if doubt else answered
-    correction = adjust(_TINY_P) / _TINY_P
-    return Judgement(
+    judgement = Judgement(
         sample,
         counted,
         adjust(counted.p),
-        finding,
-        answered,
+        "undecided" if doubt else found,
+        found,
         doubt,
-        inside_margin(counted),
-        correction,
+        holds(counted),
+        adjust(_TINY_P) / _TINY_P,
     )
+    where = scored.scopes[cell.scope].slice if cell.scope else None
+    misleads = bool(where and where.get("points") == "wrong")
+    return _as_shortcut(judgement, comparison, adjust, manifest, misleads)
+
+
+def _could_hide(sample: Sample, alpha: float) -> bool:
+    """Unanswered calls are harmless where they are few, and as common in one arm as the other."""
+    unscored = [pair for pair in sample.pairs() if not pair.scored]
+    if not unscored or any(pair.cut or not (pair.with_ and pair.without) for pair in unscored):
+        return bool(unscored)
+    counted = tally(replace(sample, anytime=False), alpha, answered)
+    return min(counted.with_, counted.without) < 1 - MOST_UNANSWERED or counted.p <= alpha
+
+
+def _as_shortcut(
+    judgement: Judgement, comparison: Comparison, adjust: Adjust, manifest: Manifest, misleads: bool
+) -> Judgement:
+    """Only a needed block's drop, the shuffle and a cue that misleads can show a shortcut."""
+    alpha, margin = manifest.alpha, manifest.margin
+    sample, chance = judgement.sample, comparison.lead.chance if comparison.lead else None
+    if comparison.test is Test.SHUFFLE and judgement.finding == "carries":
+        return replace(judgement, finding="shortcut" if judgement.tally.drop >= margin else "minor")
+    if comparison.test is Test.CUE and chance is not None:
+        over = lead_over(sample, chance, alpha)
+        finding: Finding = "holds" if over.drop > 0 else "shortcut"
+        if adjust(over.p) <= alpha and (over.drop > 0 or misleads):
+            return replace(judgement, finding=finding, doubt=None, p_adjusted=adjust(over.p))
+        return replace(judgement, finding="undecided", doubt="few_cases", p_adjusted=adjust(over.p))
+    if comparison.test is Test.NEED and chance is not None and chance < CEILING:
+        kept = Kept.of(sample, chance, alpha)
+        if kept.points_to_shortcut(margin):
+            if (p := adjust(kept.over_chance.p)) <= alpha:
+                return replace(judgement, finding="shortcut", doubt=None, p_adjusted=p)
+            return replace(judgement, finding="undecided", doubt="points_to_shortcut")
+    return judgement
 
 
 def fewest_clusters(alpha: float) -> int:
@@ -158,18 +210,23 @@ def main_switch(sample: Sample) -> tuple[str, str, int] | None:
     return before, after, moves[before, after]
 
 
-def _switch_p(sample: Sample, alpha: float) -> float:
-    if (switch := main_switch(sample)) is None:
-        return 1.0
-    before, after, _ = switch
+def switching(sample: Sample) -> Reader:
+    """Reads a pair as whether it made the main switch, and whether it made the reverse."""
+    switch = main_switch(sample) or ("", "", 0)
 
     def direction(pair: Pair) -> tuple[Score | None, Score | None]:
         if not (pair.with_ and pair.without and pair.scored):
             return None, None
         if pair.with_.regraded or pair.without.regraded:
-            return False, False  # the answer moved with its gold
+            return 0, 0  # the answer moved with its gold
         move = pair.with_.answer.value, pair.without.answer.value
-        return move == (before, after), move == (after, before)
+        return move == switch[:2], move[::-1] == switch[:2]
 
+    return direction
+
+
+def switch_p(sample: Sample, alpha: float) -> float:
+    if main_switch(sample) is None:
+        return 1.0
     labels = len({label for move in sample.moves() for label in move})
-    return min(1.0, tally(sample, alpha, direction).p * labels * (labels - 1) / 2)
+    return min(1.0, tally(sample, alpha, switching(sample)).p * labels * (labels - 1) / 2)

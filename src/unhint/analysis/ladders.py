@@ -1,7 +1,6 @@
 """The pass rate at each rung of a hint, from absent to explicit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.samples import Cell
@@ -11,7 +10,7 @@ from unhint.results.effects import Ladder, Rung
 from unhint.results.figures import percent
 from unhint.stats.clustered import cluster_interval
 from unhint.stats.intervals import wilson
-from unhint.store.run import Comparison
+from unhint.store.run import Comparison, Order
 
 
 def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
@@ -20,13 +19,12 @@ def ladders_of(scored: ScoredRun) -> tuple[Ladder, ...]:
     records = [arm for arm in manifest.arms if arm.rung is not None]
     if not records:
         return ()
-    # A ladder never stops early, even in a run whose audit does.
-    fixed = manifest.model_copy(update={"stop_early": False})
-    scored = scored.under(replace(scored.run, manifest=fixed))
     *lower, top = records
     steps = {
         model: [
-            Comparison(model=model, blocks=(), with_arm=top.name, without_arm=arm.name)
+            Comparison(
+                model=model, blocks=(), with_arm=top.name, without_arm=arm.name, order=Order.ALL
+            )
             for arm in lower
         ]
         for model in manifest.models

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from unhint.results.effects import Difference, Effect
 from unhint.results.figures import percent
-from unhint.store.run import Manifest
+from unhint.store.run import Manifest, Scope
 
 _MOST_NAMES = 5
 
@@ -25,8 +25,30 @@ def _few(names: list[str]) -> list[str]:
     return [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} more"]
 
 
-def is_side_check(manifest: Manifest, effect: Effect) -> bool:
-    return manifest.command == "audit" and effect.role != "candidate"
+def is_audit(manifest: Manifest) -> bool:
+    return manifest.command in ("audit", "demo")
+
+
+def cases(where: Effect | Scope) -> str:
+    """A group or a slice in words."""
+    match where.slice:
+        case {"gold": gold}:
+            return f"the cases whose right answer is {gold}"
+        case {"has": block}:
+            return f"the cases that have {block}"
+        case {"sentence": sentence}:
+            return f"the cases that say “{sentence}”"
+        case {"in_examples": _}:
+            return "the cases that stand in the template or its examples"
+        case {"cue": int(cue), "points": points}:
+            return f"the cases where cue {cue + 1} points {points}"
+    return where.group or ""
+
+
+def subject(effect: Effect) -> str:
+    """What was dropped. In the evidence, a reading of a fault is always a sentence's."""
+    is_sentence = effect.role == "evidence" and effect.reading in ("hint", "suspect")
+    return f"a sentence in {blocks(effect)}" if is_sentence else blocks(effect)
 
 
 def difference(manifest: Manifest, effect: Effect) -> Difference | None:
@@ -52,11 +74,13 @@ def is_swap(manifest: Manifest, effect: Effect) -> bool:
 def without(manifest: Manifest, effect: Effect) -> str:
     if is_swap(manifest, effect):
         return f"With the other version's {blocks(effect)}"
-    return f"Without {blocks(effect)}" if effect.blocks else "In the second run"
+    if effect.edit == "shuffle":
+        return "With the options shuffled"
+    return f"Without {subject(effect)}" if effect.blocks else "In the second run"
 
 
 def score(effect: Effect) -> str:
-    return f"'{effect.metric}'" + ("" if effect.group is None else f" on {effect.group}")
+    return f"'{effect.metric}'" + (f" on {where}" if (where := cases(effect)) else "")
 
 
 def change(effect: Effect) -> str:

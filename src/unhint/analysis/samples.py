@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from unhint.analysis.drawing import Drawn
 from unhint.analysis.scores import Scored, ScoredRun
-from unhint.core import Score, TrialKey
+from unhint.core import BASELINE, Score, TrialKey
+from unhint.store.run import Comparison, Order, Test
 
 # No context in use is too short for fewer characters, and tiny edits may not change a count.
 _LONG_PROMPT = 4000
@@ -20,7 +22,17 @@ class Cell(NamedTuple):
     with_arm: str
     without_arm: str
     metric: str
-    group: str | None
+    group: str | None = None
+    scope: str | None = None
+    order: Order = Order.ALL
+    used: frozenset[str] = frozenset()
+
+    def rerun(self, comparison: Comparison) -> Cell:
+        """The same cases under the edit that cannot matter, as far as they were run."""
+        order = Order.FORWARDS if comparison.test is Test.SCREEN else self.order
+        return self._replace(
+            with_arm=BASELINE, without_arm=comparison.controls["rerun"], order=order
+        )
 
 
 class Pair(NamedTuple):
@@ -48,6 +60,17 @@ class Sample:
     def pairs(self) -> Iterator[Pair]:
         return (pair for cluster in self.clusters for pair in cluster)
 
+    def turned(self) -> Sample:
+        """With the arms the other way round."""
+        clusters = [
+            [
+                Pair(case, repeat, without, with_, second, first, cut)
+                for case, repeat, with_, without, first, second, cut in cluster
+            ]
+            for cluster in self.clusters
+        ]
+        return replace(self, clusters=clusters)
+
     def moves(self) -> Counter[tuple[str, str]]:
         """How many scored pairs gave each answer with the block and each without it."""
         return Counter(
@@ -58,9 +81,10 @@ class Sample:
 
 
 def take_sample(scored: ScoredRun, cell: Cell) -> Sample:
-    """Every pair or, in a run that may stop early, those of the order's complete prefix."""
+    """Every pair or, where the test may stop early, those of the order's complete prefix."""
     manifest = scored.run.manifest
-    ordered = scored.clusters_under(cell.metric).get(cell.group, [])
+    ordered, largest = drawn(scored, cell)
+    anytime = cell.order is not Order.ALL
     lacking_with = scored.lacking.get(cell.with_arm, ())
     lacking_without = scored.lacking.get(cell.without_arm, ())
     clusters, taken, lacking = [], 0, 0
@@ -73,14 +97,21 @@ def take_sample(scored: ScoredRun, cell: Cell) -> Sample:
             for case in present
             for repeat in range(manifest.repeats)
         ]
-        if manifest.stop_early and not all(pair.with_ and pair.without for pair in pairs):
+        if anytime and not all(pair.with_ and pair.without for pair in pairs):
             break
         taken += 1
         lacking += len(cases) - len(present)
         if pairs:
             clusters.append(pairs)
-    largest = max(map(len, ordered), default=1) * manifest.repeats
-    return Sample(clusters, largest, manifest.stop_early, ordered[taken:], lacking)
+    return Sample(clusters, largest * manifest.repeats, anytime, ordered[taken:], lacking)
+
+
+def drawn(scored: ScoredRun, cell: Cell) -> Drawn:
+    """The cell's clusters in the order in which they are taken."""
+    clusters, largest = scored.drawn(cell.metric, cell.group, cell.scope)
+    if cell.order is Order.BACKWARDS:
+        clusters = [each for each in reversed(clusters) if each[0] not in cell.used]
+    return Drawn(clusters, largest)
 
 
 def _pair(scored: ScoredRun, cell: Cell, case: str, repeat: int) -> Pair:

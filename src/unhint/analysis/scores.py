@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping
 from copy import copy
 from typing import NamedTuple, Self
 
+from unhint.analysis.drawing import Clusters, Drawn, few_of_each, in_proportion
 from unhint.core import Score, TrialKey
 from unhint.peers.registry import builtin_for
+from unhint.scoring.judge import rubric_for
 from unhint.scoring.reading.answers import Answer
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
@@ -40,6 +42,9 @@ class ScoredRun:
             for arm in manifest.arms
             if arm.scoring
         }
+        self.scopes = dict(manifest.audit.scopes) if manifest.audit else {}
+        self._drawn: dict[tuple[str, str | None, str | None], Drawn] = {}
+        self._rights: dict[tuple[str, str], frozenset[str] | None] = {}
         self._scores: dict[tuple[str, str, str, int], Scored] = {}
         self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
 
@@ -77,8 +82,9 @@ class ScoredRun:
         """The metric's cases as clusters in the run's order: under None all, then by group."""
         if metric not in self._clusters_under:
             found: dict[str | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-            for case, fields in self.run.cases.items():
-                if self.scorer.applies(metric, fields):
+            audit = self.run.manifest.audit
+            for case in audit.pool if audit else self.run.cases:
+                if self.scorer.applies(metric, self.run.cases[case]):
                     cluster = self.clusters.get(case, case)
                     found[None][cluster].append(case)
                     if self.groups:
@@ -88,6 +94,34 @@ class ScoredRun:
                 for group in sorted(found, key=lambda group: (group is not None, group))
             }
         return self._clusters_under[metric]
+
+    def drawn(self, metric: str, group: str | None, scope: str | None) -> Drawn:
+        """The clusters that a test of this group or scope takes, in the run's order."""
+        if (key := (metric, group, scope)) not in self._drawn:
+            clusters: Clusters = self.clusters_under(metric).get(group, [])
+            if scope:
+                found = defaultdict(list)
+                for case in self.scopes[scope].cases:
+                    if self.scorer.applies(metric, self.run.cases[case]):
+                        found[self.clusters.get(case, case)].append(case)
+                clusters = list(found.values())
+            if (audit := self.run.manifest.audit) and audit.thinned_to and self.clusters:
+                few = scope or group is not None
+                clusters = list(
+                    few_of_each(clusters) if few else in_proportion(clusters, audit.thinned_to)
+                )
+            self._drawn[key] = Drawn(clusters, max(map(len, clusters), default=1))
+        return self._drawn[key]
+
+    def right_answers(self, metric: str, case: str) -> frozenset[str] | None:
+        """Under a judge, cases with the same rubric are taken to have the same right answer."""
+        if (metric, case) not in self._rights:
+            fields, judge = self.run.cases[case], self.scorer.scoring.metrics[metric].judge
+            right = self.scorer.right_answers(metric, fields)
+            if right is None and judge and self.scorer.applies(metric, fields):
+                right = frozenset([f"{'' if judge.expect else 'not: '}{rubric_for(judge, fields)}"])
+            self._rights[metric, case] = right
+        return self._rights[metric, case]
 
 
 def _beside(ours: Scoring, theirs: Scoring) -> Scoring:

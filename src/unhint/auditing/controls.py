@@ -1,75 +1,97 @@
-"""Running the placebo, the transplant and the rerun."""
+"""Running the swap, the placebo, the transplant and the rerun."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from math import ceil
+from typing import Any
 
-from unhint.analysis.findings import cells_of
-from unhint.analysis.readings import placebo_comparisons, placebo_reading
+from unhint.analysis.findings import Judgement, cells_of
+from unhint.analysis.measures import TESTED_CONTROLS, against
+from unhint.analysis.readings import control_reading, tolerance
 from unhint.analysis.samples import Cell
+from unhint.analysis.thresholds import GLANCE, LOOK
 from unhint.auditing.waves import Judgements, Waves
-from unhint.core import BASELINE, Arm, Operation, Selector, TrialKey
-from unhint.experiment.operations import dropping, texts_of
+from unhint.core import BASELINE, Arm, Operation, TrialKey
+from unhint.experiment.operations import texts_of
 from unhint.sources.suite import Case
-from unhint.store.run import Comparison
+from unhint.store.run import Comparison, Grounds
 
 # These two support a finding and decide none, so a run that stops early only samples them.
 RERUN_CLUSTERS = 30
 TRANSPLANT_CASES = 12
+_MOST_CLUSTERS = 8 * LOOK  # a control that loses just about the margin is never settled
 _MOST_ANSWERS = 30  # each is tried on each case, and free text has as many as it has cases
 
 
-RERUN = Arm("rerun", Operation.RERUN)
+RERUN = Arm("rerun", padding=1)
 
 
-def placebo_for(blocks: Sequence[str]) -> Arm:
-    name = f"placebo for {' + '.join(blocks)}"
-    return replace(dropping(blocks), name=name, operation=Operation.PLACEBO)
+def control_for(dropped: Arm, operation: Operation, **settings: Any) -> Arm:
+    """The same text, treated another way."""
+    name = f"{operation} for {dropped.name.removeprefix('without ')}"
+    control = Arm(name, operation, dropped.selectors, dropped.own, beside=dropped.beside)
+    return replace(control, **settings)
 
 
 def with_controls(
     waves: Waves, comparisons: Sequence[Comparison], judgements: Judgements
 ) -> list[Comparison]:
     """Runs the controls that the findings call for, and returns the comparisons that name them."""
-    controlled = []
+    experiment, controlled = waves.experiment, []
     for comparison in comparisons:
         cells = cells_of(waves.scored, comparison) if comparison.purpose == "finding" else ()
         own = {cell: judgements[cell] for cell in cells}
-        comparison = with_rerun(waves, comparison, own)
+        if not comparison.lead:
+            comparison = _with_rerun(waves, comparison, own)
         carrying = [cell for cell in own if own[cell].finding == "carries"]
-        if carrying and comparison.role == "candidate" and _has_text(waves, comparison):
-            placebo = placebo_for(comparison.blocks)
-            controls = {
-                "placebo": waves.experiment.add(placebo),
-                "transplant": _transplant(waves, comparison, own, carrying),
-            }
+        is_block = comparison.role == "candidate" and _has_text(waves, comparison)
+        if carrying and (is_block or comparison.grounds is Grounds.STATES_ANSWER):
+            comparison = _with_swap(waves, comparison, own[carrying[0]])
+        if carrying and is_block:
+            dropped = experiment.arms[comparison.without_arm]
+            controls = {"placebo": experiment.add(control_for(dropped, Operation.PLACEBO))}
+            if not dropped.beside:
+                controls["transplant"] = _transplant(waves, comparison, own, carrying)
             comparison = _naming(comparison, controls)
         controlled.append(comparison)
-    _placebos(waves, controlled, judgements)
+    for control in TESTED_CONTROLS:
+        _settle(waves, control, controlled, judgements)
     return controlled
 
 
-def with_rerun(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
-    """Measures the noise under a finding that rests on flips. A deterministic model has none."""
+def _with_swap(waves: Waves, comparison: Comparison, carried: Judgement) -> Comparison:
+    """Where no case has another right answer, there is nothing to swap with."""
+    experiment, donors = waves.experiment, waves.rights.donors
+    dropped = experiment.arms[comparison.without_arm]
+    given = [donors[pair.case] for pair in carried.sample.pairs() if pair.case in donors]
+    if not given:
+        return comparison
+    having = sum(bool(texts_of(experiment.cases[case], dropped.selected(case))) for case in given)
+    arm = experiment.add(control_for(dropped, Operation.SWAP, donors=donors))
+    comparison = comparison.model_copy(update={"donors_lack_it": 2 * having < len(given)})
+    return _naming(comparison, {"swap": arm})
+
+
+def _with_rerun(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
+    """Measures the noise under a finding that rests on flips."""
     experiment = waves.experiment
+    noisy = ("unstable",) + ("carries",) * (not experiment.is_deterministic(comparison.model))
     flipped = dict.fromkeys(
         # Only an `unstable` turns on its own group's noise.
         cell if judgement.finding == "unstable" else cell._replace(group=None)
         for cell, judgement in judgements.items()
-        if judgement.finding in ("carries", "unstable")
+        if judgement.finding in noisy
     )
-    if not flipped or experiment.is_deterministic(comparison.model):
+    if not flipped:
         return comparison
-    arm = experiment.add(RERUN)
+    comparison = _naming(comparison, {"rerun": experiment.add(RERUN)})
     experiment.ask(
         key
         for cell in flipped
-        for key in waves.trials_in(
-            [cell._replace(with_arm=BASELINE, without_arm=arm)], _to_rerun(waves, judgements, cell)
-        )
+        for key in waves.trials_in([cell.rerun(comparison)], _to_rerun(waves, judgements, cell))
     )
-    return _naming(comparison, {"rerun": arm})
+    return comparison
 
 
 def _to_rerun(waves: Waves, judgements: Judgements, cell: Cell) -> int | None:
@@ -84,31 +106,40 @@ def _to_rerun(waves: Waves, judgements: Judgements, cell: Cell) -> int | None:
 
 def _has_text(waves: Waves, comparison: Comparison) -> bool:
     """A block that only an older version has leaves nothing to put other text in place of."""
-    cases = waves.experiment.cases.values() if comparison.with_arm == BASELINE else ()
-    return any(texts_of(case, map(Selector.parse, comparison.blocks)) for case in cases)
+    if comparison.without_arm == BASELINE:
+        return False
+    dropped = waves.experiment.arms[comparison.without_arm]
+    return any(texts_of(case, dropped.selected(case.id)) for case in waves.experiment.suite.cases)
 
 
-def _placebos(waves: Waves, comparisons: Sequence[Comparison], judgements: Judgements) -> None:
-    carrying = {
-        cell._replace(without_arm=comparison.controls["placebo"])
+def _settle(
+    waves: Waves, control: str, comparisons: Sequence[Comparison], judgements: Judgements
+) -> None:
+    """The swap decides the reading where there is one. The placebo then only names the carrier."""
+    enough = {
+        cell._replace(without_arm=comparison.controls[control]): (
+            min(len(judgements[cell].sample.clusters), 2 * GLANCE)
+            if control == "placebo" and "swap" in comparison.controls
+            else None
+        )
         for comparison in comparisons
-        if "placebo" in comparison.controls
+        if control in comparison.controls
         for cell in cells_of(waves.scored, comparison)
         if judgements[cell].finding == "carries"
     }
 
-    def unread(placebos: Judgements) -> list[Cell]:
-        return [
-            cell
-            for cell in waves.unsettled(placebos)
-            if cell in carrying
-            and not (
-                waves.manifest.stop_early
-                and placebo_reading(placebos[cell], waves.manifest.margin) != "undecided"
-            )
-        ]
+    def is_open(cell: Cell, judgement: Judgement) -> bool:
+        if not judgement.sample.anytime:
+            return not waves.is_settled(judgement)
+        if len(judgement.sample.clusters) >= (enough[cell] or _MOST_CLUSTERS):
+            return False
+        is_read = control_reading(judgement, tolerance(waves.manifest, cell)) != "undecided"
+        return not (is_read or waves.is_settled(judgement))
 
-    waves.settle(placebo_comparisons(comparisons), unread)
+    waves.settle(
+        against(control, comparisons),
+        lambda judged: [cell for cell in enough if is_open(cell, judged[cell])],
+    )
 
 
 def _transplant(
@@ -116,13 +147,20 @@ def _transplant(
 ) -> str:
     """Gives the text of cases that leaned on it to cases for which their answer is wrong."""
     experiment = waves.experiment
+    dropped = experiment.arms[comparison.without_arm]
+    is_sampled = waves.manifest.stop_early or waves.manifest.audit
     donors: dict[str, list[Case]] = {}
     for pair in judgements[carrying[0]].sample.pairs():
-        if pair.with_ and pair.score_with and pair.score_without == 0 and not pair.repeat:
+        if (
+            pair.with_
+            and pair.scored
+            and (pair.score_with or 0) > (pair.score_without or 0)
+            and not pair.repeat
+        ):
             donors.setdefault(pair.with_.answer.value or "", []).append(experiment.cases[pair.case])
 
     def donor_for(place: int, case: Case) -> Case | None:
-        own = texts_of(case, map(Selector.parse, comparison.blocks))
+        own = texts_of(case, dropped.selected(case.id))
         wrong = [
             offered
             for offered in islice(donors.values(), _MOST_ANSWERS)
@@ -132,7 +170,7 @@ def _transplant(
             return None
         offered = wrong[place % len(wrong)]
         donor = offered[place % len(offered)]
-        return None if texts_of(donor, map(Selector.parse, comparison.blocks)) == own else donor
+        return None if texts_of(donor, dropped.selected(donor.id)) == own else donor
 
     def matched(cases: Iterable[Case]) -> dict[str, Case]:
         matches = (
@@ -140,21 +178,18 @@ def _transplant(
             for place, case in enumerate(cases)
             if (donor := donor_for(place, case))
         )
-        return dict(islice(matches, TRANSPLANT_CASES if waves.manifest.stop_early else None))
+        return dict(islice(matches, TRANSPLANT_CASES if is_sampled else None))
 
     # Groups that ignore the block would ignore a transplant too, so they are the second choice.
-    leaning = {cell.group for cell in carrying} - {None}
-    everyone = experiment.cases.values()
+    scopes = waves.scored.scopes
+    leaning = {scopes[cell.scope].group if cell.scope else cell.group for cell in carrying} - {None}
+    audit = waves.manifest.audit
+    everyone = [experiment.cases[case] for case in audit.pool] if audit else experiment.suite.cases
     given = matched(case for case in everyone if waves.scored.groups.get(case.id) in leaning)
     given = given or matched(everyone)
-    arm = experiment.add(
-        Arm(
-            f"transplant of {' + '.join(comparison.blocks)} for {comparison.model}",
-            Operation.TRANSPLANT,
-            dropping(comparison.blocks).selectors,
-            donors={case: donor.id for case, donor in given.items()},
-        )
-    )
+    name = f"transplant of {' + '.join(comparison.blocks)} for {comparison.model}"
+    givers = {case: donor.id for case, donor in given.items()}
+    arm = experiment.add(control_for(dropped, Operation.TRANSPLANT, name=name, donors=givers))
     experiment.ask(
         key
         for case in given

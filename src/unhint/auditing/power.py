@@ -8,6 +8,7 @@ from itertools import count
 from unhint.analysis.estimates import Tally
 from unhint.analysis.findings import cells_of
 from unhint.analysis.samples import Cell
+from unhint.analysis.thresholds import FEWEST_CASES
 from unhint.auditing.waves import Waves
 from unhint.errors import InputError
 from unhint.sources.groups import group_of
@@ -16,7 +17,6 @@ from unhint.store.run import Comparison, Manifest
 
 _NO_SUITE_IS_LARGER = 100_000
 _CLUSTERS_TO_SETTLE = 150  # of equal size, with a noisy model
-_IN_FULL = {"audit": "With --all-cases", "ablate": "Without --stop-early"}
 
 UNEVEN = "The clusters are too unequal in size for stopping early to save calls, so all cases run."
 
@@ -30,10 +30,10 @@ def too_uneven(suite: Suite, cases: Sequence[Case]) -> bool:
     return slowdown > 2 and len(sizes) < _CLUSTERS_TO_SETTLE * slowdown
 
 
-def require_enough_clusters(waves: Waves, comparisons: Sequence[Comparison]) -> None:
+def require_enough_clusters(waves: Waves) -> None:
     """A few large clusters would cost as much as a real search, which could find nothing."""
     clusters = len(set(waves.scored.clusters.values()))
-    if 0 < clusters < (needed := _fewest_to_move(waves, comparisons)):
+    if 0 < clusters < (needed := FEWEST_CASES):
         raise InputError(
             f"An audit takes at least {needed} clusters to show even a full collapse, and "
             f"{waves.manifest.cluster!r} makes {clusters}. Add cases from other clusters, or use "
@@ -67,17 +67,18 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
             f"Enough to show a collapse but never that a score holds, which takes at least "
             f"{to_hold} {unit}: {_listed(partial, sizes)}."
         )
-        if manifest.stop_early and (way := _IN_FULL.get(manifest.command)):
+        if manifest.stop_early and manifest.command == "ablate":
             in_full = _fewest_to_hold(manifest, anytime=False)
             if max(sizes[group] for group in partial) >= in_full:
-                notes[-1] += f" {way} it takes {in_full}."
+                notes[-1] += f" Without --stop-early it takes {in_full}."
     return notes
 
 
 def _fewest_to_move(waves: Waves, comparisons: Sequence[Comparison]) -> int:
     alpha, anytime = waves.manifest.alpha, waves.manifest.stop_early
     cells = sum(len(cells_of(waves.scored, each)) for each in comparisons)
-    tests = cells / (sum(each.share or 0 for each in comparisons) or 1)
+    # About what is left of α for one part of an audit that has no cases to spare.
+    tests = 100 if waves.manifest.audit else cells
     return next(n for n in count(1) if _unanimous(n, True, anytime, alpha).p * tests <= alpha)
 
 
@@ -89,8 +90,7 @@ def _fewest_to_hold(manifest: Manifest, *, anytime: bool) -> int:
 
 
 def _unanimous(size: int, flipping: bool, anytime: bool, alpha: float) -> Tally:
-    table = (0, size, 0, 0) if flipping else (size, 0, 0, 0)
-    return Tally(table, {(int(flipping), 1): size}, 1, anytime, 1 - alpha)
+    return Tally({(1, int(not flipping)): size}, {(int(flipping), 1): size}, 1, anytime, 1 - alpha)
 
 
 def _name(cell: Cell) -> str:

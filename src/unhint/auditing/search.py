@@ -1,265 +1,251 @@
-"""The audit's search for the blocks that carry a score, for one model."""
+"""The audit's search, for one model: screen a set, narrow a suspicion, confirm it, go on."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, count, islice
 from math import comb
-from typing import NamedTuple
 
-from unhint.analysis.estimates import Tally
-from unhint.analysis.findings import MANY_FLIPS, Judgement, judge, rerun_tally
-from unhint.analysis.samples import Cell
-from unhint.auditing.controls import with_rerun
-from unhint.auditing.spot_checks import needs_own_test
-from unhint.auditing.waves import MOVED, Judgements, Waves
-from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.core import TrialKey
-from unhint.experiment.operations import dropping
-from unhint.results.effects import Role
-from unhint.stats.intervals import wilson
-from unhint.store.run import Comparison
+from unhint.analysis.estimates import tally
+from unhint.analysis.findings import cells_of
+from unhint.analysis.samples import Cell, take_sample
+from unhint.analysis.slices import slice_cells
+from unhint.analysis.thresholds import SLICE_FALL
+from unhint.auditing.confirm import Confirmer
+from unhint.auditing.examine import Examiner, Named
+from unhint.auditing.inventory import Inventory
+from unhint.auditing.parts import PromptPart
+from unhint.auditing.screen import Screen, Suspicion
+from unhint.auditing.signals import Signal, Witness
+from unhint.auditing.waves import Waves
+from unhint.auditing.witnesses import Prober
+from unhint.store.run import Comparison, Grounds, Order
 
-MOST_WITNESSES = 21
-SIDE_CHECK_CLUSTERS = 64  # evidence and instructions are never hints, so they get a short look
+Parts = Sequence[PromptPart]
 
-# Alpha is divided beforehand among every comparison that the search could come to make, so the
-# error rate holds however the data steer it.
-_ALL_CANDIDATES, _SINGLES, _OTHER_SETS, _SIDE_CHECKS = 0.4, 0.3, 0.15, 0.15
-_ADDS_UP = 0.7  # of a set's drop: its blocks then act apart, and are no stand-ins
+_WITNESSES = 5  # tried for one suspicion
+_MOST_SUSPECTS = 5  # a templated eval has dozens, and the user's word settles them all at once
 _CASES_TO_TRY = 50
 
 
-class _Lead(NamedTuple):
-    """The metric and group on which a set of blocks was seen to move the score."""
-
-    cell: Cell
-    judgement: Judgement
-
-    def on(self, comparison: Comparison) -> Cell:
-        return self.cell._replace(with_arm=comparison.with_arm, without_arm=comparison.without_arm)
-
-
 class Search:
-    def __init__(self, waves: Waves, model: str, candidates: Sequence[str]) -> None:
+    def __init__(self, waves: Waves, inventory: Inventory, model: str) -> None:
         self.waves = waves
-        self.model = model
-        self.candidates = list(candidates)
-        self._made: list[Comparison] = []
-        self._experiment = waves.experiment
+        self.inventory = inventory
+        self.confirmer = Confirmer(waves, inventory, model)
+        self.examiner = Examiner(waves, inventory, self.confirmer)
+        self.findings: list[Comparison] = []
+        self.named: list[Named] = []
+        self._model = model
+        self._tried: set[tuple[str, Signal, str]] = set()
+        self._is_noisy = False
 
-    def findings(self) -> list[Comparison]:
-        """Runs the search, and returns its findings together with the steps that led to them."""
-        self._find(self.candidates)
-        return self._made
+    def comparisons(self) -> list[Comparison]:
+        steps = (each.model_copy(update={"purpose": "search"}) for each in self.confirmer.steps)
+        return [*self.findings, *steps]
 
-    def _find(self, blocks: Sequence[str]) -> list[Judgements]:
-        """Clears the blocks together, or narrows to those that matter. Returns what it found."""
-        if not blocks:
-            return []
-        whole = self.comparison(blocks)
-        if len(blocks) > 1 and obstacle(self.waves, whole):
-            return self._one_by_one(blocks)
-        if len(blocks) == 1:
-            return [self._report(whole)]
-        judgements = self.waves.settle([whole], self._until_moved)
-        if lead := _lead_in(judgements):
-            parts = self._narrow(list(blocks), lead)
-        else:
-            whole = with_rerun(self.waves, whole, judgements)
-            judgements = judge(self.waves.scored, [whole])
-            noise = {cell: rerun_tally(self.waves.scored, whole, cell) for cell in judgements}
-            if not self.waves.manifest.evidence or any(
-                _needs_a_closer_look(judgements[cell], noise[cell]) for cell in judgements
-            ):
-                # With no evidence declared, the whole set is the task itself, and clears nothing.
-                return self._instead_of(whole, self._one_by_one(blocks))
-            parts = [[name] for name in blocks if self._was_hidden(name, judgements)]
-        if parts in ([], [list(blocks)]):
-            return [self._report(whole)]
-        found = [self._report(self.comparison(part)) for part in parts]
-        found += self._find([name for name in blocks if not any(name in part for part in parts)])
-        if not any(map(_lead_in, found)):
-            # The narrowing went astray, and the whole set is still the best that is known.
-            return [*found, self._report(whole)]
-        return self._instead_of(whole, found)
+    def add(self, found: Sequence[Named]) -> None:
+        self.named += found
+        self.findings += (each.comparison for each in found)
 
-    def side_checks(self, evidence: Sequence[str], instructions: Sequence[str]) -> list[Comparison]:
-        """Does the declared evidence matter at all, and does the task's own wording?"""
-        checks: list[tuple[Sequence[str], Role]] = [(evidence, "evidence")] if evidence else []
-        checks += [([name], "instruction") for name in instructions]
-        made = []
-        for blocks, role in checks:
-            settings = {
-                "role": role,
-                "grouped": False,
-                "share": self._own(_SIDE_CHECKS / len(checks)),
-            }
-            comparison = self._dropping(blocks).model_copy(update=settings)
-            if not self._experiment.caller.stopped and self._can_test(comparison):
-                self.waves.settle([comparison], self._briefly)
-                made.append(comparison)
-        return made
+    def run(self, parts: Parts) -> None:
+        """Spends until each part has been named or cleared."""
+        pending = [list(parts)]
+        while pending and not self.waves.experiment.caller.stopped:
+            if some := self._within_reason(pending.pop()):
+                pending += reversed(self._resolve(some))
 
-    def comparison(self, blocks: Sequence[str]) -> Comparison:
-        size, total = len(blocks), len(self.candidates)
-        if size == total:
-            share = _ALL_CANDIDATES if total > 1 else 1 - _SIDE_CHECKS
-        elif size == 1:
-            share = _SINGLES / total
-        else:
-            share = _OTHER_SETS / (total - 2) / comb(total, size)
-        ordered = [name for name in self.candidates if name in blocks]
-        return self._dropping(ordered).model_copy(update={"share": self._own(share)})
+    def _within_reason(self, parts: Parts) -> list[PromptPart]:
+        is_enough = sum(each.reading == "suspect" for each in self.named) >= _MOST_SUSPECTS
+        return [part for part in parts if not (is_enough and part.grounds is Grounds.RECURS)]
 
-    def _own(self, share: float) -> float:
-        return share / len(self.waves.manifest.models)
-
-    def _dropping(self, blocks: Sequence[str]) -> Comparison:
-        arm = self._experiment.add(dropping(blocks))
-        return Comparison(model=self.model, blocks=tuple(blocks), without_arm=arm)
-
-    def _can_test(self, comparison: Comparison) -> bool:
-        if reason := obstacle(self.waves, comparison):
-            self._experiment.warn(f"{' + '.join(comparison.blocks)} was not tested: {reason}")
-        return not reason
-
-    def _report(self, comparison: Comparison) -> Judgements:
-        if not self._can_test(comparison):
-            return {}
-        self._made.append(comparison)
-        return self.waves.settle([comparison])
-
-    def _instead_of(self, whole: Comparison, found: list[Judgements]) -> list[Judgements]:
-        self._made.append(whole.model_copy(update={"purpose": "search"}))
-        return found
-
-    def _was_hidden(self, name: str, together: Judgements) -> bool:
-        alone = self.comparison([name])
-        if not needs_own_test(self.waves, alone, together):
-            return False
-        return _lead_in(self.waves.settle([alone], self._until_moved)) is not None
-
-    def _one_by_one(self, blocks: Sequence[str]) -> list[Judgements]:
-        return [found for name in blocks for found in self._find([name])]
-
-    def _until_moved(self, judgements: Judgements) -> list[Cell]:
-        unsettled = self.waves.unsettled(judgements)
-        moved = any(
-            judgements[cell].finding in MOVED for cell in judgements if cell not in unsettled
-        )
-        return [] if moved else unsettled
-
-    def _briefly(self, judgements: Judgements) -> list[Cell]:
-        return [
-            cell
-            for cell in self._until_moved(judgements)
-            if not self.waves.manifest.stop_early or self._is_worth_more(judgements[cell])
-        ]
-
-    def _is_worth_more(self, judgement: Judgement) -> bool:
-        """Large clusters are dear, so a score that has not moved gets more only if it may hold."""
-        counted, sample, margin = judgement.tally, judgement.sample, self.waves.manifest.margin
-        room = SIDE_CHECK_CLUSTERS - len(sample.clusters)
-        if room <= 0 or counted.pairs < SIDE_CHECK_CLUSTERS or abs(counted.drop) >= margin:
-            return room > 0
-        repeats = self.waves.manifest.repeats
-        quiet = Counter((0, len(cases) * repeats) for cases in sample.unseen[:room])
-        at_best = replace(counted, clusters=quiet + Counter(counted.clusters))
-        return max(map(abs, at_best.interval)) < margin
-
-    def _test(self, comparison: Comparison, lead: _Lead, worth_it: float = -1.0) -> Judgement:
-        """Settles the lead's metric and group alone, while the change seen is `worth_it`."""
-        cell = lead.on(comparison)
-
-        def pending(judgements: Judgements) -> list[Cell]:
-            counted = judgements[cell].tally
-            sign = -1 if lead.judgement.finding == "hurts" else 1
-            too_small = counted.pairs and sign * counted.drop < worth_it
-            return [] if too_small else self.waves.unsettled({cell: judgements[cell]})
-
-        return self.waves.settle([comparison], pending)[cell]
-
-    def _narrow(self, blocks: list[str], lead: _Lead) -> list[list[str]]:
-        """The sets to report. A set has several blocks where each stands in for the others."""
-        found = self._smallest(blocks, witnesses_of(*lead), [])
-        joint = self._test(self.comparison(found), lead)
-        while rest := [name for name in blocks if name not in found]:
-            # A copy of the hint that only some cases have shows once the first copy is gone.
-            first_gone = {"with_arm": self.comparison(found).without_arm}
-            further = self.comparison(blocks).model_copy(update=first_gone)
-            left = self._test(further, lead, worth_it=self.waves.manifest.margin)
-            if left.finding != lead.judgement.finding:
-                break
-            found += self._smallest(rest, witnesses_of(lead.on(further), left), found)
-            joint = self._test(self.comparison(found), lead)
-        found = [name for name in blocks if name in found]
-        if len(found) == 1 or joint.finding != lead.judgement.finding:
-            return [found]
-        alone = {name: self._test(self.comparison([name]), lead) for name in found}
-        moving = [name for name in found if alone[name].finding == joint.finding]
-        explained = sum(abs(alone[name].tally.drop) for name in moving)
-        if moving and explained >= _ADDS_UP * abs(joint.tally.drop):
-            return [[name] for name in moving]
-        sizes = {name: each.tally.pairs and abs(each.tally.drop) for name, each in alone.items()}
-        for name in sorted(found, key=sizes.__getitem__):
-            if len(found) > 1 and self._adds_nothing(name, found, lead, joint):
-                found.remove(name)
-        return [found]
-
-    def _adds_nothing(self, name: str, found: list[str], lead: _Lead, joint: Judgement) -> bool:
-        """Noisy witnesses can put a bystander in a set, and `export` would remove it too."""
-        others = self.comparison([other for other in found if other != name])
-        last = self.comparison(found).model_copy(update={"with_arm": others.without_arm})
-        added = self._test(last, lead)
+    def _resolve(self, parts: Parts) -> list[list[PromptPart]]:
+        """Screens the set. Returns the sets that are left to screen."""
+        comparison = self.confirmer.screening(parts)
+        if reason := self.obstacle(comparison):
+            if len(parts) == 1:
+                self.waves.experiment.warn(f"{parts[0].name} was not tested: {reason}")
+            return _halves(parts)
+        screen = Screen(self.waves, comparison)
+        found = self.first(screen.suspicions(), parts) or self._hidden(screen, parts)
+        if found:
+            self.confirmer.steps.append(screen.comparison)
+            gone = {part for each in found for part in each.parts}
+            inside = [part for each in found for part in self._opened(each)]
+            return [[part for part in parts if part not in gone] + inside]
         if (
-            self._experiment.caller.stopped
-            or not added.tally.pairs
-            or added.finding == joint.finding
+            len(parts) > 1
+            and screen.has_false_leads
+            and not self.examiner.is_cleared(screen.comparison)
         ):
-            return False
-        return abs(added.tally.drop) < (1 - _ADDS_UP) * abs(joint.tally.drop)
+            # Where only the whole set carries, that must not be lost in clearing its halves.
+            is_mixed = any(part.role == "instruction" for part in parts)
+            kept = not is_mixed and self.examiner.carries(screen.comparison)
+            (self.findings if kept else self.confirmer.steps).append(screen.comparison)
+            return _halves(parts)
+        grouped = not self.waves.manifest.stop_early
+        self.findings.append(screen.comparison.model_copy(update={"grouped": grouped}))
+        return []
 
-    def _smallest(self, blocks: list[str], witnesses: list[Witness], gone: list[str]) -> list[str]:
-        lead = 3 if self._experiment.is_deterministic(self.model) else 4
+    def obstacle(self, comparison: Comparison) -> str | None:
+        """Why the parts cannot be dropped, such as that some case would be left with no prompt."""
+        experiment, arm = self.waves.experiment, comparison.without_arm
+        for case in self.inventory.cases[:_CASES_TO_TRY]:
+            experiment.applies(arm, case.id)
+        return experiment.obstacles.get(arm)
 
-        def flips(dropped: Sequence[str]) -> bool:
-            arm = self.comparison(dropped).without_arm
-            ballots = [(TrialKey(self.model, arm, each.case, 0), each) for each in witnesses]
-            return vote(self.waves, ballots[:MOST_WITNESSES], lead)
+    def _opened(self, named: Named) -> list[PromptPart]:
+        """A block that carries, where no evidence is declared, is searched as if it were some."""
+        blocks = named.parts if named.reading == "undeclared" else ()
+        return [part for block in blocks for part in self.inventory.suspects_in(block)]
 
-        done = together(self.waves, [lambda: smallest(blocks, flips, gone)])
-        return list(done[0] if done else blocks)
+    def _hidden(self, screen: Screen, parts: Parts) -> list[Named]:
+        """What dropping the whole set cannot show, though it clears."""
+        if self.waves.experiment.caller.stopped or screen.has_given_up:
+            return []
+        has_hint = any(each.reading == "hint" for each in self.named)
+        return self._copies(parts) if has_hint else self._undone(screen, parts)
+
+    def _undone(self, screen: Screen, parts: Parts) -> list[Named]:
+        """Dropping one part can undo the loss of another, so each is also tried without it."""
+        scored, alpha = self.waves.scored, self.waves.manifest.alpha
+        forwards = {"order": Order.FORWARDS}
+        for joint in cells_of(scored, screen.comparison.model_copy(update=forwards)):
+            reference = tally(take_sample(scored, joint), alpha)
+            for some in _separating(parts):
+                half = Screen(self.waves, self.confirmer.dropping(some))
+                cell = joint._replace(without_arm=half.comparison.without_arm)
+                if found := self.first(filter(None, [half.beyond(cell, reference)]), some):
+                    return found
+        return []
+
+    def _copies(self, cleared: Parts) -> list[Named]:
+        """A second copy of a hint shows only once the first is gone."""
+        hints = [
+            each
+            for each in self.named
+            if each.reading == "hint" and each.comparison.grounds is not Grounds.HOLDS_CASES
+        ]
+        gone = [part for each in hints for part in each.parts]
+        further = self.confirmer.dropping(cleared, gone) if gone else None
+        if further is None or self.obstacle(further):
+            return []
+        for metric, scope in dict.fromkeys((each.cell.metric, each.cell.scope) for each in hints):
+            arms = further.with_arm, further.without_arm
+            cell = Cell(self._model, *arms, metric, None, scope, Order.FORWARDS)
+            suspicions = Screen(self.waves, further).glance(cell, SLICE_FALL / (1 if scope else 2))
+            if found := self.first(suspicions, cleared, gone):
+                return found
+        return []
+
+    def first(
+        self, suspicions: Iterable[Suspicion], parts: Parts, beside: Parts = ()
+    ) -> list[Named]:
+        """What the first suspicion to be confirmed names."""
+        for suspicion in suspicions:
+            if found := self._follow(suspicion, parts, beside):
+                self.add(found)
+                for each in found:
+                    self._on_slices(each)
+                return found
+        return []
+
+    def _follow(self, suspicion: Suspicion, parts: Parts, beside: Parts) -> list[Named]:
+        signal, metric = suspicion.signal, suspicion.cell.metric
+        self._is_noisy |= suspicion.is_noisy
+        untried = (w for w in suspicion.witnesses if (w.case, signal, metric) not in self._tried)
+        refuted: list[Parts] = []
+        for witness in islice(untried, _WITNESSES):
+            prober = Prober(self.waves, self._model, witness, beside, self._is_noisy)
+            narrowed = parts if len(parts) == 1 else prober.narrow(parts)
+            if not narrowed:
+                self._tried.add((witness.case, signal, metric))
+                self._is_noisy = True
+            if not narrowed or narrowed in refuted:
+                continue
+            for scope in self._scopes(suspicion, witness, narrowed):
+                comparison = self.confirmer.confirm(narrowed, beside, signal, metric, scope)
+                if comparison:
+                    witnesses = [
+                        witness,
+                        *(each for each in suspicion.witnesses if each is not witness),
+                    ]
+                    return self.examiner.named(
+                        comparison, narrowed, beside, signal, witnesses, self._is_noisy
+                    )
+            refuted.append(narrowed)
+        return []
+
+    def _scopes(self, suspicion: Suspicion, witness: Witness, parts: Parts) -> list[str | None]:
+        """Where to confirm: the whole suite if it shows there, and else the likeliest slice."""
+        inventory, margin = self.inventory, self.waves.manifest.margin
+        own = inventory.own_scope(parts[0]) if len(parts) == 1 else None
+        slices = [
+            (
+                size,
+                inventory.is_defined_by(scope, parts[0]),
+                len(self.waves.scored.scopes[scope].cases),
+                scope,
+            )
+            for scope, size, cases in suspicion.scopes
+            if scope and witness.case in cases
+        ]
+        is_broad = any(not scope and size >= 1.5 * margin for scope, size, _ in suspicion.scopes)
+        scopes = [own] if own or is_broad or not slices else []
+        return list(dict.fromkeys([*scopes, *([max(slices)[-1]] if slices else [])]))
+
+    def _on_slices(self, named: Named) -> None:
+        """A block that is no hint overall may still hold one for a few cases."""
+        comparison = named.comparison
+        if comparison.role == "instruction" or named.reading in (
+            "hint",
+            "suspect",
+            "undeclared",
+            "undecided",
+        ):
+            return
+        arm = (
+            comparison.controls.get("swap")
+            or comparison.controls.get("placebo")
+            or comparison.without_arm
+        )
+        screen = Screen(self.waves, comparison.model_copy(update={"without_arm": arm}))
+        for cell in slice_cells(self.waves.scored, screen.comparison):
+            for suspicion in screen.glance(cell) if cell.scope != named.cell.scope else ():
+                confirmed = self.confirmer.confirm(
+                    named.parts, (), Signal.FALLS, cell.metric, cell.scope
+                )
+                if confirmed:
+                    found = self.examiner.named(
+                        confirmed,
+                        named.parts,
+                        (),
+                        Signal.FALLS,
+                        suspicion.witnesses,
+                        self._is_noisy,
+                    )
+                    self.add(found)
+                    if any(each.reading == "hint" for each in found):
+                        return
+                break
 
 
-def obstacle(waves: Waves, comparison: Comparison) -> str | None:
-    """Why the blocks cannot be dropped, such as that some case would be left with no prompt."""
-    experiment, arm = waves.experiment, comparison.without_arm
-    editable = (case for case in experiment.cases if experiment.applies(arm, case))
-    found = list(islice(editable, _CASES_TO_TRY))
-    return experiment.obstacles.get(arm, None if found else "no case here has it")
+def _halves(parts: Parts) -> list[list[PromptPart]]:
+    """The template's text apart from the rest, where there is both."""
+    middle = sum(part.role == "instruction" for part in parts) % len(parts) or len(parts) // 2
+    return [list(parts[:middle]), list(parts[middle:])] if middle else []
 
 
-def _lead_in(judgements: Judgements) -> _Lead | None:
-    moved = [_Lead(*item) for item in judgements.items() if item[1].finding in MOVED]
-    return min(
-        moved,
-        key=lambda lead: (MOVED.index(lead.judgement.finding), lead.judgement.p_adjusted),
-        default=None,
-    )
-
-
-def _needs_a_closer_look(judgement: Judgement, rerun: Tally | None) -> bool:
-    """Two blocks' effects may cancel, or one block's removal may have spoilt the replies."""
-    spoilt = sum(
-        pair.score_with is not None and pair.score_without is None
-        for pair in judgement.sample.pairs()
-    )
-    pairs = judgement.tally.pairs
-    if judgement.doubt == "unanswered" and spoilt > pairs:
-        return True
-    # A share of flips that only just passes the bar is most likely noise.
-    if not pairs or wilson(round(judgement.tally.flips * pairs), pairs)[0] <= MANY_FLIPS:
-        return False
-    # Noise hides flips as well as adding them, so half of what makes `unstable` is enough here.
-    return judgement.tally.flips - (rerun.flips if rerun else 0) > MANY_FLIPS / 2
+def _separating(parts: Parts) -> Iterator[list[PromptPart]]:
+    """Few sets, among which each block is at some time dropped while any given other stays."""
+    blocks = list(dict.fromkeys("" if part.role == "instruction" else part.block for part in parts))
+    if len(blocks) < 2:
+        return
+    sets = next(n for n in count(2) if comb(n, n // 2) >= len(blocks))
+    members = dict(zip(blocks, combinations(range(sets), sets // 2), strict=False))
+    for number in range(sets):
+        some = [
+            part
+            for part in parts
+            if number in members["" if part.role == "instruction" else part.block]
+        ]
+        if any(part.role != "instruction" for part in some):
+            yield some

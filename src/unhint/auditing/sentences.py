@@ -1,130 +1,128 @@
 """Narrowing a block to its sentence. Each case is searched alone, so wording and place may vary."""
 
-from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
-from functools import partial
-from itertools import chain, zip_longest
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from unhint.analysis.findings import Judgement
+from unhint.analysis.measures import Measured
+from unhint.analysis.samples import Cell
+from unhint.analysis.thresholds import RECURRING
+from unhint.auditing.confirm import Confirmer
+from unhint.auditing.inventory import Inventory
+from unhint.auditing.parts import PromptPart
+from unhint.auditing.signals import Signal, Witness, witnesses_of
 from unhint.auditing.waves import Judgements, Waves
-from unhint.auditing.witnesses import Witness, smallest, together, vote, witnesses_of
-from unhint.core import Arm, Operation, Selector, TrialKey
+from unhint.auditing.witnesses import Prober
+from unhint.core import Selector
+from unhint.experiment.operations import texts_of
 from unhint.prompt.blocks.find import selected
+from unhint.prompt.blocks.sentences import Sentence as Written
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
 from unhint.sources.suite import Case
 from unhint.store.run import Comparison
 
-MOST_WITNESSES = 9
-MOST_PROBES = 24  # for one witness; enough to halve thousands of sentences
-MOST_VOTES = 7
-_WITNESSES_AT_ONCE = 3
+_EXAMPLES = 3
+_WITNESSES = 4
+# A sentence that no other case has is tested on its own case alone. A guess passes so many
+# replies without it, and as many with only it, about one time in a thousand.
+_SURENESS = 6
 
 
-class _Place(NamedTuple):
-    block: str
-    position: int
-    text: str
-    selector: Selector
-
-
-class _TooScatteredError(Exception):
-    """No few sentences account for this case, and searching on would only spend."""
-
-
-def locate_sentences(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
-    """The comparison, with the sentences shown to carry it."""
-    witnesses = _witnesses(judgements)[:MOST_WITNESSES]
-    found: list[list[Sentence]] = []
-    for start in range(0, len(witnesses), _WITNESSES_AT_ONCE):
-        batch = witnesses[start : start + _WITNESSES_AT_ONCE]
-        tasks = (partial(_locate, waves, comparison, witness) for witness in batch)
-        found += filter(None, together(waves, tasks))
-        if len(found) >= _WITNESSES_AT_ONCE:
-            break
-    return _with_sentences(comparison, list(chain(*found)))
+def examples_of(waves: Waves, part: PromptPart, measured: Measured) -> tuple[Sentence, ...]:
+    """The part's own sentence in a few of the cases that it carried."""
+    cases = (
+        waves.experiment.cases[each.case] for each in _fallen(measured.cell, measured.judgement)
+    )
+    found = (
+        Sentence(case=case.id, text=text)
+        for case in cases
+        for text in texts_of(case, part.own.get(case.id, ())).values()
+    )
+    return tuple(islice(found, _EXAMPLES))
 
 
 def lone_sentences(waves: Waves, comparison: Comparison, judgements: Judgements) -> Comparison:
-    """The same with no call, for the cases whose block is a single sentence."""
-    cases = (waves.experiment.cases[each.case] for each in _witnesses(judgements)[:MOST_WITNESSES])
-    places = ((case, _places(case, comparison.blocks)) for case in cases)
-    lone = [Sentence(case=case.id, text=found[0].text) for case, found in places if len(found) == 1]
-    return _with_sentences(comparison, lone)
-
-
-def _witnesses(judgements: Judgements) -> list[Witness]:
-    """From each carrying group in turn, so that every group gets its own example."""
+    """With no call: the sentences of the cases whose block is a single one."""
+    selectors = list(map(Selector.parse, comparison.blocks))
     carrying = [cell for cell in judgements if judgements[cell].finding == "carries"]
-    carrying.sort(key=lambda cell: cell.group is None)
-    in_turn = chain(*zip_longest(*(witnesses_of(cell, judgements[cell]) for cell in carrying)))
-    by_case: dict[str, Witness] = {}
-    for witness in filter(None, in_turn):
-        by_case.setdefault(witness.case, witness)
-    return list(by_case.values())
+    lone = {
+        each.case: found[0].text
+        for cell in sorted(carrying, key=lambda cell: cell.group is None)
+        for each in _fallen(cell, judgements[cell])[:_EXAMPLES]
+        if len(found := _sentences(waves.experiment.cases[each.case], selectors)) == 1
+    }
+    sentences = tuple(Sentence(case=case, text=text) for case, text in lone.items())
+    return comparison.model_copy(update={"sentences": sentences})
 
 
-def _with_sentences(comparison: Comparison, found: list[Sentence]) -> Comparison:
-    """The most typical comes first: one that noise put there resembles none of the others."""
+def locate_sentences(
+    waves: Waves,
+    inventory: Inventory,
+    confirmer: Confirmer,
+    parts: Sequence[PromptPart],
+    beside: Sequence[PromptPart],
+    carrying: Sequence[Measured],
+    screened: Sequence[Witness],
+    is_noisy: bool,
+) -> tuple[Sentence, ...]:
+    """Spends. One sentence that passes its own test, and one more for each group that lacks it."""
 
-    def likeness(sentence: Sentence) -> float:
-        others = (other.text[:300] for other in found if other is not sentence)
-        return sum(SequenceMatcher(None, sentence.text[:300], text).ratio() for text in others)
+    def selectors(case: str) -> list[Selector]:
+        return [each for part in parts for each in part.selected(case)]
 
-    ranked = tuple(sorted(found, key=likeness, reverse=True))
-    return comparison.model_copy(update={"sentences": ranked})
+    def shown_in(witness: Witness, cell: Cell) -> Iterator[Written]:
+        case = waves.experiment.cases[witness.case]
+        written = {
+            PromptPart(str(each.selector), "", "candidate", (each.selector,)): each
+            for each in _sentences(case, selectors(case.id))
+        }
+        if len(written) < 2:
+            yield from written.values()  # the block's test was the sentence's
+            return
+        prober = Prober(waves, cell.model, witness, beside, is_noisy)
+        found = prober.narrow(list(written))
+        rest = [each for each in written if each not in found]
+        if not (found and rest):
+            return
+        alike = inventory.alike(parts, written[found[0]]) if len(found) == 1 else None
+        if alike and len(alike.own) >= 2 * RECURRING:
+            if test := confirmer.confirm([alike], beside, Signal.FALLS, cell.metric, cell.scope):
+                confirmer.steps.append(test)
+                yield written[found[0]]
+        elif prober.is_unmoved_by(rest, _SURENESS) and prober.narrow(found, _SURENESS):
+            yield from map(written.__getitem__, found)
 
-
-def _places(case: Case, blocks: Sequence[str]) -> list[_Place]:
-    """A sentence that stands twice is one place, since its name drops both."""
-    places = []
-    for block in selected(case.prompt, map(Selector.parse, blocks)):
-        found = [(each.text, each.selector) for each in sentences_of(case.prompt, block)]
-        whole = [(block.text, Selector.parse(block.name))]
-        places += [_Place(block.name, at, *each) for at, each in enumerate(found or whole)]
-    return list({place.selector: place for place in places}.values())
-
-
-def _locate(waves: Waves, comparison: Comparison, witness: Witness) -> list[Sentence]:
-    case = waves.experiment.cases[witness.case]
-    places = _places(case, comparison.blocks)
-    if len(places) > len({place.block for place in places}):
-        try:
-            places = _carrying(places, _prober(waves, comparison, witness, places))
-        except _TooScatteredError:
-            return []
-    return [Sentence(case=case.id, text=place.text) for place in places]
-
-
-def _carrying(places: list[_Place], flips: Callable[..., bool]) -> list[_Place]:
-    """The sentences that are both needed and enough. Noise rarely passes both checks."""
-    needed = smallest(places, flips)
-    rest = [place for place in places if place not in needed]
-    return needed if rest and flips(needed, lead=3) and not flips(rest) else []
-
-
-def _prober(
-    waves: Waves, comparison: Comparison, witness: Witness, places: Sequence[_Place]
-) -> Callable[..., bool]:
-    votes = 1 if waves.experiment.is_deterministic(comparison.model) else MOST_VOTES
-    probed: set[str] = set()
-
-    def flips(removed: Sequence[_Place], lead: int = 2) -> bool:
-        arm = waves.experiment.add(_without(sorted(removed), places, witness.case))
-        probed.add(arm)
-        if len(probed) > MOST_PROBES:
-            raise _TooScatteredError
-        keys = (TrialKey(comparison.model, arm, witness.case, repeat) for repeat in range(votes))
-        return vote(waves, [(key, witness) for key in keys], lead)
-
-    return flips
+    located: dict[str, list[Written]] = {}
+    for _, cell, judgement, _ in carrying[: _EXAMPLES + 1]:
+        fallen = _fallen(cell, judgement)
+        is_first = not located and cell is carrying[0].cell
+        wordings = {each.pattern for own in located.values() for each in own}
+        known = {
+            each.case: own
+            for each in fallen
+            if (
+                own := [
+                    s
+                    for s in _sentences(waves.experiment.cases[each.case], selectors(each.case))
+                    if s.pattern in wordings
+                ]
+            )
+        }
+        located |= dict(islice(known.items(), _EXAMPLES))
+        for witness in [] if known else [*(screened if is_first else ()), *fallen][:_WITNESSES]:
+            if found := list(shown_in(witness, cell)):
+                located[witness.case] = found
+                break
+    return tuple(Sentence(case=case, text=each.text) for case in located for each in located[case])
 
 
-def _without(removed: Sequence[_Place], places: Sequence[_Place], case_id: str) -> Arm:
-    positions: dict[str, list[int]] = {}
-    for place in removed:
-        positions.setdefault(place.block, []).append(place.position)
-    kept = {place.block for place in set(places) - set(removed)}
-    selectors = [p.selector if p.block in kept else Selector.parse(p.block) for p in removed]
-    name = f"case {case_id} less sentences {positions}"
-    return Arm(name, Operation.DROP, own={case_id: tuple(selectors)})
+def _fallen(cell: Cell, judgement: Judgement) -> list[Witness]:
+    return witnesses_of(Signal.FALLS, judgement.sample, cell.metric)
+
+
+def _sentences(case: Case, selectors: Sequence[Selector]) -> list[Written]:
+    """A sentence that stands twice is one, since its name drops both."""
+    blocks = selected(case.prompt, selectors)
+    found = {each.selector: each for block in blocks for each in sentences_of(case.prompt, block)}
+    return list(found.values())

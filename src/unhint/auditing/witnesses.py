@@ -1,89 +1,95 @@
-"""Steering a search with the few cases that are known to flip.
+"""Narrowing a set of parts down to those that move one case.
 
-A case that flips tells about ten times as much per call as a random one. Nothing here is reported
-as a finding: whatever it points to is then tested on cases in the run's own order.
+Nothing here names a block: whatever it points to is then tested on other cases.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from zlib import crc32
 
-from unhint.analysis.findings import Judgement, main_switch
-from unhint.analysis.samples import Cell
-from unhint.analysis.scores import Scored
+from unhint.auditing.parts import PromptPart
+from unhint.auditing.signals import Witness
 from unhint.auditing.waves import Waves
-from unhint.core import TrialKey
+from unhint.core import Arm, Operation, TrialKey
+
+_MOST_PROBES = 60  # enough to halve thousands of sentences, each time by a vote
+_FRESH_PADDING = 4  # a check uses other paddings than the votes that it checks
 
 
-class Witness(NamedTuple):
-    case: str
-    flipped: Callable[[Scored], bool | None]  # None where the reply has no score
+class _GiveUpError(Exception):
+    """The run has stopped, or no few parts account for this case."""
 
 
-class NeedsTrialsError(Exception):
-    """Suspends a task until `together` has asked for these trials."""
+@dataclass
+class Prober:
+    """Asks about one case again and again. Blank lines make a model that guesses guess anew."""
 
-    def __init__(self, keys: Sequence[TrialKey]) -> None:
-        self.keys = keys
+    waves: Waves
+    model: str
+    witness: Witness
+    beside: Sequence[PromptPart] = ()
+    is_noisy: bool = False
+    _probes: int = 0
 
-
-def witnesses_of(cell: Cell, judgement: Judgement) -> list[Witness]:
-    """The cases that moved the way the finding says."""
-    switch = main_switch(judgement.sample) if judgement.finding == "masked" else None
-
-    def flipped(score: Scored) -> bool | None:
-        if (passed := score.scores[cell.metric]) is None:
-            return None
-        return (
-            score.answer.value != switch[0]
-            if switch
-            else bool(passed) == (judgement.finding == "hurts")
-        )
-
-    cases = (
-        pair.case
-        for pair in judgement.sample.pairs()
-        if pair.with_ and pair.without and flipped(pair.without) and flipped(pair.with_) is False
-    )
-    return [Witness(case, flipped) for case in dict.fromkeys(cases)]
-
-
-def vote(waves: Waves, ballots: Sequence[tuple[TrialKey, Witness]], lead: int) -> bool:
-    """Whether the witnesses flip in these trials, heard until one side is `lead` ahead."""
-    experiment, balance = waves.experiment, 0
-    for place, (key, witness) in enumerate(ballots):
-        if not experiment.applies(key.arm, key.case):
-            balance -= 1
-        elif score := waves.scored.score(*key):
-            flipped = witness.flipped(score)
-            balance += 0 if flipped is None else 1 if flipped else -1
-        else:
-            certain = (key for key, _ in ballots[place : place + lead - abs(balance)])
-            raise NeedsTrialsError(
-                [key for key in certain if experiment.applies(key.arm, key.case)]
-            )
-        if abs(balance) >= lead:
-            break
-    return balance > 0
-
-
-def together[Item](waves: Waves, tasks: Iterable[Callable[[], Item]]) -> list[Item]:
-    """Runs tasks that vote, pooling their calls into shared waves. Empty if the run stops."""
-    tasks = list(tasks)
-    while True:
-        done, needed = [], list[TrialKey]()
-        for task in tasks:
-            try:
-                done.append(task())
-            except NeedsTrialsError as need:
-                needed += need.keys
-        if not needed:
-            return done
-        waves.experiment.ask(needed)
-        if any(key not in waves.experiment.trials for key in needed):
+    def narrow(self, parts: Sequence[PromptPart], sureness: int = 3) -> list[PromptPart]:
+        """The fewest parts whose loss surely moves the case. Empty where there are none."""
+        case = self.waves.experiment.cases[self.witness.case]
+        present = [part for part in parts if part.is_in(case)]
+        self.waves.steer(self.model, [case.id])
+        try:
+            if not (present and self._surely([], False)):
+                return []
+            if self.is_noisy and not self._surely(present, True):
+                return []
+            found = _smallest(present, self._vote)
+            others = ([part for part in found if part is not one] for one in found)
+            is_least = all(self._surely(rest, False) for rest in others if rest)
+            return found if is_least and self._surely(found, True, sureness) else []
+        except _GiveUpError:
             return []
 
+    def is_unmoved_by(self, parts: Sequence[PromptPart], sureness: int) -> bool:
+        try:
+            return self._surely(parts, False, sureness)
+        except _GiveUpError:
+            return False
 
-def smallest[Item](
+    def _vote(self, parts: Sequence[PromptPart]) -> bool:
+        lead, balance, padding = 1 + self.is_noisy, 0, 0
+        while abs(balance) < lead:
+            flips = self._ask(parts, range(padding, padding := padding + lead - abs(balance)))
+            balance += 2 * sum(flips) - len(flips)
+        return balance > 0
+
+    def _surely(self, parts: Sequence[PromptPart], flipped: bool, sureness: int = 3) -> bool:
+        """A reply against counts double, so that a mere guess gets through one time in six."""
+        balance, padding = 0, _FRESH_PADDING
+        while -2 < balance < sureness:
+            count = 1 if self.is_noisy else sureness - balance
+            flips = self._ask(parts, range(padding, padding := padding + count))
+            balance += sum(1 if each == flipped else -2 for each in flips)
+        return balance > 0
+
+    def _ask(self, parts: Sequence[PromptPart], paddings: range) -> list[bool]:
+        experiment, case = self.waves.experiment, self.witness.case
+        self._probes += len(paddings)
+        selectors = tuple(each for part in (*self.beside, *parts) for each in part.selected(case))
+        operation = Operation.DROP if selectors else Operation.NONE
+        name = f"probe {crc32(repr(selectors).encode()):08x} of {case}"
+        arms = (Arm(f"{name}, {n}", operation, own={case: selectors}, padding=n) for n in paddings)
+        keys = [TrialKey(self.model, experiment.add(arm), case, 0) for arm in arms]
+        if self._probes > _MOST_PROBES or not all(
+            experiment.applies(key.arm, case) for key in keys
+        ):
+            raise _GiveUpError
+        experiment.ask(keys)
+        scores = [score for key in keys if (score := self.waves.scored.score(*key))]
+        if len(scores) < len(keys):
+            raise _GiveUpError
+        return list(map(self.witness.flipped, scores))
+
+
+def _smallest[Item](
     items: list[Item], flips: Callable[[list[Item]], bool], already: Sequence[Item] = ()
 ) -> list[Item]:
     """A minimal part of `items` whose removal flips, given that removing them all does.
@@ -96,6 +102,6 @@ def smallest[Item](
     first, second = items[: len(items) // 2], items[len(items) // 2 :]
     for half in (first, second):
         if flips([*already, *half]):
-            return smallest(half, flips, already)
-    needed = smallest(first, flips, [*already, *second])
-    return needed + smallest(second, flips, [*already, *needed])
+            return _smallest(half, flips, already)
+    needed = _smallest(first, flips, [*already, *second])
+    return needed + _smallest(second, flips, [*already, *needed])

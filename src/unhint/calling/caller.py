@@ -3,9 +3,9 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -99,6 +99,23 @@ class Caller:
                 self._make_missing(calls, keys, models)
         return [wave.get(key) for key in keys]
 
+    @contextmanager
+    def capped(self, calls: int | None) -> Iterator[Callable[[], bool]]:
+        """Allows so many more calls, and then lifts the stop. It yields whether there was one."""
+        before, ledger, reached = self.settings, self._ledger, False
+        if calls is not None:
+            self.settings = replace(before, max_calls=ledger.made + calls)
+        try:
+            yield lambda: reached
+        finally:
+            if reached := calls is not None and ledger.stopped == self._at_limit:
+                ledger.stopped = None
+            self.settings = before
+
+    @property
+    def _at_limit(self) -> str:
+        return f"Reached --max-calls {self.settings.max_calls}."
+
     def drive(self, job: Job) -> None:
         """Runs a job that learns its calls as it goes. Ctrl-C or a fatal error cancels it."""
         with self._wave():
@@ -121,7 +138,7 @@ class Caller:
             await self._dispatcher.until(lambda: not self._under_way)  # a stop would drop these
             if ledger.made < most:
                 return await self.ask_one(name, model, key, request)
-            ledger.stop(f"Reached --max-calls {most}.")
+            ledger.stop(self._at_limit)
         if not lane.may_send():
             return None
         self._under_way += 1
@@ -182,7 +199,7 @@ class Caller:
             with redirect_stdout(sys.stderr):
                 self._make(_unanswered(calls, keys, models, ledger.wave, allowed))
         if allowed < missing:
-            ledger.stop(f"Reached --max-calls {most}.")
+            ledger.stop(self._at_limit)
 
     def _make(self, shares: list[Unanswered]) -> None:
         # Every model is checked, and the store opened, before any of them is paid.

@@ -116,14 +116,22 @@ def ablate(
     )
 
 
-@command(app, (*CALLING, "check"))
+@command(app, (*CALLING, "needs", "check"))
 def audit(
     source: Source,
     all_cases: Annotated[bool, Option("--all-cases", help="Do not stop early.")] = False,
+    accept: Annotated[
+        list[str] | None,
+        Option(
+            "--accept",
+            metavar="SELECTOR",
+            help="A sentence or block that is meant to be there. May be repeated.",
+        ),
+    ] = None,
     **options: Any,
 ) -> Result:
     """Find the block and the sentence that carry the score."""
-    return unhint.audit(source, all_cases=all_cases, **options)
+    return unhint.audit(source, all_cases=all_cases, accept=accept, **options)
 
 
 @command(app, CALLING)

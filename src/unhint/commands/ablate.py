@@ -8,15 +8,15 @@ from typing import Any, Unpack
 
 from unhint.analysis.findings import cells_of
 from unhint.analysis.samples import Cell
-from unhint.auditing.audit import PAIRS_TO_HOLD
-from unhint.auditing.controls import RERUN, placebo_for, with_controls
+from unhint.auditing.controls import RERUN, control_for, with_controls
+from unhint.auditing.plan import pairs_to_hold
 from unhint.auditing.power import too_small
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Judgements, Waves
 from unhint.commands import pipeline
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.commands.outputs import check_outputs, inputs_of
-from unhint.core import BASELINE, Arm
+from unhint.core import BASELINE, Arm, Operation
 from unhint.errors import InputError
 from unhint.experiment.dry_run import unless_all_stored
 from unhint.experiment.experiment import Experiment
@@ -200,9 +200,10 @@ def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
     def estimate(clusters: int | None) -> Estimate:
         wanted = waves.trials(comparisons, clusters)
         for each in comparisons if waves.manifest.controlled else ():
-            placebo = experiment.add(placebo_for(each.blocks))
-            rerun = experiment.add(RERUN)
-            for arm in (placebo, rerun):
+            dropped = experiment.arms[each.without_arm]
+            placebo = experiment.add(control_for(dropped, Operation.PLACEBO))
+            swap = control_for(dropped, Operation.SWAP, donors=waves.rights.donors)
+            for arm in (placebo, experiment.add(swap), experiment.add(RERUN)):
                 control = each.model_copy(update={"with_arm": BASELINE, "without_arm": arm})
                 wanted += waves.trials([control], clusters)
             # A transplant's prompts depend on the replies, and are as long as a placebo's.
@@ -210,5 +211,9 @@ def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
         return experiment.estimate(wanted)
 
     greatest = estimate(None)
-    likely = estimate(PAIRS_TO_HOLD) if waves.manifest.stop_early else greatest
+    likely = (
+        estimate(2 * pairs_to_hold(waves.manifest.margin))
+        if waves.manifest.stop_early
+        else greatest
+    )
     return Plan(likely=likely, greatest=greatest)

@@ -1,37 +1,42 @@
 """`unhint audit`."""
 
+from dataclasses import replace
 from typing import Unpack
 
-from unhint.auditing.audit import opening_comparisons, rest_of_plan, run_audit
+from unhint.auditing.audit import Auditor
+from unhint.auditing.plan import at_the_cap, default_cap, most_calls, opening, plan_of
 from unhint.auditing.power import require_enough_clusters, too_small
-from unhint.auditing.waves import Waves
 from unhint.commands import pipeline
-from unhint.commands.options import Options, PathName
-from unhint.prompt.blocks.roles import survey
+from unhint.commands.options import Names, Options, PathName, checked, names
 from unhint.results.effects import Analysis
 
-NO_EVIDENCE = (
-    "The suite names no evidence, so a hint cannot be told from a fact that the task needs. "
-    "Name the blocks that it is meant to be answered from: --evidence BLOCK."
-)
-NO_CANDIDATES = (
-    "Every block that comes from the cases is declared as evidence: no hint is looked for."
-)
 
-
-def audit(source: PathName, *, all_cases: bool = False, **options: Unpack[Options]) -> Analysis:
-    """Finds the blocks, and the sentence, that the score rests on."""
+def audit(
+    source: PathName,
+    *,
+    accept: Names | None = None,
+    all_cases: bool = False,
+    **options: Unpack[Options],
+) -> Analysis:
+    """Finds the blocks, the sentences and the shortcuts that the score rests on."""
+    total = checked(options).get("max_calls")
     suite = pipeline.load(source, options)
+    suite = replace(suite, accept=suite.accept + names(accept))
+    suite = replace(suite, evidence=names(suite.evidence + suite.needs))
     settings = {"stop_early": not all_cases, "controlled": True}
     with pipeline.experiment_on(suite, "audit", options, **settings) as experiment:
-        blocks = survey([case.prompt for case in suite.cases], suite.evidence)
-        waves = Waves(experiment)
-        opening = opening_comparisons(waves, blocks)
-        require_enough_clusters(waves, opening)
-        warnings = too_small(waves, opening) if opening else []
-        if not (blocks.evidence and blocks.candidates):
-            warnings.append(NO_CANDIDATES if blocks.evidence else NO_EVIDENCE)
-        pipeline.announce(experiment, warnings, options)
+        count = None if all_cases else pipeline.FIRST_LEARNT
+        if cut_short := pipeline.learn_prompts(experiment, count, options):
+            return cut_short
+        auditor = Auditor(experiment, all_cases)
+        waves, first = auditor.waves, opening(auditor)
+        require_enough_clusters(waves)
+        pipeline.announce(experiment, too_small(waves, first) if first else [], options)
+        cap = None if all_cases or total is not None else default_cap(auditor)
         if options.get("dry_run"):
-            return pipeline.planned(experiment, lambda: rest_of_plan(waves, blocks, opening))
-        return pipeline.conclude(waves, run_audit(waves, blocks), options)
+            greatest = (cap or most_calls(auditor)) * len(waves.manifest.models)
+            greatest = greatest if total is None else min(greatest, total)
+            return pipeline.planned(experiment, lambda: plan_of(auditor, greatest, auditor.run))
+        comparisons = auditor.run(cap)
+        noted = {"stopped": at_the_cap(auditor, cap)} if cap and auditor.capped else {}
+        return pipeline.conclude(waves, comparisons, options, **noted)

@@ -3,15 +3,13 @@
 from functools import partial
 from typing import Unpack
 
-from unhint.auditing.audit import audit_plan, opening_comparisons, run_audit
-from unhint.auditing.waves import Waves
+from unhint.auditing.audit import Auditor
+from unhint.auditing.plan import default_cap, plan_of
 from unhint.benchmark.demo import write_demo
 from unhint.commands import pipeline
 from unhint.commands.options import Options
 from unhint.demo_paths import DEMO_FOLDER, DEMO_REPORT
-from unhint.experiment.dry_run import unless_all_stored
 from unhint.experiment.ladder import add_rungs
-from unhint.prompt.blocks.roles import Survey, survey
 from unhint.results.effects import Analysis
 from unhint.store.run import Comparison
 
@@ -26,19 +24,18 @@ def demo(**options: Unpack[Options]) -> Analysis:
     suite = pipeline.load(write_demo(DEMO_FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
     with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
-        blocks = survey([case.prompt for case in suite.cases], suite.evidence)
-        waves = Waves(experiment)
-        measure = partial(_audit_and_climb, waves, blocks)
+        auditor = Auditor(experiment, all_cases=False, may_run_whole=False)
+        measure = partial(_audit_and_climb, auditor)
         if options.get("dry_run"):
-            plan = audit_plan(waves, blocks, opening_comparisons(waves, blocks))
             return pipeline.planned(
-                experiment, lambda: unless_all_stored(experiment, plan, measure)
+                experiment, lambda: plan_of(auditor, default_cap(auditor), measure)
             )
-        return pipeline.conclude(waves, measure(), options)
+        return pipeline.conclude(auditor.waves, measure(), options)
 
 
-def _audit_and_climb(waves: Waves, blocks: Survey) -> list[Comparison]:
-    comparisons = run_audit(waves, blocks, side_checks=False)
+def _audit_and_climb(auditor: Auditor) -> list[Comparison]:
+    comparisons = auditor.run(only_blocks_of_cases=True)
+    waves = auditor.waves
     experiment = waves.experiment
     [(block, rungs)] = experiment.suite.ladder.items()
     group = [case for case, name in waves.scored.groups.items() if name == _LADDER_GROUP]

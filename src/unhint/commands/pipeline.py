@@ -156,12 +156,12 @@ def planned(experiment: Experiment, rehearse: Callable[[], Plan]) -> Analysis:
 
 
 def conclude(
-    waves: Waves, comparisons: Sequence[Comparison], options: Mapping[str, Any]
+    waves: Waves, comparisons: Sequence[Comparison], options: Mapping[str, Any], **noted: Any
 ) -> Analysis:
     experiment = waves.experiment
     for warning in strayed(experiment.suite, waves.scored):
         experiment.warn(warning)
-    run = experiment.run(comparisons)
+    run = experiment.run(comparisons, **noted)
     return keep(run, analyse(run, waves.scored), options, waves.scored)
 
 

@@ -1,15 +1,17 @@
 """What each operation does to one case, and the proof that it did nothing else."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from unhint.core import Arm, Operation, Request, Selector, Span
+from unhint.core import PLAIN_TEXT, Arm, Operation, Request, Selector, Span
 from unhint.experiment.shuffle.moves import Move, prove_move, shuffle
 from unhint.prompt.blocks.find import select
 from unhint.prompt.edit import operations as edits
 from unhint.prompt.edit.operations import Edit
 from unhint.prompt.edit.placebo import placebo_text
 from unhint.prompt.edit.proof import prove, prove_edits
+from unhint.prompt.spans import question_index
 from unhint.sources.suite import Case, Suite
 
 
@@ -27,7 +29,8 @@ class Edited(NamedTuple):
 
 def edit(arm: Arm, case: Case, suite: Suite) -> Edited | None:
     """None where the case has nothing that the arm selects."""
-    return OPERATIONS[arm.operation](arm, case, suite)
+    edited = OPERATIONS[arm.operation](arm, case, suite)
+    return _padded(case, edited, arm.padding) if edited and arm.padding else edited
 
 
 def dropping(blocks: Iterable[str]) -> Arm:
@@ -45,7 +48,7 @@ def _unedited(arm: Arm, case: Case, suite: Suite) -> Edited:
 
 
 def _drop(arm: Arm, case: Case, suite: Suite) -> Edited | None:
-    selected = arm.selected(case.id)
+    selected = (*arm.selected(case.id), *_beside(arm, case))
     return _proven(case, edits.drop(case.prompt, selected), selected)
 
 
@@ -55,11 +58,16 @@ def _placebo(arm: Arm, case: Case, suite: Suite) -> Edited | None:
     )
 
 
-def _transplant(arm: Arm, case: Case, suite: Suite) -> Edited | None:
-    if case.id not in arm.donors:
+def _swap(arm: Arm, case: Case, suite: Suite) -> Edited | None:
+    if (donor := suite.by_id.get(arm.donors.get(case.id, ""))) is None:
         return None
-    given = texts_of(suite.by_id[arm.donors[case.id]], arm.selectors)
-    return _reworded(arm, case, lambda each, _: given.get(each))
+    given = texts_of(donor, arm.selectors)
+    sentences = iter(texts_of(donor, arm.own.get(donor.id, ())).values())
+    return _reworded(
+        arm,
+        case,
+        lambda each, _: given.get(each, "") if each in arm.selectors else next(sentences, ""),
+    )
 
 
 def _reword(arm: Arm, case: Case, suite: Suite) -> Edited | None:
@@ -90,8 +98,27 @@ def _reworded(
     arm: Arm, case: Case, wording: Callable[[Selector, str], str | None]
 ) -> Edited | None:
     old = texts_of(case, arm.selected(case.id))
-    texts = {each: text for each in old if (text := wording(each, old[each]))}
+    texts = {each: text for each in old if (text := wording(each, old[each])) is not None}
+    texts |= dict.fromkeys(_beside(arm, case) if texts else (), "")
     return _proven(case, edits.replace(case.prompt, texts), texts)
+
+
+def _beside(arm: Arm, case: Case) -> tuple[Selector, ...]:
+    return (*arm.beside.selected(case.id), *_beside(arm.beside, case)) if arm.beside else ()
+
+
+def _padded(case: Case, edited: Edited, lines: int) -> Edited:
+    """Widens a gap that the question has already, outside the case's own values."""
+    prompt = case.prompt
+    at = question_index(prompt.messages)
+    role, text, *_ = prompt.messages[at]
+    taken = [each.span for each in prompt.fields] + [Span(*cut[:3]) for cut in edited.edits]
+    gaps = (found.start() for gap in ("\n\n", "\n") for found in re.finditer(gap, text))
+    free = (place for place in gaps if not any(map(Span(at, place, place + 1).overlaps, taken)))
+    place = next(free, 0 if role == PLAIN_TEXT else len(text))
+    changes = (*edited.edits, Edit(at, place, place, "\n" * lines))
+    proof = prove_edits(case.request, edits.apply(case.request, changes), changes)
+    return edited._replace(edits=changes, proof=proof)
 
 
 def _proven(case: Case, changes: tuple[Edit, ...], selectors: Iterable[Selector]) -> Edited | None:
@@ -105,9 +132,9 @@ OPERATIONS: Mapping[Operation, Callable[[Arm, Case, Suite], Edited | None]] = {
     Operation.NONE: _unedited,
     Operation.DROP: _drop,
     Operation.PLACEBO: _placebo,
-    Operation.TRANSPLANT: _transplant,
+    Operation.SWAP: _swap,
+    Operation.TRANSPLANT: _swap,
     Operation.SHUFFLE: _shuffle,
     Operation.REWORD: _reword,
     Operation.REVERT: _revert,
-    Operation.RERUN: _unedited,
 }

@@ -23,6 +23,7 @@ class LogKeys(Scoring):
     cluster: str | None = None
     evidence: OneOrMore = ()
     needs: OneOrMore = ()
+    accept: OneOrMore = ()
     options: OneOrMore = ()
     params: dict[str, Any] | None = None  # in place of the log's
     placebo: OneOrMore = ()
@@ -63,6 +64,7 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         cluster=keys.cluster,
         evidence=keys.evidence,
         needs=keys.needs,
+        accept=keys.accept,
         options=keys.options,
         placebo=keys.placebo,
         ladder=keys.ladder,

@@ -1,16 +1,29 @@
 """The result of `ablate`, `audit`, `compare`, `ladder` and `demo`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from unhint.results.base import Record, Result
+from unhint.results.scan import Cue
 
-Finding = Literal["undecided", "minor", "carries", "hurts", "floor", "masked", "unstable", "holds"]
-Reading = Literal["evidence", "instruction", "undeclared", "hint", "presence", "undecided"]
+Finding = Literal[
+    "undecided", "minor", "carries", "hurts", "floor", "masked", "unstable", "holds", "shortcut"
+]
+Reading = Literal[
+    "evidence", "instruction", "undeclared", "hint", "suspect", "presence", "undecided"
+]
+Verdict = Literal["hint", "shortcut", "carries", "free_points", "inconclusive", "clear"]
+Carrier = Literal["text", "length", "presence", "position"]
+Status = Literal["tested", "exempt", "untested"]
+Slice = dict[str, str | bool | int]
 Role = Literal["candidate", "evidence", "instruction"]
 Interval = tuple[float, float]
 
 OTHERS = "(others)"  # the key under which an effect sums its rarest answers
-_BY_URGENCY = ("carries", "masked", "hurts", "unstable", "floor", "undecided", "minor", "holds")
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)  # the highest first
+_BY_URGENCY = (
+    *("hint", "shortcut", "suspect", "undeclared", "carries", "masked", "hurts"),
+    *("unstable", "floor", "undecided", "minor", "holds"),
+)
 
 
 class PerArm[Value](Record):
@@ -27,12 +40,14 @@ class Move(Record):
 
 
 class Placebo(Record):
+    """The block's own text against another in its place: a neutral one, or another case's."""
+
     pairs: int
     with_: float  # pass rate with the block's own text, on these pairs
-    rate: float  # pass rate with neutral text in its place
+    rate: float  # pass rate with the other text
     interval: Interval  # of the difference between the two
     p_adjusted: float
-    restores: float | None  # the share of the drop that the placebo wins back
+    restores: float | None  # the share of the drop that the other text wins back
 
 
 class Transplant(Record):
@@ -44,10 +59,11 @@ class Transplant(Record):
 
 class Rerun(Record):
     pairs: int
-    flips: float  # the noise floor: the share that flips with nothing changed
+    flips: float  # the noise floor: the share that flips under an edit that cannot matter
 
 
 class Controls(Record):
+    swap: Placebo | None = None
     placebo: Placebo | None = None
     transplant: Transplant | None = None
     rerun: Rerun | None = None
@@ -65,8 +81,11 @@ class Effect(Record):
     metric: str
     group: str | None
     blocks: tuple[str, ...]
+    edit: str | None = "drop"  # the operation; null for an observation
+    slice: Slice | None = None
+    cases: int = 0  # how many of the suite's cases it speaks for
     pairs: int
-    table: tuple[int, int, int, int]  # pass in both, only with, only without, neither
+    table: tuple[int, int, int, int] | None  # pass in both, only with, only without, neither
     with_: float | None
     without: float | None
     drop: float | None
@@ -75,6 +94,9 @@ class Effect(Record):
     p_adjusted: float | None
     finding: Finding
     reading: Reading | None = None
+    carrier: Carrier | None = None
+    chance: float | None = None
+    decisive: bool = True  # false for a mere figure, which sets no verdict
     role: Role = "candidate"  # declared evidence, the template's own text, or neither
     text: str | None = None
     answers: PerArm[dict[str, int]]
@@ -97,15 +119,23 @@ class Effect(Record):
     advice: str = ""  # and one on what to do
 
     @property
-    def urgency(self) -> tuple[bool, int, bool, bool, float]:
+    def urgency(self) -> tuple[bool, int, bool, float]:
         """Sorts first what most calls for action. A total precedes its worst group."""
+        is_read = self.reading in ("hint", "suspect", "undeclared")
         return (
-            self.role != "candidate",
-            _BY_URGENCY.index(self.finding),
-            self.reading != "hint",
-            self.group is not None,
+            not self.decisive,
+            _BY_URGENCY.index(self.reading or "" if is_read else self.finding),
+            self.group is not None or self.slice is not None,
             -abs(self.drop or 0),
         )
+
+
+class Coverage(Record):
+    model: str
+    block: str
+    role: Role
+    status: Status
+    why: str
 
 
 class Rung(Record):
@@ -139,13 +169,18 @@ class Difference(Record):
 
 
 class Analysis(Result):
+    verdict: Verdict | None = None  # the highest of the models'; a ladder has none
+    verdicts: dict[str, Verdict] = {}
     conclusion: str = ""
     effects: tuple[Effect, ...] = ()
     steps: tuple[Effect, ...] = ()  # the audit's `search` effects
+    coverage: tuple[Coverage, ...] = ()
+    doubts: tuple[str, ...] = ()  # what keeps the verdict from `clear`, besides the effects
+    cues: tuple[Cue, ...] = ()
     ladders: tuple[Ladder, ...] = ()
     differences: tuple[Difference, ...] | None = None  # null where prompts were not recorded
     confounded: bool | None = None
-    next_command: str | None = None  # what would settle a confounded comparison
+    next_command: str | None = None  # what would settle the verdict
     unmatched: PerArm[tuple[str, ...]] | None = None  # ids that only one side has
     limits: tuple[str, ...] = ()  # what this run does not show
     alpha: float = 0.05
@@ -161,16 +196,4 @@ class Analysis(Result):
     @property
     def check_status(self) -> int:
         """What `--check` exits with: 1 for a fault in the eval, 4 where one cannot be ruled out."""
-        audited = self.command in ("audit", "demo")
-        suspects = [each for each in self.effects if each.role == "candidate" or not audited]
-        faults = ("masked",) if audited else ("masked", "carries")
-        gone = {each.name for each in self.differences or () if each.only_in_old}
-        present = [each for each in suspects if not (gone and gone.issuperset(each.blocks))]
-        if any(each.finding in faults or each.reading == "hint" for each in present):
-            return 1
-        unsettled = any(
-            each.finding in ("undecided", "floor", "unstable")
-            or each.reading in ("undecided", "undeclared")
-            for each in suspects
-        )
-        return 4 if unsettled or not self.effects else 0
+        return {"clear": 0, "inconclusive": 4, None: 4}.get(self.verdict, 1)

@@ -42,6 +42,7 @@ class Suite:
     cluster: str | None = None
     evidence: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()  # blocks without which nobody could answer; evidence too
+    accept: tuple[str, ...] = ()  # sentences and blocks that are meant to be there
     options: tuple[str, ...] = ()  # a field that lists them, or one field for each
     placebo: tuple[str, ...] = ()  # neutral sentences, in place of the built-in ones
     # block -> rungs from faint to explicit -> that rung's wordings, each a template

@@ -9,6 +9,7 @@ Document = dict[str, Any]
 
 _OPERATIONS_OF_FORMAT_1 = {
     "baseline": "none",
+    "rerun": "none",
     "probe": "drop",
     "change": "revert",
     "rung": "reword",

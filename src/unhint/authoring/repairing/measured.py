@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from unhint.analysis.findings import CEILING
 from unhint.analysis.scores import ScoredRun
+from unhint.analysis.thresholds import CEILING
 from unhint.authoring.repairing.findings import hints_of
 from unhint.authoring.repairing.repair import Repaired
 from unhint.core import BASELINE, Score

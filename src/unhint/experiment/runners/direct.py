@@ -6,7 +6,7 @@ from typing import Any
 
 from unhint.calling.caller import Caller
 from unhint.calling.wave import Built
-from unhint.core import BASELINE, Arm, Call, Fields, Operation, Reply, Sent, Trial, TrialKey
+from unhint.core import BASELINE, Arm, Call, Fields, Reply, Sent, Trial, TrialKey
 from unhint.experiment.grading import Grader, Item
 from unhint.experiment.operations import Edited, edit
 from unhint.experiment.shuffle.gold import Gold
@@ -17,7 +17,6 @@ from unhint.store.run import Manifest
 class DirectRunner:
     def __init__(self, suite: Suite, manifest: Manifest, caller: Caller, allow_code: bool) -> None:
         self._suite = suite
-        self._repeats = manifest.repeats
         self._caller = caller
         self._grader = Grader(suite.scoring, suite.path.parent, allow_code)
         self._edited: dict[str, dict[str, Edited]] = defaultdict(dict)  # by arm, then by case
@@ -39,7 +38,7 @@ class DirectRunner:
         lengths = [0] * len(keys)
 
         def call(position: int) -> Call:
-            made = self._call(keys[position], arms)
+            made = self._call(keys[position])
             lengths[position] = sum(len(message.content) for message in made.request.messages)
             return made
 
@@ -56,15 +55,14 @@ class DirectRunner:
         judged = self._grader.judge_calls(self._to_grade(keys, arms, [None] * len(keys)))
         return Built(
             len(keys) + len(judged),
-            lambda at: self._call(keys[at], arms) if at < len(keys) else judged[at - len(keys)],
+            lambda at: self._call(keys[at]) if at < len(keys) else judged[at - len(keys)],
         )
 
     def sent(self) -> Iterator[Sent]:
-        for case in self._suite.cases:
-            yield Sent(BASELINE, case.id, case.request)
-            for arm, edited in self._edited.items():
-                if arm != BASELINE and case.id in edited:
-                    yield Sent(arm, case.id, edited[case.id].request())
+        yield from (Sent(BASELINE, case.id, case.request) for case in self._suite.cases)
+        for arm, cases in self._edited.items():
+            for case, edited in cases.items() if arm != BASELINE else ():
+                yield Sent(arm, case, edited.request())
 
     def proofs(self) -> Iterator[Mapping[str, Any]]:
         for arm, cases in self._edited.items():
@@ -72,9 +70,8 @@ class DirectRunner:
                 if edited.proof:
                     yield {"arm": arm, "case": case, **edited.proof}
 
-    def _call(self, key: TrialKey, arms: Mapping[str, Arm]) -> Call:
-        repeat = key.repeat + self._repeats * (arms[key.arm].operation is Operation.RERUN)
-        return Call(key.model, key.case, repeat, self._edited[key.arm][key.case].request())
+    def _call(self, key: TrialKey) -> Call:
+        return Call(key.model, key.case, key.repeat, self._edited[key.arm][key.case].request())
 
     def _to_grade(
         self, keys: Sequence[TrialKey], arms: Mapping[str, Arm], replies: Sequence[Reply | None]
@@ -84,6 +81,6 @@ class DirectRunner:
             row = arms[key.arm].row(key.case, self._suite.by_id[key.case].fields)
             if moved := self._moved.get((key.arm, key.case)):
                 row = {**row, **moved}
-            return self._call(key, arms), row, replies[at]
+            return self._call(key), row, replies[at]
 
         return Built(len(keys), item)

@@ -124,6 +124,7 @@ def suite_of_run(path: Path, run: Run) -> Suite:
         evidence=manifest.evidence,
         runner=manifest.extra.get("runner", DIRECT),
         needs=_declared(run, "needs"),
+        accept=_declared(run, "accept"),
         options=_declared(run, "options"),
     )
 

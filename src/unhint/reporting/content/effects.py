@@ -14,6 +14,7 @@ MOST_MOVES = 9
 WIDEST_ANSWERS = 28
 FINDING_TONES: dict[str, Tone] = {
     "carries": "bad",
+    "shortcut": "bad",
     "masked": "warn",
     "hurts": "warn",
     "unstable": "warn",

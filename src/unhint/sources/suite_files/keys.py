@@ -48,6 +48,7 @@ class SuiteKeys(Scoring):
     tools: Any = None  # a list, a file or a field's name
     evidence: OneOrMore = ()
     needs: OneOrMore = ()
+    accept: OneOrMore = ()
     options: OneOrMore = ()
     params: dict[str, Any] = Field(default_factory=dict)
     placebo: OneOrMore = ()

@@ -93,6 +93,7 @@ def read_suite_file(
         cluster=keys.cluster,
         evidence=keys.evidence,
         needs=keys.needs,
+        accept=keys.accept,
         options=keys.options,
         placebo=keys.placebo,
         ladder=keys.ladder,

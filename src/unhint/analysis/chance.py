@@ -1,0 +1,64 @@
+"""How a score stands to what a model could get with no skill."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from unhint.analysis.estimates import Tally, or_failed, tally
+from unhint.analysis.samples import Pair, Sample
+from unhint.analysis.scores import ScoredRun
+from unhint.analysis.thresholds import SUSPICIOUS
+from unhint.core import Score
+
+
+def constant_score(scored: ScoredRun, metric: str, cases: Iterable[str]) -> float | None:
+    """The score of the best constant answer. None where the right answers cannot be listed."""
+    rights = [right for case in cases if (right := scored.right_answers(metric, case))]
+    counts = Counter(answer for right in rights for answer in right)
+    return max(counts.values()) / len(rights) if rights else None
+
+
+def random_score(scored: ScoredRun, metric: str, cases: Iterable[str]) -> float | None:
+    """The score of a label drawn at random. None where answers are free."""
+    labels = len(scored.scorer.scoring.answer.labels)
+    if labels < 2 or scored.scorer.scoring.metrics[metric].judge:
+        return None
+    shares = [
+        len(right) / labels for case in cases if (right := scored.right_answers(metric, case))
+    ]
+    return sum(shares) / len(shares) if shares else None
+
+
+def lead_over(sample: Sample, chance: float, alpha: float) -> Tally:
+    """The second arm's score less chance. No answer is a wrong one."""
+
+    def read(pair: Pair) -> tuple[Score | None, Score]:
+        return or_failed(pair)[1], chance
+
+    return tally(replace(sample, anytime=True), alpha, read)
+
+
+class Kept(NamedTuple):
+    """What is left of a score without something that the task needs."""
+
+    over_chance: Tally
+    over_half: Tally  # over the point halfway from chance to the score with it
+
+    def points_to_shortcut(self, margin: float) -> bool:
+        return self.over_half.drop >= 0 and self.over_chance.drop >= margin / 2
+
+    @classmethod
+    def of(cls, sample: Sample, chance: float, alpha: float) -> Kept:
+        def read(pair: Pair) -> tuple[Score | None, Score]:
+            with_, without = or_failed(pair)
+            return without, ((with_ or 0) + chance) / 2
+
+        halves = tally(replace(sample, anytime=True), alpha, read)
+        return cls(lead_over(sample, chance, alpha), halves)
+
+
+def matters(sample: Sample, margin: float, alpha: float) -> bool:
+    """Whether the score seems to fall without it. This only lifts a doubt, and names nothing."""
+    counted = tally(replace(sample, anytime=True), alpha, or_failed)
+    return counted.drop >= margin and counted.p <= 2 * SUSPICIOUS

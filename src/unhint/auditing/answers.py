@@ -1,0 +1,61 @@
+"""Each case's right answer, whichever metric gives it, and for each a case with another."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from zlib import crc32
+
+from unhint.analysis.scores import ScoredRun
+from unhint.analysis.thresholds import CEILING
+
+Right = frozenset[str]
+
+_TRIES = 20
+
+
+class RightAnswers:
+    def __init__(self, scored: ScoredRun, cases: Sequence[str]) -> None:
+        self.scorer = scored.scorer
+        self._scored = scored
+        self._cases = cases
+
+    def of(self, case: str) -> Right | None:
+        rights = (self._scored.right_answers(metric, case) for metric in self._metrics)
+        return next(filter(None, rights), None)
+
+    @cached_property
+    def cases_by_answer(self) -> dict[Right, list[str]]:
+        found = defaultdict(list)
+        for case in self._cases:
+            if right := self.of(case):
+                found[right].append(case)
+        return found
+
+    @cached_property
+    def telling(self) -> float:
+        """How often a label must be the right one to say something: halfway up from chance."""
+        sizes = list(map(len, self.cases_by_answer.values()))
+        return min(CEILING, (1 + max(sizes, default=0) / (sum(sizes) or 1)) / 2)
+
+    @cached_property
+    def donors(self) -> dict[str, str]:
+        """Chosen by the case's id alone, so that the same swap is never paid for twice."""
+        answers = sorted(self.cases_by_answer, key=sorted)
+        donors = {}
+        for right, cases in self.cases_by_answer.items():
+            for case in cases:
+                draw = crc32(case.encode())
+                tries = (answers[(draw + step) % len(answers)] for step in range(_TRIES))
+                if other := next(filter(right.isdisjoint, tries), None):
+                    offered = self.cases_by_answer[other]
+                    donors[case] = offered[draw // len(answers) % len(offered)]
+        return donors
+
+    @cached_property
+    def _metrics(self) -> list[str]:
+        """The one with the most varied answers speaks for a case."""
+
+        def variety(metric: str) -> int:
+            return len({self._scored.right_answers(metric, case) for case in self._cases} - {None})
+
+        return sorted(self.scorer.scoring.metrics, key=variety, reverse=True)

@@ -1,0 +1,174 @@
+"""The sentences inside the evidence that could be hints, gathered by their wording."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from unhint.analysis.thresholds import CEILING, RECURRING
+from unhint.auditing.answers import RightAnswers
+from unhint.auditing.parts import PromptPart
+from unhint.core import Reply, Selector, SelectorKind
+from unhint.patterns import lazy_pattern
+from unhint.prompt.blocks.find import selected
+from unhint.prompt.blocks.sentence_names import Wording
+from unhint.prompt.blocks.sentences import Sentence, sentences_of
+from unhint.sources.options import options_of
+from unhint.sources.suite import Case, Suite
+from unhint.store.run import Grounds
+
+_DELIMITED_ROW = lazy_pattern(r"(?:[^,;\t]*+[,;\t](?! )){3}")
+_RARE = {Grounds.STATES_ANSWER: "statements of the answer", Grounds.NAMES_ANSWER: "other answers"}
+
+
+class _Seen(NamedTuple):
+    case: str
+    sentence: Sentence
+    wording: str  # its name, with numbers as `*`
+    grounds: Grounds | None  # where it holds an answer
+    general: str  # its name, with that answer as `*` too
+    is_right: bool
+    is_alone: bool  # it is the whole block
+
+
+class Sentences:
+    """Those of one block of evidence."""
+
+    def __init__(
+        self, block: PromptPart, cases: Sequence[Case], suite: Suite, rights: RightAnswers
+    ) -> None:
+        self.block = block
+        self._suite = suite
+        self._rights = rights
+        spellings = suite.scoring.answer.labels
+        self._labels = {
+            w.casefold(): label for label in spellings for w in (label, *spellings[label])
+        }
+        self._any_label = _words(self._labels)
+        self._cases = len(cases)
+        self._seen = [each for case in cases for each in self._read(case)]
+
+    def slices(self) -> dict[str, set[str]]:
+        return {
+            name: {each.case for each in own} for name, own in _by(self._seen, "wording").items()
+        }
+
+    def suspects(self) -> Iterator[PromptPart]:
+        taken: set[tuple[str, Selector]] = set()
+        for grounds, rare_name in _RARE.items():
+            wordings = _by((each for each in self._seen if each.grounds is grounds), "general")
+            rare = [each for own in wordings.values() if len(own) < RECURRING for each in own]
+            common = {name: own for name, own in wordings.items() if len(own) >= RECURRING}
+            for name, own in (common | {f"{rare_name} in {self.block.name}": rare}).items():
+                # A label that comes up whatever the right answer is, is just a word.
+                if own and sum(each.is_right for each in own) >= self._rights.telling * len(own):
+                    right = [each for each in own if each.is_right]
+                    taken.update((each.case, each.sentence.selector) for each in right)
+                    yield self._part(name, right, grounds)
+        labels = Counter(each.sentence.label for each in self._seen)
+        for name, own in _by(self._seen, "wording").items():
+            if len(own) < RECURRING:
+                continue
+            left = [
+                each
+                for each in own
+                if not (each.is_alone or _is_fact(each.sentence, labels, self._cases))
+                and (each.case, each.sentence.selector) not in taken
+            ]
+            answers = Counter(map(self._rights.of, {each.case for each in left}))
+            if answers.total() >= RECURRING and max(answers.values()) >= CEILING * answers.total():
+                yield self._part(name, left, Grounds.RECURS)
+
+    def giveaways(self, only_with_answers: bool) -> list[PromptPart]:
+        """Recurring sentences that might make the question needless, the likeliest first."""
+        # The only sentence that holds an open answer is the fact itself.
+        holding = Counter(each.case for each in self._seen if each.is_right)
+        spare = (
+            each
+            for each in self._seen
+            if not each.is_alone and (self._labels or not each.is_right or holding[each.case] > 1)
+        )
+        wordings = _by(spare, "general")
+        ranked = sorted(wordings.items(), key=lambda item: (not item[1][0].is_right, -len(item[1])))
+        return [
+            self._part(name, own, Grounds.SPARES_QUESTION)
+            for name, own in ranked
+            if len(own) >= RECURRING and (own[0].is_right or not only_with_answers)
+        ]
+
+    def in_others(self, part: PromptPart, cases: Iterable[Case]) -> dict[str, tuple[Selector, ...]]:
+        """The part's sentences in cases that the audit did not draw on."""
+        selector = Selector.parse(part.name)
+        is_rare = selector.kind is not SelectorKind.SENTENCE
+        clue = "" if is_rare else Wording.of(selector).clue
+        known = {each.general for each in self._seen}
+        found = (
+            each
+            for case in cases
+            if any(clue in message.content for message in case.prompt.messages)
+            for each in self._read(case)
+            if part.name in (each.wording, each.general)
+            or (
+                is_rare
+                and each.grounds is part.grounds
+                and each.is_right
+                and each.general not in known
+            )
+        )
+        return dict(self._part(part.name, found, part.grounds).own)
+
+    def _part(self, name: str, seen: Iterable[_Seen], grounds: Grounds | None) -> PromptPart:
+        own: dict[str, tuple[Selector, ...]] = {}
+        for each in seen:
+            own[each.case] = (*own.get(each.case, ()), each.sentence.selector)
+        return PromptPart(name, self.block.name, "evidence", own=own, grounds=grounds)
+
+    def _read(self, case: Case) -> Iterator[_Seen]:
+        blocks = selected(case.prompt, self.block.selected(case.id))
+        sentences = [each for block in blocks for each in sentences_of(case.prompt, block)]
+        options = [option.span for option in options_of(self._suite, case)]
+        right = self._rights.of(case.id) or frozenset()
+        answers = self._any_label or _words(right)
+        for sentence in sentences:
+            if any(map(sentence.span.overlaps, options)):
+                continue
+            wording = general = str(sentence.pattern)
+            grounds, is_right = None, False
+            if answers and (found := answers.findall(sentence.text)):
+                grounds, is_right = self._as_answer(case, sentence.text, found, right)
+                if grounds or is_right:
+                    general = answers.sub("*", wording)
+            yield _Seen(case.id, sentence, wording, grounds, general, is_right, len(sentences) == 1)
+
+    def _as_answer(
+        self, case: Case, text: str, found: Sequence[str], right: frozenset[str]
+    ) -> tuple[Grounds | None, bool]:
+        if not self._labels:
+            return None, True  # a passage may well hold an open answer
+        stated = self._rights.scorer.answer(Reply(text), case.fields).value
+        if stated in self._labels.values():
+            return Grounds.STATES_ANSWER, stated in right
+        named = {self._labels.get(w.casefold()) for w in found if len(w) > 1 and not w.isdigit()}
+        return (Grounds.NAMES_ANSWER, named <= right) if len(named) == 1 else (None, False)
+
+
+def _words(words: Iterable[str]) -> re.Pattern[str] | None:
+    """Finds any of them as a word. Scripts without spaces have no edges to ask for."""
+    longest_first = sorted(filter(None, words), key=len, reverse=True)
+    if not longest_first:
+        return None
+    edge = r"[^\W\u3040-\u9fff]"
+    either = "|".join(map(re.escape, longest_first))
+    return re.compile(rf"(?<!{edge})(?:{either})(?!{edge})", re.IGNORECASE)
+
+
+def _by(seen: Iterable[_Seen], key: str) -> dict[str, list[_Seen]]:
+    gathered = defaultdict(list)
+    for each in seen:
+        gathered[getattr(each, key)].append(each)
+    return gathered
+
+
+def _is_fact(sentence: Sentence, labels: Counter[str | None], cases: int) -> bool:
+    is_row = sentence.is_table_row or _DELIMITED_ROW.match(sentence.text)
+    return bool(is_row or (sentence.label and 2 * labels[sentence.label] > cases))
