@@ -132,6 +132,7 @@ def _effect(scored: ScoredRun, measured: Measured) -> Effect:
         chance=comparison.lead.chance if comparison.lead else None,
         blocks=comparison.blocks,
         pairs=counted.pairs,
+        scale=manifest.scoring.metrics[cell.metric].scale,
         table=counted.table,
         with_=counted.with_ if has_pairs else None,
         without=counted.without if is_paired else None,

@@ -7,7 +7,7 @@ from unhint.analysis import phrases
 from unhint.analysis.thresholds import CEILING, SLICE_FALL
 from unhint.analysis.verdict import is_open
 from unhint.results.effects import Analysis, Effect
-from unhint.results.figures import points
+from unhint.results.figures import amount
 from unhint.store.run import Manifest
 
 _CLEARED = ("holds", "minor")
@@ -65,7 +65,7 @@ def _resting(manifest: Manifest, worst: Effect, effects: Sequence[Effect]) -> It
 def _cleared(manifest: Manifest, result: Analysis) -> Iterator[str]:
     yield (
         "No hint or shortcut was found: the score does not fall by "
-        f"{points(manifest.margin)} points without any part that could be one."
+        f"{amount(manifest.margin, manifest.scoring.scales)} without any part that could be one."
     )
     if minor := [each for each in result.effects if each.decisive and each.finding == "minor"]:
         yield f"A smaller change is real, without {phrases.listed(minor)}."
@@ -93,16 +93,16 @@ def next_command(manifest: Manifest, effects: Sequence[Effect]) -> str | None:
 
 def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:
     """What the run does not show."""
-    audit, margin = manifest.audit, points(manifest.margin)
+    audit = manifest.audit
     sizes = [scope.size for scope in audit.scopes.values() if scope.screened] if audit else []
+    margin, fall = (amount(each, manifest.scoring.scales) for each in (manifest.margin, SLICE_FALL))
     on_slices = (
-        f", and of {points(SLICE_FALL)} on each of {len(sizes)} slices, the smallest of "
-        f"{min(sizes):,} cases"
+        f", and of {fall} on each of {len(sizes)} slices, the smallest of {min(sizes):,} cases"
         if sizes
         else ". The suite has no slice to look at"
     )
     notes = {
-        f"Clearing a part excludes a fall of {margin} points overall{on_slices}.": audit,
+        f"Clearing a part excludes a fall of {margin} overall{on_slices}.": audit,
         "No test can tell a fact from a uniquely worded hint inside the evidence that names no "
         "answer.": audit,
         "A constant answer already passes, so dropping the evidence cannot show a shortcut.": any(

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from unhint.analysis.samples import Pair, Sample
 from unhint.core import Score
+from unhint.stats.bounded import bounded_interval, bounded_p
 from unhint.stats.clustered import cluster_interval, sign_flip_p
 from unhint.stats.intervals import Interval
 from unhint.stats.paired import mcnemar_exact, tango_interval
@@ -23,6 +24,7 @@ class Tally:
     largest: int
     anytime: bool
     level: float
+    numeric: bool = False
 
     @cached_property
     def pairs(self) -> int:
@@ -34,11 +36,12 @@ class Tally:
 
     @cached_property
     def table(self) -> Table | None:
-        """Null where a score is neither a pass nor a fail."""
+        """None where scores are numbers."""
         both, only_with, only_without, neither = table = tuple(
             self.scores.get(pair, 0) for pair in ((1, 1), (1, 0), (0, 1), (0, 0))
         )
-        return (both, only_with, only_without, neither) if sum(table) == self.pairs else None
+        is_binary = not self.numeric and sum(table) == self.pairs
+        return (both, only_with, only_without, neither) if is_binary else None
 
     @property
     def with_(self) -> float:
@@ -67,7 +70,9 @@ class Tally:
             return 1.0
         if self.anytime:
             return anytime_p(self.clusters, self.largest)
-        if self.largest == 1 and self.table:
+        if not self.table:
+            return bounded_p(self.clusters, self.largest)
+        if self.largest == 1:
             return mcnemar_exact(self.table[1], self.table[2])
         return sign_flip_p([round(total) for total, _ in Counter(self.clusters).elements()])
 
@@ -77,7 +82,9 @@ class Tally:
             return -1.0, 1.0
         if self.anytime:
             return anytime_interval(self.clusters, self.largest, self.level)
-        if self.largest == 1 and self.table:
+        if not self.table:
+            return bounded_interval(self.clusters, self.largest, self.level)
+        if self.largest == 1:
             return tango_interval(self.table, self.level)
         sums, sizes = zip(*Counter(self.clusters).elements(), strict=True)
         return cluster_interval(sums, sizes, self.level)
@@ -124,5 +131,10 @@ def tally(sample: Sample, alpha: float, read: Reader = as_scored) -> Tally:
     clusters = list(read_clusters(sample, read))
     scores = Counter(pair for pairs in clusters for pair in pairs)
     return Tally(
-        scores, Counter(map(difference, clusters)), sample.largest, sample.anytime, 1 - alpha
+        scores,
+        Counter(map(difference, clusters)),
+        sample.largest,
+        sample.anytime,
+        1 - alpha,
+        sample.numeric,
     )

@@ -7,7 +7,7 @@ from unhint.analysis.findings import Judgement, fewest_clusters, main_switch
 from unhint.analysis.measures import Measured
 from unhint.core import BASELINE
 from unhint.results.effects import Controls, Effect
-from unhint.results.figures import percent
+from unhint.results.figures import amount, flipping, mean, percent, span
 from unhint.store.run import Comparison, Grounds, Manifest, Test
 
 _READINGS = {
@@ -71,7 +71,7 @@ def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str
         return _undecided(manifest, effect, judgement)
     without, change = phrases.without(manifest, effect), phrases.change(effect)
     score, goes = phrases.score(effect), phrases.goes(effect)
-    margin = f"{100 * manifest.margin:g} points"
+    margin = amount(manifest.margin, [effect.scale])
     change_of = phrases.difference(manifest, effect)
     match effect.finding:
         case "carries" | "hurts" if change_of and change_of.kind != "block":
@@ -98,8 +98,9 @@ def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str
                 "" if manifest.by else "It may be large in one kind of case: split with --by.",
             )
         case "floor":
+            bottom = "its lowest" if effect.scale else "zero"
             return (
-                f"{score} is near zero in both arms, so nothing can be learned.",
+                f"{score} is near {bottom} in both arms, so nothing can be learned.",
                 "Check the metric, or try a stronger model.",
             )
         case "masked":
@@ -112,9 +113,13 @@ def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str
         case "unstable":
             rerun = effect.controls.rerun if effect.controls else None
             cause = "effects may be cancelling"
-            cause += f", since a blank line flips {percent(rerun.flips)}" if rerun else _OR_NOISE
+            cause += (
+                f", since with a blank line {flipping(rerun.flips, effect.scale)}"
+                if rerun
+                else _OR_NOISE
+            )
             return (
-                f"{without}, {score} {goes}, but {percent(effect.flips)} of cases flip: {cause}.",
+                f"{without}, {score} {goes}, but {flipping(effect.flips, effect.scale)}: {cause}.",
                 _for_unstable(manifest) * effect.decisive,
             )
     change = "fall" if manifest.audit else "change"
@@ -155,9 +160,11 @@ def _reading(manifest: Manifest, effect: Effect, comparison: Comparison) -> tupl
 
 
 def _shortcut(effect: Effect) -> tuple[str, str]:
-    score, chance = phrases.score(effect), percent(effect.chance)
+    score, chance = phrases.score(effect), mean(effect.chance, effect.scale)
     if effect.edit is None:
-        meaning = f"{score} is {percent(effect.with_)}, where a random answer gets {chance}."
+        meaning = (
+            f"{score} is {mean(effect.with_, effect.scale)}, where a random answer gets {chance}."
+        )
         if effect.finding != "shortcut":
             return meaning, ""
         return (
@@ -173,8 +180,8 @@ def _shortcut(effect: Effect) -> tuple[str, str]:
         )
     return (
         f"Without {phrases.blocks(effect)}, which the task needs, {score} is still "
-        f"{percent(effect.without)}, against {percent(effect.with_)} with it and {chance} by "
-        "chance. The model answers without it, from a cue or from memory.",
+        f"{mean(effect.without, effect.scale)}, against {mean(effect.with_, effect.scale)} with "
+        f"it and {chance} by chance. The model answers without it, from a cue or from memory.",
         "Look for the cue with unhint scan, and repair it with unhint export.",
     )
 
@@ -190,8 +197,9 @@ def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tupl
     lost = effect.unanswered.with_, effect.unanswered.without
     if judgement.doubt == "points_to_shortcut" and not manifest.stopped:
         return (
-            f"{without}, {score} is still {percent(effect.without)}, against "
-            f"{percent(effect.chance)} by chance. That points to a shortcut, but could be luck.",
+            f"{without}, {score} is still {mean(effect.without, effect.scale)}, against "
+            f"{mean(effect.chance, effect.scale)} by chance. That points to a shortcut, but "
+            "could be luck.",
             "More cases, or a stronger model, would tell.",
         )
     if judgement.doubt == "few_clusters":
@@ -232,8 +240,7 @@ def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tupl
         return f"In no case under {score} could {phrases.blocks(effect)} be undone alone.", ""
     if effect.interval is None:
         return f"No case under {score} has the block.", ""
-    low, high = (round(100 * end) for end in effect.interval)
-    doubt = f"; the true drop could be anything from {low} to {high} points"
+    doubt = f"; the true drop could be anything from {span(effect.interval, effect.scale)} points"
     if judgement.tally.p <= manifest.alpha:
         doubt = ", which among so many tests could be chance"
     meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."

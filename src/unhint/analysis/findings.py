@@ -168,7 +168,7 @@ def _could_hide(sample: Sample, alpha: float) -> bool:
     unscored = [pair for pair in sample.pairs() if not pair.scored]
     if not unscored or any(pair.cut or not (pair.with_ and pair.without) for pair in unscored):
         return bool(unscored)
-    counted = tally(replace(sample, anytime=False), alpha, answered)
+    counted = tally(replace(sample, anytime=False, numeric=False), alpha, answered)
     return min(counted.with_, counted.without) < 1 - MOST_UNANSWERED or counted.p <= alpha
 
 
@@ -229,4 +229,10 @@ def switch_p(sample: Sample, alpha: float) -> float:
     if main_switch(sample) is None:
         return 1.0
     labels = len({label for move in sample.moves() for label in move})
-    return min(1.0, tally(sample, alpha, switching(sample)).p * labels * (labels - 1) / 2)
+    return min(
+        1.0,
+        tally(replace(sample, numeric=False), alpha, switching(sample)).p
+        * labels
+        * (labels - 1)
+        / 2,
+    )

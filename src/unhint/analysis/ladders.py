@@ -1,5 +1,6 @@
-"""The pass rate at each rung of a hint, from absent to explicit."""
+"""The score at each rung of a hint, from absent to explicit."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from unhint.analysis.findings import Judgement, cells_of, judge
@@ -7,7 +8,8 @@ from unhint.analysis.samples import Cell
 from unhint.analysis.scores import ScoredRun
 from unhint.core import Arm
 from unhint.results.effects import Ladder, Rung
-from unhint.results.figures import percent
+from unhint.results.figures import mean
+from unhint.stats.bounded import bounded_interval
 from unhint.stats.clustered import cluster_interval
 from unhint.stats.intervals import wilson
 from unhint.store.run import Comparison, Order
@@ -47,7 +49,7 @@ def _ladder(
     scored: ScoredRun, cell: Cell, records: Sequence[Arm], against_top: Sequence[Judgement]
 ) -> Ladder:
     rungs = tuple(_rung(scored, cell, record) for record in records)
-    top = rungs[-1]
+    top, scale = rungs[-1], scored.run.manifest.scoring.metrics[cell.metric].scale
     fallen = [rung for rung, judgement in enumerate(against_top) if judgement.finding == "carries"]
     subject = f"On '{cell.metric}'{f' ({cell.group})' if cell.group else ''}, {cell.model}"
     stops_at = None
@@ -67,8 +69,8 @@ def _ladder(
         stops_at = fallen[-1]
         where = f"at rung {stops_at}" if stops_at else "when the hint is absent"
         meaning = (
-            f"{subject} stops coping {where}: {percent(rungs[stops_at].rate)}, "
-            f"against {percent(top.rate)} at rung {top.rung}."
+            f"{subject} stops coping {where}: {mean(rungs[stops_at].rate, scale)}, "
+            f"against {mean(top.rate, scale)} at rung {top.rung}."
         )
         margin = scored.run.manifest.margin
         if any(
@@ -77,12 +79,14 @@ def _ladder(
             meaning += " More cases might show that it stops at a higher rung."
     elif better := [rung for rung, each in enumerate(against_top) if each.finding == "hurts"]:
         meaning = (
-            f"{subject} does worse with the most explicit hint: {percent(top.rate)}, "
-            f"against {percent(rungs[better[0]].rate)} at rung {better[0]}."
+            f"{subject} does worse with the most explicit hint: {mean(top.rate, scale)}, "
+            f"against {mean(rungs[better[0]].rate, scale)} at rung {better[0]}."
         )
     elif top.interval and top.interval[1] < 0.5:
         stops_at = top.rung
-        meaning = f"{subject} does not cope even with the most explicit hint: {percent(top.rate)}."
+        meaning = (
+            f"{subject} does not cope even with the most explicit hint: {mean(top.rate, scale)}."
+        )
     elif all(judgement.finding in ("holds", "minor", "masked") for judgement in against_top):
         meaning = f"{subject} does as well at every rung as at the top one."
     else:
@@ -92,6 +96,7 @@ def _ladder(
         metric=cell.metric,
         group=cell.group,
         block=str(records[-1].selectors[0]),
+        scale=scale,
         rungs=rungs,
         stops_at=stops_at,
         meaning=meaning,
@@ -113,7 +118,10 @@ def _rung(scored: ScoredRun, cell: Cell, record: Arm) -> Rung:
     sums, sizes = list(map(sum, clusters)), list(map(len, clusters))
     answered, level = sum(sizes), 1 - manifest.alpha
     interval = None
-    if answered > len(clusters):
+    if answered and manifest.scoring.metrics[cell.metric].scale:
+        counted = Counter(zip(sums, sizes, strict=True))
+        interval = bounded_interval(counted, max(sizes), level, lowest=0.0)
+    elif answered > len(clusters):
         interval = cluster_interval(sums, sizes, level, lowest=0.0)
     elif answered:
         interval = wilson(sum(sums), answered, level)

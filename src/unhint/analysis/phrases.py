@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from unhint.results.effects import Difference, Effect
-from unhint.results.figures import percent
+from unhint.results.figures import mean
 from unhint.store.run import Manifest, Scope
 
 _MOST_NAMES = 5
@@ -84,9 +84,9 @@ def score(effect: Effect) -> str:
 
 
 def change(effect: Effect) -> str:
-    return f"from {percent(effect.with_)} to {percent(effect.without)}"
+    return f"from {mean(effect.with_, effect.scale)} to {mean(effect.without, effect.scale)}"
 
 
 def goes(effect: Effect) -> str:
-    unmoved = percent(effect.with_) == percent(effect.without)
-    return f"stays at {percent(effect.with_)}" if unmoved else f"goes {change(effect)}"
+    unmoved = mean(effect.with_, effect.scale) == mean(effect.without, effect.scale)
+    return f"stays at {mean(effect.with_, effect.scale)}" if unmoved else f"goes {change(effect)}"

@@ -147,7 +147,7 @@ def _transplant(scored: ScoredRun, comparison: Comparison) -> Transplant | None:
         scorer, fields = scored.scorer, scored.run.cases[donor]
         reply = scored.run.trials[TrialKey(comparison.model, arm, case, 0)].reply
         return answer(arm, case) == answer(BASELINE, donor) or any(
-            scorer.score(metric, fields, reply, scorer.answer(reply, fields), {})
+            scorer.score(metric, fields, reply, scorer.answer(reply, fields), {}) == 1
             for metric, spec in scorer.scoring.metrics.items()
             if spec.builtin and not scorer.scoring.answer.labels
         )

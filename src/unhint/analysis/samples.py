@@ -56,6 +56,7 @@ class Sample:
     anytime: bool
     unseen: Sequence[Sequence[str]]  # the clusters past the complete prefix
     lacking: int
+    numeric: bool = False  # its metric gives numbers, even if these are all 0 or 1
 
     def pairs(self) -> Iterator[Pair]:
         return (pair for cluster in self.clusters for pair in cluster)
@@ -87,6 +88,7 @@ def take_sample(scored: ScoredRun, cell: Cell) -> Sample:
     anytime = cell.order is not Order.ALL
     lacking_with = scored.lacking.get(cell.with_arm, ())
     lacking_without = scored.lacking.get(cell.without_arm, ())
+    numeric = manifest.scoring.metrics[cell.metric].scale is not None
     clusters, taken, lacking = [], 0, 0
     for cases in ordered:
         present = [
@@ -103,7 +105,7 @@ def take_sample(scored: ScoredRun, cell: Cell) -> Sample:
         lacking += len(cases) - len(present)
         if pairs:
             clusters.append(pairs)
-    return Sample(clusters, largest * manifest.repeats, anytime, ordered[taken:], lacking)
+    return Sample(clusters, largest * manifest.repeats, anytime, ordered[taken:], lacking, numeric)
 
 
 def drawn(scored: ScoredRun, cell: Cell) -> Drawn:

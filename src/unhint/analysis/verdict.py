@@ -7,7 +7,7 @@ from unhint.analysis.chance import lead_over, matters, random_score
 from unhint.analysis.measures import Measured
 from unhint.analysis.scores import ScoredRun
 from unhint.results.effects import VERDICTS, Coverage, Effect, Verdict
-from unhint.results.figures import percent
+from unhint.results.figures import mean
 from unhint.store.run import Manifest, Test
 
 _UNSETTLED = ("undecided", "floor", "unstable")
@@ -76,11 +76,13 @@ def _no_better_than_random(scored: ScoredRun, measured: Sequence[Measured]) -> I
         chance = random_score(scored, metric, (pair.case for pair in widest.sample.pairs()))
         if chance is None or chance == 1 or widest.tally.with_ >= chance + manifest.margin:
             continue
+        scale = manifest.scoring.metrics[metric].scale
         over = lead_over(widest.sample.turned(), chance, manifest.alpha)
         if over.drop <= 0 or over.p > manifest.alpha:
             yield (
-                f"At {percent(widest.tally.with_)} on '{metric}', the model does no better than a "
-                f"random answer ({percent(chance)}), so this shows little about the eval."
+                f"At {mean(widest.tally.with_, scale)} on '{metric}', the model does no better "
+                f"than a random answer ({mean(chance, scale)}), so this shows little about the "
+                "eval."
             )
 
 

@@ -207,7 +207,7 @@ def _is_wrong(waves: Waves, model: str, donor: Case, case: Case) -> bool:
     for metric, spec in scorer.scoring.metrics.items():
         if (right := scorer.right_answers(metric, case.fields)) is None:
             continue
-        if spec.graded:  # code is not run for this, so the gold answers must tell
+        if spec.graded or spec.scale:  # no code is run, and a wrong answer may get credit
             theirs = scorer.right_answers(metric, donor.fields)
             if theirs and right.isdisjoint(theirs):
                 return True

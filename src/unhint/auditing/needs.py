@@ -205,6 +205,8 @@ class Shortcuts:
 
     def _random_option(self, metric: str, cases: Sequence[str]) -> float | None:
         suite, scored = self._inventory.suite, self._waves.scored
+        if suite.scoring.metrics[metric].scale:  # a wrong option may get credit
+            return constant_score(scored, metric, cases)
         shares = [
             len(right_options(options, right)) / len(options)
             for case in cases

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, get_args
 
+from unhint.core import Scale
 from unhint.results.base import Record, Result
 from unhint.results.scan import Cue
 
@@ -85,6 +86,7 @@ class Effect(Record):
     slice: Slice | None = None
     cases: int = 0  # how many of the suite's cases it speaks for
     pairs: int
+    scale: Scale | None = None  # what a score of 0 and of 1 stand for; null for pass or fail
     table: tuple[int, int, int, int] | None  # pass in both, only with, only without, neither
     with_: float | None
     without: float | None
@@ -152,6 +154,7 @@ class Ladder(Record):
     metric: str
     group: str | None
     block: str
+    scale: Scale | None = None
     rungs: tuple[Rung, ...]
     stops_at: int | None  # the most explicit rung at which the model no longer copes
     meaning: str

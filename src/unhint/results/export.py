@@ -1,5 +1,6 @@
 """The result of `export`."""
 
+from unhint.core import Scale
 from unhint.results.base import Record, Result
 from unhint.results.scan import Cue
 
@@ -9,6 +10,7 @@ class Repair(Record):
 
     model: str
     metric: str
+    scale: Scale | None = None
     before: float | None
     after: float | None
     answered_before: int

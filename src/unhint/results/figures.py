@@ -1,5 +1,6 @@
 """How rates and scores are written, the same in a sentence as in a table."""
 
+from collections.abc import Iterable
 from math import ceil, log10
 
 from unhint.core import Scale
@@ -51,3 +52,17 @@ def span(
     if interval is None:
         return UNKNOWN
     return " to ".join(_on_scale(end, scale, difference=difference) for end in interval)
+
+
+def amount(difference: float, scales: Iterable[Scale | None]) -> str:
+    """A margin, in words that fit all of a run's metrics."""
+    scale, *others = set(scales) or {None}
+    if others:
+        return f"{percent(difference)} of a score's range"
+    return f"{points(difference, scale)} points" + (f" on the scale of {scale}" if scale else "")
+
+
+def flipping(flips: float | None, scale: Scale | None) -> str:
+    if scale:
+        return f"a case's score moves by {points(flips, scale)} on average"
+    return f"{percent(flips)} of cases flip"

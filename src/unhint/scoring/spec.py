@@ -200,6 +200,10 @@ class Scoring(Spec):
     answer: AnswerSpec = AnswerSpec()
     metrics: dict[str, MetricSpec] = Field(min_length=1)
 
+    @property
+    def scales(self) -> set[Scale | None]:
+        return {metric.scale for metric in self.metrics.values()}
+
     @model_validator(mode="after")
     def _metrics_name_labels(self) -> Self:
         for name, metric in self.metrics.items():

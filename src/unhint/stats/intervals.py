@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 
 Interval = tuple[float, float]
-Clusters = Mapping[tuple[float, int], int] | Mapping[tuple[int, int], int]
+Clusters = Mapping[tuple[float, int], int]
 """(sum of differences, pairs) -> how many clusters had them. A lone pair is a cluster of one."""
 
 

@@ -41,6 +41,7 @@ def scores(scored: ScoredRun, suite: Suite) -> Iterator[Repair]:
             yield Repair(
                 model=model,
                 metric=metric,
+                scale=scored.scorer.scoring.metrics[metric].scale,
                 before=sum(before) / len(before) if before else None,
                 after=sum(after) / len(after) if after else None,
                 answered_before=len(before),

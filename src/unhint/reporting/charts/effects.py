@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 
+from unhint.core import Scale
 from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
 from unhint.reporting.content.effects import confidence_shift, confidence_title, group_name, verdict
 from unhint.results.effects import OTHERS, Effect, Ladder
-from unhint.results.figures import percent
+from unhint.results.figures import mean
 
 ROW = 46
 BAR = 24
@@ -22,11 +23,14 @@ def drops(effects: Sequence[Effect], margin: float) -> Axes:
     axes = canvas("The drop in score for each group, with its interval", ROW * len(effects), left=0)
     lowest = min([-margin, *(effect.interval[0] for effect in effects if effect.interval)])
     highest = max([margin, *(effect.interval[1] for effect in effects if effect.interval)])
-    axes.set_xlim(100 * lowest - 4, 100 * highest + 4)
+    scale, *others = {effect.scale for effect in effects}
+    unit = scale.width if scale and not others else 100
+    axes.set_xlim(unit * (lowest - 0.04), unit * (highest + 0.04))
     axes.set_ylim(len(effects), 0)
     axes.set_yticks([])
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 2.5, 5, 10])
-    axes.set_xlabel("points lost without the block; the margin is shaded", labelpad=8)
+    lost = "% of the range" if others else "points"
+    axes.set_xlabel(f"{lost} lost without the block; the margin is shaded", labelpad=8)
     across = axes.get_yaxis_transform()
     several_metrics = len({effect.metric for effect in effects}) > 1
     for row, effect in enumerate(effects):
@@ -36,12 +40,14 @@ def drops(effects: Sequence[Effect], margin: float) -> Axes:
         axes.text(0, row + 0.4, label(name, 36), transform=across)
         axes.text(1, row + 0.4, finding.text, transform=across, ha="right", color=colour)
         axes.axhline(y, color=COLOUR["rule"], linewidth=1)
-        axes.barh(y, 200 * margin, 0.26, left=-100 * margin, color=COLOUR["wash"], linewidth=0)
+        axes.barh(
+            y, 2 * unit * margin, 0.26, left=-unit * margin, color=COLOUR["wash"], linewidth=0
+        )
         axes.plot([0, 0], [y - 0.13, y + 0.13], color=COLOUR["muted"], linewidth=1)
         if effect.interval and effect.drop is not None:
-            ends = [100 * end for end in effect.interval]
+            ends = [unit * end for end in effect.interval]
             axes.plot(ends, [y, y], color=colour, linewidth=2.5, solid_capstyle="round")
-            axes.plot(100 * effect.drop, y, "o", color=colour, markersize=8)
+            axes.plot(unit * effect.drop, y, "o", color=colour, markersize=8)
     return axes
 
 
@@ -97,12 +103,12 @@ def _stack(axes: Axes, y: float, counts: Mapping[str, int], fills: Mapping[str, 
 
 @chart
 def curves(ladders: Sequence[Ladder]) -> Axes:
-    axes = canvas("The pass rate at each rung, with its interval", 190, left=48, top=34)
+    axes = canvas("The score at each rung, with its interval", 190, left=48, top=34)
     numbers = [rung.rung for rung in ladders[0].rungs]
     axes.set_xticks(numbers)
     axes.set_xlim(-0.4, max(numbers) + 0.4)
     axes.set_xlabel("rung, from no hint to the most explicit", labelpad=8)
-    percent_axis(axes)
+    percent_axis(axes, ladders[0].scale)
     for position, (ladder, (colour, marker, line)) in enumerate(zip(ladders, SERIES, strict=False)):
         shift = 0.12 * (position - (len(ladders) - 1) / 2)
         for rung in ladder.rungs:
@@ -123,8 +129,8 @@ def curves(ladders: Sequence[Ladder]) -> Axes:
     return axes
 
 
-def percent_axis(axes: Axes) -> None:
+def percent_axis(axes: Axes, scale: Scale | None = None) -> None:
     ticks = [0, 0.25, 0.5, 0.75, 1]
     axes.set_ylim(-0.03, 1.03)
-    axes.set_yticks(ticks, [percent(tick) for tick in ticks])
+    axes.set_yticks(ticks, [mean(tick, scale) for tick in ticks])
     axes.grid(axis="y")

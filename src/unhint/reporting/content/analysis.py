@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from unhint.core import Scale
 from unhint.reporting.content import ladders
 from unhint.reporting.content.effects import (
     asked,
@@ -30,7 +31,7 @@ from unhint.reporting.document import (
 )
 from unhint.reporting.wording import counted, listed, quoted, shorten, tally
 from unhint.results.effects import Analysis, Controls, Effect
-from unhint.results.figures import percent
+from unhint.results.figures import flipping, mean, percent
 
 MOST_SENTENCES = 3
 
@@ -105,7 +106,7 @@ def controls(effects: Sequence[Effect]) -> list[Section]:
     """The controls behind each comparison's most urgent effect."""
     paragraphs: list[Paragraph] = []
     for effect in most_urgent_of_each(effect for effect in effects if effect.controls):
-        if outcomes := list(_control_outcomes(effect.controls or Controls())):
+        if outcomes := list(_control_outcomes(effect.controls or Controls(), effect.scale)):
             paragraphs.append(note(scope([effect], effects)))
             paragraphs.extend(
                 paragraph(Text(f"{name}: ", "strong"), outcome, indented=True)
@@ -114,12 +115,12 @@ def controls(effects: Sequence[Effect]) -> list[Section]:
     return section("Controls", *paragraphs)
 
 
-def _control_outcomes(controls: Controls) -> Iterator[tuple[str, str]]:
+def _control_outcomes(controls: Controls, scale: Scale | None) -> Iterator[tuple[str, str]]:
     if placebo := controls.placebo:
         restores = "" if placebo.restores is None else f", restoring {percent(placebo.restores)}"
         yield (
             "Placebo",
-            f"neutral text scores {percent(placebo.rate)} against {percent(placebo.with_)}"
+            f"neutral text scores {mean(placebo.rate, scale)} against {mean(placebo.with_, scale)}"
             f"{restores and restores + ' of the drop'} ({counted(placebo.pairs, 'pair')}).",
         )
     if transplant := controls.transplant:
@@ -134,7 +135,7 @@ def _control_outcomes(controls: Controls) -> Iterator[tuple[str, str]]:
     if rerun := controls.rerun:
         yield (
             "Rerun",
-            f"{percent(rerun.flips)} of cases flip with nothing changed "
+            f"{flipping(rerun.flips, scale)} with nothing changed "
             f"({counted(rerun.pairs, 'pair')}).",
         )
 

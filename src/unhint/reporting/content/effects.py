@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from unhint.reporting.document import Paragraph, Section, Table, Text, Tone, note, section, table
 from unhint.reporting.wording import counted, decimal, p_value, shorten, tally
 from unhint.results.effects import Effect
-from unhint.results.figures import UNKNOWN, percent, points, span
+from unhint.results.figures import UNKNOWN, mean, points, span
 
 ALL_CASES = "all cases"
 MOST_GROUPS = 12
@@ -72,12 +72,14 @@ def distinct(effects: Sequence[Effect]) -> list[Effect]:
 
     groups = gather((one for one in effects if one.group is not None), total)
     repeated = {
-        (key, only[0].table, verdict(only[0])) for key, only in groups.items() if len(only) == 1
+        (key, only[0].pairs, only[0].drop, verdict(only[0]))
+        for key, only in groups.items()
+        if len(only) == 1
     }
     return [
         one
         for one in effects
-        if one.group is not None or (total(one), one.table, verdict(one)) not in repeated
+        if one.group is not None or (total(one), one.pairs, one.drop, verdict(one)) not in repeated
     ]
 
 
@@ -235,8 +237,15 @@ def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = Fals
 
 
 def _scores(effect: Effect) -> tuple[str, str, str, str]:
-    drop = points(effect.drop) + (f" ({span(effect.interval)})" if effect.interval else "")
-    return f"{effect.pairs:,}", percent(effect.with_), percent(effect.without), drop
+    drop = points(effect.drop, effect.scale) + (
+        f" ({span(effect.interval, effect.scale)})" if effect.interval else ""
+    )
+    return (
+        f"{effect.pairs:,}",
+        mean(effect.with_, effect.scale),
+        mean(effect.without, effect.scale),
+        drop,
+    )
 
 
 def most_urgent_of_each(effects: Iterable[Effect]) -> list[Effect]:

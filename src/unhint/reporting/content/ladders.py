@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from unhint.reporting.content.effects import gather, group_name, interval_title
 from unhint.reporting.document import Bullets, Section, Table, Text, note, section, table
 from unhint.reporting.wording import listed, shorten
-from unhint.results.effects import Ladder
-from unhint.results.figures import percent, span
+from unhint.results.effects import Ladder, Rung
+from unhint.results.figures import mean, span
 
 MOST_GROUPS = 3
 
@@ -67,7 +67,7 @@ def rates_table(ladders: Sequence[Ladder], alpha: float) -> Table:
     numeric = [group_name(ladder.group) for ladder in ladders]
     numeric[-1] += f" ({interval_title(alpha)})"
     rows = (
-        (str(rungs[0].rung), *(f"{percent(rung.rate)} ({span(rung.interval)})" for rung in rungs))
+        (str(rungs[0].rung), *(_rate(rung, ladders[0]) for rung in rungs))
         for rungs in zip(*(ladder.rungs for ladder in ladders), strict=True)
     )
     return table(("rung", *numeric), rows, numeric)
@@ -79,8 +79,13 @@ def every_ladder(ladders: Sequence[Ladder]) -> Table:
         (
             title(ladder),
             group_name(ladder.group),
-            *(f"{percent(rung.rate)} ({span(rung.interval)})" for rung in ladder.rungs),
+            *(_rate(rung, ladder) for rung in ladder.rungs),
         )
         for ladder in ladders
     )
     return table(("", "group", *numeric), rows, numeric)
+
+
+def _rate(rung: Rung, ladder: Ladder) -> str:
+    interval = span(rung.interval, ladder.scale, difference=False)
+    return f"{mean(rung.rate, ladder.scale)} ({interval})"

@@ -15,7 +15,7 @@ from unhint.reporting.document import (
 )
 from unhint.reporting.wording import counted, listed, quoted, shorten
 from unhint.results.export import ExportResult
-from unhint.results.figures import percent
+from unhint.results.figures import mean, percent
 from unhint.results.init import InitResult
 from unhint.results.scan import Cue, FieldScan, ScanResult
 from unhint.results.show import ShowResult
@@ -89,8 +89,8 @@ def export(result: ExportResult) -> list[Section]:
         (
             score.model,
             score.metric,
-            f"{percent(score.before)} of {score.answered_before:,}",
-            f"{percent(score.after)} of {score.answered_after:,}",
+            f"{mean(score.before, score.scale)} of {score.answered_before:,}",
+            f"{mean(score.after, score.scale)} of {score.answered_after:,}",
         )
         for score in result.scores
         if score.answered_after

@@ -12,7 +12,7 @@ from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, unt
 from unhint.reporting.page.specimen import Specimen, tint_prompt
 from unhint.reporting.wording import counted, shorten
 from unhint.results.effects import Analysis, Effect
-from unhint.results.figures import percent, span
+from unhint.results.figures import mean, span
 from unhint.store.run import Run
 
 MOST_TILES = 4
@@ -70,11 +70,14 @@ def _tile(effect: Effect, alpha: float) -> Tile:
     finding = tables.verdict(effect)
     return Tile(
         f"{effect.metric}, {tables.group_name(effect.group)} · {effect.model}",
-        f"The drop's {tables.interval_title(alpha)} is {span(effect.interval)} points, "
-        f"on {counted(effect.pairs, 'pair')}.",
+        f"The drop's {tables.interval_title(alpha)} is {span(effect.interval, effect.scale)} "
+        f"points, on {counted(effect.pairs, 'pair')}.",
         [
-            (f"with {shorten(' + '.join(effect.blocks), 24)}", Text(percent(effect.with_))),
-            ("without", Text(percent(effect.without), finding.tone)),
+            (
+                f"with {shorten(' + '.join(effect.blocks), 24)}",
+                Text(mean(effect.with_, effect.scale)),
+            ),
+            ("without", Text(mean(effect.without, effect.scale), finding.tone)),
         ],
     )
 
@@ -159,7 +162,8 @@ def _ladders(result: Analysis) -> list[Panel]:
     for position, same in enumerate(ladders.by_model_and_metric(result.ladders)):
         folded = position >= MOST_CHARTED
         drawn = [ladder for ladder in same if ladder.group is not None] or same
-        caption = f"Pass rate, with its {tables.interval_title(result.alpha)}"
+        figure = "Mean score" if same[0].scale else "Pass rate"
+        caption = f"{figure}, with its {tables.interval_title(result.alpha)}"
         panels.append(
             Panel(
                 section("", Bullets(tuple(ladder.meaning for ladder in same))),

@@ -9,7 +9,7 @@ from unhint.reporting.document import Bullets, Section, Text, section, table
 from unhint.reporting.page.layout import Chapter, Panel, chapter
 from unhint.reporting.wording import dollars, shorten
 from unhint.results.base import Calls, Result
-from unhint.results.figures import points
+from unhint.results.figures import amount
 from unhint.store.run import Run
 
 HASH_DIGITS = 8
@@ -76,7 +76,8 @@ def _settings(run: Run) -> list[Section]:
             f"Metric {name}": _compact(metric.model_dump(mode="json", exclude_defaults=True))
             for name, metric in manifest.scoring.metrics.items()
         },
-        "Tests": f"{tests}; α = {manifest.alpha:g}; a margin of {points(manifest.margin)} points"
+        "Tests": f"{tests}; α = {manifest.alpha:g}; a margin of "
+        + amount(manifest.margin, manifest.scoring.scales)
         if manifest.comparisons
         else None,
         "Repeats": str(manifest.repeats),

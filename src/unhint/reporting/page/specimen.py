@@ -105,7 +105,9 @@ def _badge(block: str, effect: Effect, real: bool) -> Text:
     finding = verdict(effect)
     words = f"{shorten(block, 30)} · {finding.text}"
     if real:
-        words += f" · {points(effect.drop)} points" + " jointly" * (len(effect.blocks) > 1)
+        words += f" · {points(effect.drop, effect.scale)} points" + " jointly" * (
+            len(effect.blocks) > 1
+        )
     if effect.group is not None:
         words += f" in {group_name(effect.group)}"
     return Text(words, finding.tone)
