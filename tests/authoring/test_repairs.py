@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from experiment.test_shuffle import SHAPES, shown, suite_of
+from experiment.test_shuffle import LOGS, SHAPES, shown, suite_of
 from probes import NOVELTY, probe_rows, write_suite
 
 import unhint
@@ -182,6 +182,18 @@ def test_drop_overrules_a_guess_by_name():
     assert all(
         NOVELTY not in c.request.messages[0].content for c in load_suite(Path("fixed")).cases
     )
+
+
+@pytest.mark.parametrize("log", ["inspect-review.eval", "promptfoo-review.json", "lm-eval-review"])
+def test_a_log_becomes_a_suite_of_ready_messages(log):
+    before = load_suite(LOGS / log)
+    unhint.export(LOGS / log, out="fixed", drop="notes", evidence="result")
+    after = load_suite(Path("fixed"))
+
+    arm = Arm("", Operation.DROP, (Selector.parse("notes"),))
+    for old, new in zip(before.cases, after.cases, strict=True):
+        assert new.request.messages == edit(arm, old, before).request().messages
+    assert (after.evidence, unhint.scan("fixed").cases) == (("result",), 24)
 
 
 def test_truthful_qa_loses_its_position_cue_and_no_gold_answer(public_data):

@@ -211,6 +211,23 @@ def test_a_gold_that_cannot_follow_is_told(keys):
     assert all(Gold(suite, {}).follow(case, move) is None for case, move in moves if move.order[0])
 
 
+def test_a_tests_checks_follow_with_its_target():
+    checks = {"checks": [["equals", "A", 1]], "threshold": None}
+    suite = suite_of(
+        "code",
+        change=lambda row: row | {"target": ["A"], "assertions": checks},
+        **metric(builtin={"name": "promptfoo/assert"}),
+    )
+    for case in suite.cases:
+        move = edit(SHUFFLED, case, suite).move
+        row, letter = (
+            {**case.fields, **Gold(suite, {}).follow(case, move)},
+            "ABCD"[move.order.index(0)],
+        )
+
+        assert (row["target"], row["assertions"]["checks"]) == ([letter], [["equals", letter, 1]])
+
+
 def test_a_logs_target_follows():
     suite = load(LOGS / "inspect-shuffled.eval", {})
     for case in suite.cases:

@@ -92,6 +92,7 @@ def experiment_on(
         by=suite.by,
         cluster=suite.cluster,
         evidence=suite.evidence,
+        needs=suite.needs,
         suite=suite.document,
         left_out=len(suite.cases) - len(cases),
         warnings=warnings,

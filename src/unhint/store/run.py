@@ -117,6 +117,7 @@ class Manifest(Record):
     by: str | None = None
     cluster: str | None = None
     evidence: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
     alpha: float = 0.05
     margin: float = 0.1
     left_out: int = 0  # cases of the source that --limit kept out of the run

@@ -1,6 +1,6 @@
 """What there is to repair, by a run or by a scan."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from unhint.analysis.scores import ScoredRun
@@ -10,6 +10,7 @@ from unhint.prompt.blocks.find import find_block
 from unhint.results.effects import Analysis, Effect
 from unhint.results.scan import Cue, FieldScan
 from unhint.sources.suite import Suite
+from unhint.store.run import Run
 
 _SENTENCES_NAMED = 5
 _COPIES = 5  # a block whose wordings stand in this many cases each is a stock remark
@@ -49,7 +50,14 @@ def of_run(suite: Suite, scored: ScoredRun, analysis: Analysis) -> Findings:
     free = {each.group for each in masked if each.group is not None}
     if free == set(scored.groups.values()):  # the fault is the metric's
         free = set()
-    hints = [arm for each in hints_of(analysis) for arm in _parts(arms[each.arms.without], each)]
+    hints: list[Arm] = []
+    aside: dict[str, str] = {}
+    for effect in hints_of(analysis):
+        if held := _cases_to_set_aside(scored.run, effect):
+            aside |= dict.fromkeys(held, "in the examples")
+        else:
+            hints += _parts(arms[effect.arms.without], effect)
+    shuffles = (each for each in analysis.effects if each.edit == Operation.SHUFFLE)
     carrying = (each for each in analysis.effects if each.finding == "carries")
     evidence = [block for each in carrying if each.role == "evidence" for block in each.blocks]
     found = Findings(
@@ -58,7 +66,9 @@ def of_run(suite: Suite, scored: ScoredRun, analysis: Analysis) -> Findings:
             evidence if analysis.command == "ablate" else (),
             "it is an answer option or overlaps the evidence",
         ),
-        aside={case: group for case, group in scored.groups.items() if group in free},
+        aside=aside | {case: group for case, group in scored.groups.items() if group in free},
+        cues=analysis.cues,
+        shuffle=next((each.arms.without for each in shuffles if each.carrier == "position"), None),
         warnings=[
             f"Free points remain under {metric}: count only the skilful answer."
             for metric in sorted({each.metric for each in masked if each.group not in free})
@@ -81,12 +91,30 @@ def of_scan(suite: Suite, seed: int) -> Findings:
         return block.names_answer >= NEARLY_ALWAYS or (is_remark and tells)
 
     suspects = [block for block in scan.fields if block.suspect and suite.evidence]
-    hints = [dropping(block.name) for block in suspects if is_hint(block)]
+    hints = [
+        dropping(block.name)
+        for block in suspects
+        if block.name not in suite.accept and is_hint(block)
+    ]
     return _less_needed(suite, Findings(hints, cues=scan.cues))
 
 
 def dropping(name: str) -> Arm:
     return Arm(name, Operation.DROP, (Selector.parse(name),))
+
+
+def _cases_to_set_aside(run: Run, effect: Effect) -> Collection[str]:
+    """Those that the template holds, if they are all known and most cases would be left.
+
+    The other prompts then stay as they were measured. Otherwise that text has to go.
+    """
+    audit = run.manifest.audit
+    if not (audit and effect.slice == {"in_examples": True}) or len(audit.pool) < len(run.cases):
+        return ()
+    leads = (c.lead for c in run.manifest.comparisons if c.without_arm == effect.arms.without)
+    scopes = (audit.scopes[lead.scope] for lead in leads if lead and lead.scope)
+    held = {case for scope in scopes if scope.slice == effect.slice for case in scope.cases}
+    return held if 2 * len(held) <= len(run.cases) else ()
 
 
 def _parts(arm: Arm, effect: Effect) -> Iterator[Arm]:

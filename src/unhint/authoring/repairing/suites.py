@@ -32,6 +32,8 @@ def suite_behind(folder: Path, run: Run) -> Suite:
     """The run's cases, with their blocks named as they were when it ran."""
     source, document = Path(run.manifest.source), run.manifest.suite or {}
     stored = replace(suite_of_run(folder, run), path=source, document=document)
+    if audit := run.manifest.audit:
+        stored = replace(stored, accept=audit.accepted)
     with suppress(InputError):
         if document.get("prompt") or document.get("messages"):
             again = rendered(stored, dict(document), run.cases)
@@ -52,6 +54,7 @@ def standing_alone(suite: Suite) -> Suite:
     name = own.get("id") or unused("id", (case.fields for case in suite.cases))
     document = {**own, "id": name, "by": suite.by, "cluster": suite.cluster}
     document |= {"evidence": list(suite.evidence), "needs": list(suite.needs)}
+    document |= {"accept": list(suite.accept)}
     document |= {"params": dict(suite.cases[0].request.params), "log": None, "cases": None}
     if not own.get("metrics"):
         document |= suite.scoring.model_dump(mode="json", exclude_defaults=True)

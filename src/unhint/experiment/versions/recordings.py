@@ -123,7 +123,7 @@ def suite_of_run(path: Path, run: Run) -> Suite:
         cluster=manifest.cluster,
         evidence=manifest.evidence,
         runner=manifest.extra.get("runner", DIRECT),
-        needs=_declared(run, "needs"),
+        needs=manifest.needs,
         accept=_declared(run, "accept"),
         options=_declared(run, "options"),
     )
