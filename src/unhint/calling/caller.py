@@ -121,6 +121,10 @@ class Caller:
         with self._wave():
             self._dispatcher.run([job], can_reuse=True)
 
+    def adopt(self, name: str, model: Concurrent) -> None:
+        """Closes it with the rest, even if it is never asked."""
+        self._dispatcher.lane(name, model)
+
     def stored(self, key: bytes) -> Reply | None:
         self._ledger.recall([key])
         return self._ledger.wave.pop(key, None)

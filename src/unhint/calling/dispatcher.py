@@ -26,7 +26,7 @@ class Dispatcher:
     def __init__(self, ledger: Ledger, concurrency: int | None) -> None:
         self._ledger = ledger
         self._concurrency = concurrency
-        self._lanes: dict[str, Lane] = {}
+        self._lanes: dict[Concurrent, Lane] = {}
         self._abandoned = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="unhint", daemon=True)
@@ -38,12 +38,12 @@ class Dispatcher:
         """Returns when every call has landed in the ledger, or the run has stopped."""
         for model, share in shares:
             self.lane(share.model, model).health.proven |= share.model in answered
-        self.run([self._send_share(share) for _, share in shares])
+        self.run([self._send_share(self._lanes[model], share) for model, share in shares])
 
     def lane(self, name: str, model: Concurrent) -> Lane:
-        if name not in self._lanes:
-            self._lanes[name] = Lane(name, model, self._ledger, self._concurrency)
-        return self._lanes[name]
+        if model not in self._lanes:
+            self._lanes[model] = Lane(name, model, self._ledger, self._concurrency)
+        return self._lanes[model]
 
     def run(self, jobs: Sequence[Job], can_reuse: bool = False) -> None:
         """`can_reuse`: the jobs may still finish on stored replies once no more are paid for."""
@@ -108,8 +108,7 @@ class Dispatcher:
         except Exception as error:
             self._ledger.fail(error)
 
-    async def _send_share(self, share: Unanswered) -> None:
-        lane = self._lanes[share.model]
+    async def _send_share(self, lane: Lane, share: Unanswered) -> None:
         if isinstance(lane.model, HostedModel):
             # Also without --batch: a call that waits in an earlier batch is paid for already.
             await Batcher(lane.model, share, self._ledger, lane.health).run()

@@ -132,7 +132,12 @@ def learn_prompts(
 def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:
     """A log's settings are those of an eval that was paid for as it stands."""
     is_ours = suite.document or is_run(suite.path)
-    if is_ours and not (options.get("allow_code") or options.get("dry_run")):
+    # Any other runner refuses to start without --allow-code, and says why.
+    if (
+        is_ours
+        and suite.runner == DIRECT
+        and not (options.get("allow_code") or options.get("dry_run"))
+    ):
         models = names(options.get("model") or suite.recorded_model)
         refuse_costly(suite, models, options.get("base_url"))
 

@@ -111,14 +111,14 @@ class Experiment:
         """The run so far. It shares its trials with the experiment, and so sees later ones."""
         for arm in self.obstacles.keys() & {each.without_arm for each in comparisons}:
             self.warn(f"Cases were left out of the arm '{arm}'. The first: {self.obstacles[arm]}")
-        failures = self._observer.failures() if self._observer else ()
+        observed = self._observer.warnings() if self._observer else ()
         state = {
             "arms": tuple(self.arms.values()),
             "lacking": {arm: tuple(sorted(cases)) for arm, cases in self.lacking.items() if cases},
             "comparisons": tuple(comparisons),
             "calls": self.caller.calls,
             "stopped": self._why_unfinished(),
-            "warnings": (*self._warnings, *failures),
+            "warnings": (*self._warnings, *observed),
         }
         return Run(
             manifest=self.manifest.model_copy(update=state | noted),

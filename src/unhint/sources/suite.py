@@ -12,6 +12,7 @@ from unhint.prompt.spans import Prompt
 from unhint.scoring.spec import Scoring
 
 DIRECT = "direct"  # the runner of a suite whose prompts are known without a run
+PROGRAM = "program"  # the runner of a suite with `run`, and its model's name where -m gives none
 
 
 @dataclass(frozen=True, slots=True)

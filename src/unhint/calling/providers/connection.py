@@ -5,7 +5,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from importlib import import_module
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import aiohttp
 import httpx2
 import orjson
+from yarl import URL
 
 from unhint.calling.providers.endpoints import Endpoint
 from unhint.calling.providers.failures import Cause, Failure, classify
@@ -67,20 +68,31 @@ class Connection:
         self, path: str, body: Json, params: Collection[str], begun: Callable[[], None]
     ) -> Json:
         """One call to a model. `begun` is called when the first of its reply has arrived."""
-        # Building the URL and headers again for every call would be most of its CPU time.
-        if path not in self._routes:
-            self._routes[path], _ = await self._built("post", path, content=b"{}")
+        route = await self._route(path)
         with self._network.as_failure():
-            async with await self._open(
-                self._routes[path], encode(body), CALL_TIMEOUT, params
-            ) as response:
+            async with await self._open(route, encode(body), CALL_TIMEOUT, params) as response:
                 content = await response.content.readany()
                 begun()
                 content += await response.read()
         if response.content_type == "text/event-stream":
-            events = (line for line in content.splitlines() if line.startswith(b"data:"))
-            return message_of(decode(line.removeprefix(b"data:")) for line in events)
+            return message_of(events_in(content))
         return decode(content)
+
+    async def forward(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str],
+        headers: Mapping[str, str],
+        content: bytes,
+    ) -> bytes:
+        """Another program's request, with our key. Gives the whole body of the response."""
+        ours = await self._route(path)
+        url = str(URL(ours.url).update_query(query)) if query else ours.url
+        route = _Route(method, url, {**ours.headers, **headers})
+        with self._network.as_failure():
+            async with await self._open(route, content, CALL_TIMEOUT) as response:
+                return await response.read()
 
     async def submit(self, path: str, content: bytes) -> Json:
         return decode(await self._fetch("post", path, content=content))
@@ -97,6 +109,12 @@ class Connection:
     async def close(self) -> None:
         await self._client.close()
         await self._network.close()
+
+    async def _route(self, path: str) -> _Route:
+        # Building the URL and headers again for every call would be most of its CPU time.
+        if path not in self._routes:
+            self._routes[path], _ = await self._built("post", path, content=b"{}")
+        return self._routes[path]
 
     async def _fetch(self, method: str, path: str, **parts: object) -> bytes:
         route, content = await self._built(method, path, **parts)
@@ -156,6 +174,11 @@ def decode(content: bytes) -> Json:
         if isinstance(body := json.loads(text), dict):
             return body
     raise Failure(Cause.TRANSIENT, f"the response is not a JSON object: {text or '(empty)'}")
+
+
+def events_in(content: bytes) -> Iterator[Json]:
+    lines = (line[5:].strip() for line in content.splitlines() if line.startswith(b"data:"))
+    return (decode(line) for line in lines if line != b"[DONE]")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

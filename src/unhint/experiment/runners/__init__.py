@@ -9,6 +9,7 @@ from unhint.store.run import Manifest
 
 RUNNERS = {
     "direct": "direct:DirectRunner",
+    "program": "program.runner:ProgramRunner",
 }
 
 

@@ -21,6 +21,7 @@ from unhint.store.run import Manifest
 
 SCOUTS = 4  # cases that run before the rest, so that a broken set-up costs little
 _FOR_CONTEXT = 12  # other cases, which tell the template's text from a case's own
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 type _Place = tuple[str, str]  # an arm and a case
 
@@ -92,9 +93,12 @@ class ObservedRunner(ABC):
         for key in keys:
             planned = self._planned.get((key.arm, key.case))
             requests = self._likely_requests(key.case, planned) if planned else []
-            for request, seen in zip(requests, self._unedited[key.case].models, strict=False):
+            models = self._unedited[key.case].models
+            for at, (request, seen) in enumerate(zip(requests, models, strict=False)):
                 model = seen if key.model == self.manifest.models[0] else key.model
-                calls.append(Call(model, key.case, key.repeat, request))
+                limits = [request.params[name] for name in _LIMITS if name in request.params]
+                priced = Request(request.messages, {"max_tokens": limits[0]} if limits else {})
+                calls.append(Call(model, f"{key.case}, call {at}", key.repeat, priced))
         return calls
 
     def sent(self) -> Iterator[Sent]:
@@ -111,13 +115,12 @@ class ObservedRunner(ABC):
                 if edited.proof:
                     yield {**key._asdict(), "request": number, **edited.proof}
 
-    def failures(self) -> tuple[str, ...]:
-        """A warning, if any run of a case failed."""
+    def warnings(self) -> list[str]:
         count = len(self._failed)
-        return tuple(
+        return [
             f"{count:,} of the runs failed, and count as unanswered. The first: {first}"
             for first in self._failed[:1]
-        )
+        ]
 
     def _start(self, key: TrialKey, arm: Arm, peek: bool = False) -> Play:
         case = self.suite.by_id[key.case]

@@ -47,6 +47,8 @@ def case_prompts(
         whole = require_sendable(attachments.added(messages, fields))
         return prompt if whole == messages else replace(prompt, messages=whole)
 
+    if keys.run:
+        return [Prompt(())] * len(rows)
     if keys.messages is None:
         template = PromptTemplate(keys.prompt or "", keys.system, keys.examples)
         rendered = for_each_row(

@@ -43,6 +43,8 @@ class SuiteKeys(Scoring):
     system: str | None = None
     prompt: str | None = None
     messages: str | None = None
+    run: str | None = None
+    timeout: float = Field(300, gt=0)  # seconds, for one run of the program
     examples: Annotated[tuple[Message, ...], SkipValidation] = ()
     images: OneOrMore = ()
     tools: Any = None  # a list, a file or a field's name
@@ -80,8 +82,14 @@ class SuiteKeys(Scoring):
 
     @model_validator(mode="after")
     def _has_one_prompt(self) -> Self:
-        if bool(self.prompt) == bool(self.messages):
-            raise ValueError("give either `prompt`, a template, or `messages`, a field's name")
+        if sum(map(bool, (self.prompt, self.messages, self.run))) != 1:
+            raise ValueError(
+                "give either `prompt`, a template, or `messages`, a field's name, "
+                "or `run`, a command"
+            )
+        unused = {"system", "examples", "params", "images", "tools"} if self.run else {"timeout"}
+        if idle := sorted(unused & self.model_fields_set):
+            raise ValueError(f"`{idle[0]}` has no effect {'with' if self.run else 'without'} `run`")
         return self
 
 

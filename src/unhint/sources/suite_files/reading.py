@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from unhint.core import Fields, Request
+from unhint.core import Fields, Message, Request
 from unhint.errors import InputError
+from unhint.prompt.spans import Prompt
 from unhint.prompt.template.limits import limited_in_all
+from unhint.prompt.template.values import to_json
 from unhint.scoring.builtin import Builtin
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring, ToolScorer
@@ -16,12 +18,13 @@ from unhint.sources.cells import open_answers, open_column
 from unhint.sources.groups import field_text
 from unhint.sources.limits import MAX_RENDERED_BYTES
 from unhint.sources.names import has_field, loose, respell, variable
-from unhint.sources.suite import Case, Suite
+from unhint.sources.suite import DIRECT, PROGRAM, Case, Suite
 from unhint.sources.suite_files.attachments import Attachments
 from unhint.sources.suite_files.case_prompts import (
     answer_fields,
     case_prompts,
     gold_fields,
+    shown_fields,
     template_fields,
 )
 from unhint.sources.suite_files.keys import SuiteKeys, read_keys
@@ -72,6 +75,9 @@ def read_suite_file(
         prompts = case_prompts(cases_path, rows, keys, bookkeeping, attachments)
         for_each_row(cases_path, rows, partial(_check_case, scorer, keys))
     _require_metrics_apply(document, scorer, rows)
+    if keys.run and not ids:  # the program is given the row, and makes the prompt itself
+        given = (to_json(dict(sorted(shown_fields(r.fields, bookkeeping).items()))) for r in rows)
+        ids = content_ids(rows, [Prompt((Message("user", g),)) for g in given], templated=False)
     ids = ids or content_ids(rows, prompts, templated=keys.messages is None)
     labels = tuple(
         word for label, others in keys.answer.labels.items() for word in (label, *others)
@@ -98,6 +104,8 @@ def read_suite_file(
         placebo=keys.placebo,
         ladder=keys.ladder,
         document=document.keys,
+        runner=PROGRAM if keys.run else DIRECT,
+        recorded_model=PROGRAM if keys.run else None,
     )
 
 
