@@ -67,6 +67,10 @@ def _cleared(manifest: Manifest, result: Analysis) -> Iterator[str]:
         "No hint or shortcut was found: the score does not fall by "
         f"{amount(manifest.margin, manifest.scoring.scales)} without any part that could be one."
     )
+    if manifest.audit and "runner" in manifest.extra:
+        seen, rest = len(manifest.audit.pool), manifest.left_out
+        unseen = f"; the prompts of the other {rest:,} were not seen" if rest else ""
+        yield f"The blocks were found by running {seen:,} cases{unseen}."
     if minor := [each for each in result.effects if each.decisive and each.finding == "minor"]:
         yield f"A smaller change is real, without {phrases.listed(minor)}."
     own = [each for each in result.effects if each.reading in ("instruction", "presence")]

@@ -13,6 +13,7 @@ from unhint.auditing.confirm import Confirmer
 from unhint.core import BASELINE, TrialKey
 from unhint.experiment.dry_run import all_stored, resized
 from unhint.results.base import Plan
+from unhint.sources.suite import DIRECT
 from unhint.store.run import Comparison, Test
 
 _NEVER_ASKED = 10**9
@@ -36,15 +37,21 @@ def most_calls(auditor: Auditor) -> int:
     parts = len(auditor.inventory.records)
     judges = sum(bool(metric.judge) for metric in manifest.scoring.metrics.values())
     passes = len(auditor.inventory.cases) * manifest.repeats * (6 + 4 * parts)
-    return (passes + 100 * parts) * (1 + judges)
+    return ceil((passes + 100 * parts) * (auditor.waves.experiment.calls_a_case + judges))
 
 
 def default_cap(auditor: Auditor) -> int:
-    return min(DEFAULT_CAP, most_calls(auditor))
+    is_one_call = auditor.waves.experiment.suite.runner == DIRECT  # for each case and arm
+    return min(DEFAULT_CAP, most_calls(auditor)) if is_one_call else DEFAULT_CAP
 
 
-def plan_of(auditor: Auditor, greatest: int, command: Callable[[], object]) -> Plan:
-    """Likely is an audit that finds nothing, of a steady model. Stored replies are taken off."""
+def plan_of(
+    auditor: Auditor, greatest: int, command: Callable[[], object], unseen: int = 0
+) -> Plan:
+    """Likely is an audit that finds nothing, of a steady model. Stored replies are taken off.
+
+    `unseen` calls are made only to see more cases' prompts.
+    """
     waves, inventory = auditor.waves, auditor.inventory
     experiment, manifest = waves.experiment, waves.manifest
     pairs = pairs_to_hold(manifest.margin) if manifest.stop_early else None
@@ -66,7 +73,7 @@ def plan_of(auditor: Auditor, greatest: int, command: Callable[[], object]) -> P
         for number, case in enumerate(islice(cycle(cases), further))
     ]
     unit, likely = experiment.estimate(stand_ins), experiment.estimate([*known, *stand_ins])
-    calls, reused = likely.calls, likely.reused
+    calls, reused = likely.calls + unseen, likely.reused
     if reused or not known:
         command()  # on stored replies alone, to see how far they reach
         if not experiment.caller.stopped:

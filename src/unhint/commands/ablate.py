@@ -14,11 +14,12 @@ from unhint.auditing.power import too_small
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Judgements, Waves
 from unhint.commands import pipeline
+from unhint.commands.learning import Round, learn_first, on_enough_cases
 from unhint.commands.options import Names, Options, PathName, names
 from unhint.commands.outputs import check_outputs, inputs_of
 from unhint.core import BASELINE, Arm, Operation
 from unhint.errors import InputError
-from unhint.experiment.dry_run import unless_all_stored
+from unhint.experiment.dry_run import resized, unless_all_stored
 from unhint.experiment.experiment import Experiment
 from unhint.experiment.operations import dropping
 from unhint.prompt.blocks.names import resolve_name
@@ -50,6 +51,7 @@ def ablate(
         )
     suite = pipeline.load(source, options)
     settings: dict[str, Any] = {"stop_early": stop_early, "controlled": controls}
+    changes: Changes = []
     if against:
         old = pipeline.load(against, options)
         if {suite.runner, old.runner} != {DIRECT}:
@@ -65,22 +67,36 @@ def ablate(
         changes = [_dropping(suite, names(drop))]
 
     with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
-        if experiment.unrun:
-            # The cases that an early stop is likely to spare are not run just to see them.
-            count = pipeline.FIRST_LEARNT if stop_early else None
-            if cut_short := pipeline.learn_prompts(experiment, count, options):
-                return cut_short
-            changes = [_dropping(experiment.suite, names(drop))]
-        comparisons = _comparisons(experiment, changes)
-        waves = Waves(experiment)
-        pipeline.announce(experiment, too_small(waves, comparisons), options)
-        measure = partial(_measured, waves, comparisons)
+        if cut_short := learn_first(experiment, options):
+            return cut_short
+
+        def prepared() -> tuple[Waves, list[Comparison]]:
+            wanted = changes or [_dropping(experiment.suite, names(drop))]
+            comparisons, waves = _comparisons(experiment, wanted), Waves(experiment)
+            pipeline.announce(experiment, too_small(waves, comparisons), options)
+            return waves, comparisons
+
+        def measure() -> Round:
+            waves, comparisons = prepared()
+            return Round(waves, _measured(waves, comparisons))
+
+        command = partial(on_enough_cases, experiment, measure)
         if options.get("dry_run"):
-            plan = _plan(waves, comparisons)
+            plan = _with_unrun(experiment, _plan(*prepared()))
             return pipeline.planned(
-                experiment, lambda: unless_all_stored(experiment, plan, measure)
+                experiment, lambda: unless_all_stored(experiment, plan, command)
             )
-        return pipeline.conclude(waves, measure(), options)
+        waves, comparisons, stopped = command()
+        return pipeline.conclude(waves, comparisons, options, stopped)
+
+
+def _with_unrun(experiment: Experiment, plan: Plan) -> Plan:
+    """At most, each case whose prompt is not known takes as many calls as one whose prompt is."""
+    most = plan.greatest
+    if not (experiment.unrun and most.calls):
+        return plan
+    more = round((most.calls + most.reused) * len(experiment.unrun) / len(experiment.cases))
+    return Plan(likely=plan.likely, greatest=resized(most, most.calls + more, most.reused))
 
 
 def _measured(waves: Waves, comparisons: list[Comparison]) -> list[Comparison]:

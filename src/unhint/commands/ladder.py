@@ -7,6 +7,7 @@ from typing import Unpack
 from unhint.auditing.waves import Waves
 from unhint.authoring.rungs import draft_rungs
 from unhint.commands import pipeline
+from unhint.commands.learning import learn_first
 from unhint.commands.options import Options, PathName
 from unhint.commands.outputs import unwritten
 from unhint.errors import InputError
@@ -34,7 +35,7 @@ def ladder(
     """
     suite = pipeline.load(source, options)
     with pipeline.experiment_on(suite, "ladder", options) as experiment:
-        if cut_short := pipeline.learn_prompts(experiment, None, options):
+        if cut_short := learn_first(experiment, options):
             return cut_short
         known = experiment.suite if suite.runner != DIRECT else suite
         block = resolve_name([case.prompt for case in known.cases], block)

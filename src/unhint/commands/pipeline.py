@@ -23,7 +23,7 @@ from unhint.experiment.order import shuffled
 from unhint.experiment.runners import open_runner
 from unhint.experiment.spending import refuse_costly
 from unhint.loading import load_suite
-from unhint.results.base import Estimate, Plan, Result
+from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
 from unhint.sources.suite import DIRECT, Suite
 from unhint.store.run import Comparison, Manifest, Run
@@ -31,9 +31,6 @@ from unhint.store.run_folder import check_writable, is_run, read_run, write_run
 from unhint.version import __version__
 
 RUNS = Path(".unhint", "runs")
-# Enough to screen on some cases, and then to clear the suite at the margin on others.
-FIRST_LEARNT = 130
-NOTHING_SEEN = "With no prompt to plan by, this counts just one call for each case."
 
 
 def load(source: PathName, options: Mapping[str, Any]) -> Suite:
@@ -112,23 +109,6 @@ def experiment_on(
         yield Experiment(suite, manifest, caller, runner)
 
 
-def learn_prompts(
-    experiment: Experiment, count: int | None, options: Mapping[str, Any]
-) -> Analysis | None:
-    """Runs `count` more cases to see their prompts. Gives a result only if it cannot go on."""
-    if not (wanted := experiment.unrun[:count]):
-        return None
-    is_peek = bool(options.get("dry_run"))
-    experiment.learn(wanted, is_peek)
-    if experiment.cases and not experiment.caller.stopped:
-        return None
-    least = Estimate(calls=len(wanted))
-    plan = Plan(likely=least, greatest=least) if is_peek else None
-    if is_peek:
-        experiment.warn(NOTHING_SEEN)
-    return Analysis(**experiment.run().manifest.outcome(), plan=plan)
-
-
 def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:
     """A log's settings are those of an eval that was paid for as it stands."""
     is_ours = suite.document or is_run(suite.path)
@@ -162,12 +142,15 @@ def planned(experiment: Experiment, rehearse: Callable[[], Plan]) -> Analysis:
 
 
 def conclude(
-    waves: Waves, comparisons: Sequence[Comparison], options: Mapping[str, Any], **noted: Any
+    waves: Waves,
+    comparisons: Sequence[Comparison],
+    options: Mapping[str, Any],
+    stopped: str | None = None,
 ) -> Analysis:
     experiment = waves.experiment
     for warning in strayed(experiment.suite, waves.scored):
         experiment.warn(warning)
-    run = experiment.run(comparisons, **noted)
+    run = experiment.run(comparisons, stopped)
     return keep(run, analyse(run, waves.scored), options, waves.scored)
 
 

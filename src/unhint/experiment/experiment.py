@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from unhint.analysis.thresholds import MOST_UNANSWERED
 from unhint.calling.caller import Caller
 from unhint.core import BASELINE, Arm, Runner, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
@@ -27,7 +28,7 @@ class Experiment:
     """
 
     def __init__(self, suite: Suite, manifest: Manifest, caller: Caller, runner: Runner) -> None:
-        self.suite = suite
+        self.suite = self.whole = suite
         self.cases = suite.by_id
         self.manifest = manifest
         self.caller = caller
@@ -55,6 +56,22 @@ class Experiment:
         self.trials |= {key: trial for key, trial in trials.items() if key.case in self.cases}
         left_out = observer.manifest.left_out + len(observer.suite.cases) - len(known)
         self.manifest = self.manifest.model_copy(update={"left_out": left_out})
+
+    @property
+    def calls_a_case(self) -> float:
+        """To the model under test, in one arm."""
+        return self._observer.calls_a_case() if self._observer else 1
+
+    def start_over(self) -> None:
+        """Keeps only the unedited runs: among more cases, an arm's name may mean another edit."""
+        if self._observer:
+            self._observer.forget_arms()
+            left_out = {"left_out": self.manifest.left_out}
+            self.manifest = self._observer.manifest.model_copy(update=left_out)
+        self.arms = {BASELINE: self.arms[BASELINE]}
+        self.trials = {key: trial for key, trial in self.trials.items() if key.arm == BASELINE}
+        self.lacking, self.obstacles = defaultdict(set), {}
+        self._warnings = list(self.manifest.warnings)
 
     def add(self, arm: Arm) -> str:
         return self.arms.setdefault(arm.name, arm).name
@@ -107,7 +124,9 @@ class Experiment:
     def is_deterministic(self, model: str) -> bool:
         return not self._observer and self.caller.is_deterministic(model, self.manifest.params)
 
-    def run(self, comparisons: Sequence[Comparison] = (), **noted: Any) -> Run:
+    def run(
+        self, comparisons: Sequence[Comparison] = (), stopped: str | None = None, **noted: Any
+    ) -> Run:
         """The run so far. It shares its trials with the experiment, and so sees later ones."""
         for arm in self.obstacles.keys() & {each.without_arm for each in comparisons}:
             self.warn(f"Cases were left out of the arm '{arm}'. The first: {self.obstacles[arm]}")
@@ -117,7 +136,7 @@ class Experiment:
             "lacking": {arm: tuple(sorted(cases)) for arm, cases in self.lacking.items() if cases},
             "comparisons": tuple(comparisons),
             "calls": self.caller.calls,
-            "stopped": self._why_unfinished(),
+            "stopped": stopped or self._why_unfinished(),
             "warnings": (*self._warnings, *observed),
         }
         return Run(
@@ -130,10 +149,14 @@ class Experiment:
         )
 
     def _why_unfinished(self) -> str | None:
-        failed = self.caller.calls.failed
-        if self.caller.stopped or not failed:
+        if self.caller.stopped:
             return self.caller.stopped
-        return f"{failed:,} of the calls failed. The first: {self.caller.first_failure}"
+        if failed := self.caller.calls.failed:
+            return f"{failed:,} of the calls failed. The first: {self.caller.first_failure}"
+        unseen = self._observer.failed_unseen() if self._observer else 0
+        if unseen > MOST_UNANSWERED * (unseen + len(self.cases)):
+            return f"{unseen:,} cases failed before they sent a prompt, and so were not tested."
+        return None
 
     def _specimen(self, comparisons: Sequence[Comparison]) -> Mapping[str, Any]:
         """A case that shows the finding: one with a located sentence, or with the block."""

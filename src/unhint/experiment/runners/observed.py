@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from unhint.calling.caller import Caller
@@ -38,7 +39,7 @@ class ObservedRunner(ABC):
         self._unedited: dict[str, Play] = {}  # the run that each case's prompt was learnt from
         self._planned: dict[_Place, Edited | None] = {}
         self._played: dict[TrialKey, Play] = {}
-        self._failed: list[str] = []
+        self._failed: dict[TrialKey, str | None] = {}
 
     @abstractmethod
     def play(self, plays: Sequence[Play]) -> list[Trial | None]:
@@ -68,6 +69,17 @@ class ObservedRunner(ABC):
         ran = list(zip(plays, trials, strict=False))
         self._recover([play for play, trial in ran if play.sent and (trial or peek)])
         return {play.key: trial for play, trial in ran if trial}
+
+    def calls_a_case(self) -> float:
+        return fmean([len(play.sent) for play in self._unedited.values()] or [1])
+
+    def failed_unseen(self) -> int:
+        return len({key.case for key in self._failed} - self._unedited.keys())
+
+    def forget_arms(self) -> None:
+        self._planned, self._moved = {}, {}
+        self._played = {key: play for key, play in self._played.items() if key.arm == BASELINE}
+        self._failed = {key: why for key, why in self._failed.items() if key.arm == BASELINE}
 
     def applies(self, arm: Arm, case: str) -> bool:
         if case not in self._unedited:
@@ -118,8 +130,9 @@ class ObservedRunner(ABC):
     def warnings(self) -> list[str]:
         count = len(self._failed)
         return [
-            f"{count:,} of the runs failed, and count as unanswered. The first: {first}"
-            for first in self._failed[:1]
+            f"{count:,} of the runs failed, and count as unanswered. "
+            f"The first, of case {key.case} in the arm '{key.arm}': {why}"
+            for key, why in islice(self._failed.items(), 1)
         ]
 
     def _start(self, key: TrialKey, arm: Arm, peek: bool = False) -> Play:
@@ -140,7 +153,7 @@ class ObservedRunner(ABC):
         if trial is None:
             return None
         if trial.reply.stop == "failed":
-            self._failed.append(f"case {play.case.id}, arm '{play.arm.name}': {trial.reply.detail}")
+            self._failed[play.key] = trial.reply.detail
         elif not play.sent:
             raise InputError(f"{where}: {self.NO_CALL}")
         elif play.planned.edits and not any(each.edits for each in play.sent):

@@ -43,7 +43,6 @@ class Visit:
 
     play: Play
     chosen: str | None  # the model that -m names
-    repeat: int
     url: str = ""
     waiting: int = 0  # calls that are with the provider
     replies: list[Reply] = field(default_factory=list)  # to the requests that hold a prompt
@@ -148,7 +147,7 @@ class Relay:
         key = key_of(model.endpoint, passing.path, passing.query, shaping, bodies.identity(sent))
         if has_prompt:
             visit.asked[key] += 1  # a program that asks twice wants two samples
-            key = key_of(key.hex(), visit.play.case.id, visit.repeat, visit.asked[key])
+            key = key_of(key.hex(), visit.play.case.id, visit.play.key.repeat, visit.asked[key])
         if visit.play.is_peek:
             reply = self._caller.stored(key)
         else:

@@ -12,7 +12,7 @@ import orjson
 from unhint.calling.caller import Caller
 from unhint.calling.providers.endpoints import PROVIDERS
 from unhint.calling.providers.secrets import SHORTEST_IN_REPLY
-from unhint.core import Arm, Call, Operation, Reply, Request, Trial, TrialKey
+from unhint.core import Arm, Call, Reply, Request, Trial, TrialKey
 from unhint.errors import InputError
 from unhint.experiment.grading import Grader, Item
 from unhint.experiment.runners.observed import ObservedRunner
@@ -130,8 +130,7 @@ class ProgramRunner(ObservedRunner):
 
     async def _run(self, play: Play) -> Reply | None:
         model = None if play.key.model == PROGRAM else play.key.model
-        again = self.manifest.repeats * (play.arm.operation is Operation.RERUN)
-        visit = Visit(play, model, play.key.repeat + again)
+        visit = Visit(play, model)
         case = orjson.dumps(play.case.fields, default=str, option=orjson.OPT_APPEND_NEWLINE)
         with self._relay.admitting(visit):
             environment = (
