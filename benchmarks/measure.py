@@ -17,6 +17,7 @@ TEMPLATE = "## Data\n{{data}}\n## Notes\n{{notes}}\n## Task\nSay ship or investi
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def timed(command, folder, **environment):
@@ -33,7 +34,7 @@ def timed(command, folder, **environment):
         if status:
             output.seek(0)
             sys.exit(f"{command} failed:\n{output.read().decode()[-3000:]}")
-    return Timing(seconds, usage.ru_maxrss / 1024)
+    return Timing(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def rows(count, characters=1500, seed=0):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unhint.errors import InputError
+from unhint.peers.inspect import is_task
 from unhint.peers.registry import builtin_for, is_log
 from unhint.scoring.scorer import Scorer
 from unhint.sources.files import format_of
@@ -28,15 +29,23 @@ def load_suite(
     needs: Sequence[str] = (),
     allow_code: bool = False,
 ) -> Suite:
-    """Reads a suite file, a suite's folder, a log or a folder of cases. The flags override it."""
-    if not source.exists():
+    """Reads a suite file or folder, a log, a task or a folder of cases. The flags override it."""
+    if is_task(source):
+        from unhint.peers.inspect.source import read_task
+
+        suite = read_task(source, allow_code)
+    elif not source.exists():
         raise InputError(f"{source}: no such file or folder")
-    if not (suite_file := _suite_file(source)):
+    elif not (suite_file := _suite_file(source)):
         suite = _read_other(source, allow_code)
     elif "log" in (document := read_document(suite_file)).keys:
         from unhint.peers.suite_file import read_log_suite
 
         suite = read_log_suite(document, allow_code)
+    elif "task" in document.keys:
+        from unhint.peers.inspect.source import read_task_suite
+
+        suite = read_task_suite(document, allow_code)
     else:
         suite = read_suite_file(document, builtin_for, by=by, cluster=cluster, trusted=allow_code)
     suite = replace(

@@ -138,6 +138,19 @@ def test_a_run_is_reported_and_compared_without_inspect(log, against_server, cli
     assert json.loads(cli("compare", "run", "run", "--json").stdout)["effects"][0]["with"] == 1
 
 
+def test_a_log_that_cannot_be_replayed_names_the_command_that_runs_its_task(log):
+    def second_call(document):
+        events = document["samples"][0]["events"]
+        at = next(at for at, event in enumerate(events) if event["event"] == "model")
+        events.insert(at, events[at])
+
+    command = r"unhint audit \S*tasks\.py@custom -m openai/m --allow-code"
+    with pytest.raises(InputError, match=command):
+        read_log(edited(log("inspect-custom.json"), second_call))
+    with pytest.raises(InputError, match=command):
+        read_log(log("inspect-custom.json"))
+
+
 def scorer_for(name, **options):
     pytest.importorskip("inspect_ai")
     rule = {"builtin": {"name": f"inspect/{name}", "options": options}}

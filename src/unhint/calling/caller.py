@@ -125,6 +125,11 @@ class Caller:
         """Closes it with the rest, even if it is never asked."""
         self._dispatcher.lane(name, model)
 
+    def at_exit(self, end: Callable[[], Job]) -> None:
+        """Ends what a driven job has left running, when the command is over."""
+        dispatcher = self._dispatcher
+        self._on_exit.callback(lambda: dispatcher.wait_for(end()))
+
     def stored(self, key: bytes) -> Reply | None:
         self._ledger.recall([key])
         return self._ledger.wave.pop(key, None)

@@ -60,6 +60,9 @@ class Dispatcher:
             raise
         sending.result()
 
+    def wait_for(self, job: Job) -> None:
+        asyncio.run_coroutine_threadsafe(job, self._loop).result()
+
     async def until(self, is_so: Callable[[], bool]) -> None:
         while not is_so():
             await asyncio.sleep(TICK)

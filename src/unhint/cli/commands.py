@@ -26,7 +26,7 @@ bench = typer.Typer(help="The benchmark of A/B decisions.", **_PLAIN)
 app.add_typer(bench, name="bench")
 
 Source = Annotated[
-    Path, Argument(metavar="SOURCE", help="A suite file, its folder, or another tool's log.")
+    Path, Argument(metavar="SOURCE", help="A suite file, its folder, a log or an Inspect task.")
 ]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 Drop = Annotated[

@@ -17,6 +17,7 @@ from unhint.results.show import ShownBlock, ShownMessage, ShowResult
 from unhint.sources.names import suggestion
 from unhint.sources.suite import Suite
 
+NEVER_CALLED = "openai/unnamed"  # a run needs a model, even to reach its first request
 CASES_RUN = 12  # where only a run shows a prompt: enough to tell the template from the cases
 
 
@@ -42,6 +43,8 @@ def show(
         raise InputError(f"{suite.path}: no case {case!r}; {close}")
     if suite.cases[0].prompt.messages:
         return _shown(suite, drop, case)
+    if not (model or max_calls or suite.recorded_model):
+        model = NEVER_CALLED
     options = {"allow_code": allow_code, "model": model, "base_url": base_url}
     first = [each.id for each in shuffled(suite, 0, CASES_RUN)]
     wanted = dict.fromkeys([case or first[0], *first])

@@ -1,7 +1,7 @@
 """From a tool's log to a suite."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,11 @@ from unhint.peers.log import Entry, Log, reading
 from unhint.peers.ranges import scores_of, settle_scales
 from unhint.peers.registry import find_log, part_of
 from unhint.peers.rescoring import remedy, require_recorded_scores, usable_metrics
+from unhint.peers.suite_keys import answer_spec
 from unhint.prompt.recover.messages import prompts_from_messages
-from unhint.scoring.builtin import targets_of
-from unhint.scoring.reading.answers import SHORT_ANSWER
-from unhint.scoring.spec import AnswerSpec, Scoring, recorded
-from unhint.scoring.text import label_key
+from unhint.scoring.spec import Scoring, recorded
 from unhint.sources.limits import check_value
 from unhint.sources.suite import Case, Recorded, Suite
-
-MAX_LABELS = 30
 
 
 def read_log(
@@ -70,7 +66,9 @@ def read_log(
         metrics = usable_metrics(file, log, scales, allow_code) if check_scores else as_logged
         # A grader accepts many wordings of one answer, which must not be counted as two labels.
         graded = any(metric.graded for metric in metrics.values())
-        scoring = Scoring(answer=_answer_spec(() if graded else log.entries), metrics=metrics)
+        scoring = Scoring(
+            answer=answer_spec(() if graded else (e.fields for e in log.entries)), metrics=metrics
+        )
     with reading(file):
         cases = _cases(file, log, scoring)
     if check_scores:
@@ -82,14 +80,6 @@ def read_log(
         recorded_model=log.model,
         warnings=tuple(log.warnings),
     )
-
-
-def _answer_spec(entries: Iterable[Entry]) -> AnswerSpec:
-    """A few short targets are labels to count answers by. They play no part in what passes."""
-    targets = sorted({target.strip() for entry in entries for target in targets_of(entry.fields)})
-    labels = {label_key(target): target for target in targets if target}
-    few = len(labels) <= MAX_LABELS and all(len(label) <= SHORT_ANSWER for label in labels)
-    return AnswerSpec(labels=dict.fromkeys(labels.values() if few else (), ()), open=True)
 
 
 def _cases(file: Path, log: Log, scoring: Scoring) -> tuple[Case, ...]:

@@ -1,33 +1,22 @@
 """A suite file that has `log` in place of `cases` and `prompt`."""
 
-from dataclasses import replace
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from unhint.peers.reading import read_log
-from unhint.scoring.scales import Range
-from unhint.scoring.spec import AnswerSpec, MetricSpec, Scoring
+from unhint.peers.suite_keys import ToolKeys
+from unhint.scoring.spec import AnswerSpec, Scoring
 from unhint.sources.suite import Suite
-from unhint.sources.suite_files.keys import Ladders, OneOrMore, read_keys_as
+from unhint.sources.suite_files.keys import read_keys_as
 from unhint.sources.suite_files.reach import named_path
 from unhint.sources.suite_files.yaml_text import Document
 
 
-class LogKeys(Scoring):
+class LogKeys(ToolKeys):
     log: str
     column: int | None = None
-    metrics: dict[str, MetricSpec] = Field(default_factory=dict)  # none: the eval's own
-    ranges: dict[str, Range] = Field(default_factory=dict)  # of the eval's own scores
-    by: str | None = None
-    cluster: str | None = None
-    evidence: OneOrMore = ()
-    needs: OneOrMore = ()
-    accept: OneOrMore = ()
-    options: OneOrMore = ()
     params: dict[str, Any] | None = None  # in place of the log's
-    placebo: OneOrMore = ()
-    ladder: Ladders = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -57,19 +46,4 @@ def read_log_suite(document: Document, allow_code: bool) -> Suite:
         params=keys.params,
         ranges=keys.ranges,
     )
-    return replace(
-        suite,
-        path=document.path,
-        by=keys.by,
-        cluster=keys.cluster,
-        evidence=keys.evidence,
-        needs=keys.needs,
-        accept=keys.accept,
-        options=keys.options,
-        placebo=keys.placebo,
-        ladder=keys.ladder,
-        # `export` writes these keys into a suite that has cases, and so no log.
-        document={
-            key: value for key, value in document.keys.items() if key not in ("column", "ranges")
-        },
-    )
+    return keys.applied_to(suite, document)

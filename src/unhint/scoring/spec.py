@@ -27,6 +27,7 @@ def _as_setting(value: Any) -> Any:
         return value
 
 
+Settings = dict[str, Annotated[Any, BeforeValidator(_as_setting)]]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
@@ -89,7 +90,7 @@ class JudgeSpec(Spec):
     expect: bool = True  # the verdict that passes
     scale: Range | None = None  # a number in place of a verdict
     weight: str | None = None  # from a log: the field that holds the judge's share of the score
-    params: dict[str, Annotated[Any, BeforeValidator(_as_setting)]] = {}
+    params: Settings = {}
 
     @field_validator("rubric")
     @classmethod

@@ -52,6 +52,7 @@ class Suite:
     document: Mapping[str, Any] | None = None  # the suite file's own keys; None for a log
     warnings: tuple[str, ...] = ()
     runner: str = DIRECT
+    task: Any = None  # another tool's loaded task, for its runner
 
     @cached_property
     def by_id(self) -> Mapping[str, Case]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 BATCH_SHARE = 0.5
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-_VENDORS_NAME = re.compile(r"(ft:)?(gpt|chatgpt|claude|o\d)", re.IGNORECASE)
+VENDORS_NAME = re.compile(r"(ft:)?(gpt|chatgpt|claude|o\d)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
@@ -50,7 +50,7 @@ def list_price(
 def _listing(endpoint: Endpoint, name: str) -> tuple[Provider, ModelInfo] | None:
     # The table is slow to load, and a server on this machine has no list price unless it is a
     # gateway to a vendor's model.
-    if endpoint.host in _THIS_MACHINE and not _VENDORS_NAME.match(name):
+    if endpoint.host in _THIS_MACHINE and not VENDORS_NAME.match(name):
         return None
     with collector_paused():
         from genai_prices.data_snapshot import get_snapshot

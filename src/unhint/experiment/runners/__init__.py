@@ -10,6 +10,7 @@ from unhint.store.run import Manifest
 RUNNERS = {
     "direct": "direct:DirectRunner",
     "program": "program.runner:ProgramRunner",
+    "inspect": "inspect:InspectRunner",
 }
 
 

@@ -2,15 +2,17 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from string import Formatter
 from typing import TYPE_CHECKING, Any
 
-from unhint.core import TOOLS, Message, Reply, Request, Stop, ToolCall
+from unhint.core import TOOLS, Reply, Request, ToolCall
 from unhint.errors import InputError
 from unhint.peers.inspect.extra import require_inspect
+from unhint.peers.inspect.fields import STOPS, fields_of, variables_of
 from unhint.peers.inspect.scorers import BUILTINS
 from unhint.peers.log import (
     AGENT,
@@ -38,11 +40,6 @@ if TYPE_CHECKING:
     from inspect_ai.log import EvalLog, EvalSample
     from inspect_ai.model import ChatMessage
 
-_STOPS: dict[str, Stop] = {
-    "max_tokens": "truncated",
-    "model_length": "truncated",
-    "content_filter": "refused",
-}
 _CONFIG_SETTINGS = {
     "stop_seqs": "stop",
     **{name: name for name in ("max_tokens", "temperature", "top_p", "seed", "reasoning_effort")},
@@ -79,13 +76,29 @@ def read(file: Path) -> Log:
     shuffled = _is_set(source, "shuffle")
     for sample in sorted(source.samples, key=lambda sample: sample.epoch):
         with reading(file, f"sample {sample.id}"):
-            if entry := _entry(sample, bodies, log):
-                log.entries.append(_as_shown(entry, sample) if shuffled else entry)
+            try:
+                if entry := _entry(sample, bodies, log):
+                    log.entries.append(_as_shown(entry, sample) if shuffled else entry)
+            except InputError as error:
+                raise InputError(f"{str(error).rstrip('.')}. {_run_instead(source)}") from None
     offers_tools = any(entry.request.messages[-1].role == TOOLS for entry in log.entries)
+    # Nothing then shows that a call would have ended the sample.
     if offers_tools and not any(entry.reply.tool_calls for entry in log.entries):
-        raise InputError(AGENT)  # nothing shows that a call would have ended the sample
+        raise InputError(f"{AGENT}. {_run_instead(source)}")
     _add_metrics(source, log)
+    for name, metric in log.metrics.items():
+        if isinstance(metric, Unscorable):
+            log.metrics[name] = replace(metric, cause=f"{metric.cause} ({_run_instead(source)})")
     return log
+
+
+def _run_instead(source: EvalLog) -> str:
+    spec = source.eval
+    task = spec.task_registry_name or spec.task
+    if spec.task_file and "/" not in task:
+        task = f"{spec.task_file}@{task}"
+    command = ["unhint", "audit", task, "-m", model_name(spec.model) or "MODEL", "--allow-code"]
+    return f"Inspect can run the task itself: {shlex.join(command)}"
 
 
 def _open(file: Path) -> EvalLog:
@@ -131,14 +144,11 @@ def _entry(sample: EvalSample, bodies: Mapping[str, Mapping[str, Any]], log: Log
     messages = log.messages([_turn(message, system) for message in event.input])
     tools = read_tools([tool.model_dump(exclude_none=True) for tool in event.tools])
     choice = {"tool_choice": _choice(event)} if tools else {}
-    metadata = sample.metadata or {}
-    given = sample.input if isinstance(sample.input, str) else sample.input[-1].text
-    variables = {**metadata, **({"choices": sample.choices} if sample.choices else {})}
+    fields = fields_of(sample)
     return Entry(
         id=str(sample.id),
-        fields={**variables, "id": sample.id, "input": given, "metadata": metadata}
-        | {TARGET: sample.target},
-        variables=variables | ({"input": given} if _is_one_part(given, messages, metadata) else {}),
+        fields=fields,
+        variables=variables_of(fields, messages),
         request=Request((*messages, *tools), _settings(event, body, log) | choice),
         reply=_reply(event),
         scores=log.scores(_scores(sample)),
@@ -183,12 +193,6 @@ def _choice(event: ModelEvent) -> Any:
     return {"type": "function", "function": {"name": choice.name}}
 
 
-def _is_one_part(given: str, messages: tuple[Message, ...], metadata: Mapping[str, Any]) -> bool:
-    """An input that was put together from several parts must not hide them as one block."""
-    holds_metadata = any(isinstance(v, str) and " " in v and v in given for v in metadata.values())
-    return not (holds_metadata or "\n" in given.strip() or given == messages[-1].content)
-
-
 def _settings(event: ModelEvent, body: Mapping[str, Any], log: Log) -> dict[str, Any]:
     if "messages" in body:
         return _without_betas(settings_of(body), log)
@@ -225,7 +229,7 @@ def _reply(event: ModelEvent) -> Reply:
         ToolCall(call.function, json.dumps(call.arguments, ensure_ascii=False), call.id)
         for call in event.output.message.tool_calls or ()
     )
-    return Reply(event.output.completion, _STOPS.get(reason, "complete"), reason, tool_calls=calls)
+    return Reply(event.output.completion, STOPS.get(reason, "complete"), reason, tool_calls=calls)
 
 
 def _scores(sample: EvalSample) -> Iterator[tuple[str, Any]]:
