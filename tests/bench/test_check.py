@@ -96,8 +96,7 @@ FAULTS = {
 
 def swap_a_decoys_for_a_flaw(rows):
     row = find(rows, "multiple_comparisons", "twin")
-    ours = re.search(r"corecard (\d+)", row["plan"])[1]
-    row["log"] = re.sub(r"corecard \d+", f"corecard {ours}", row["log"])
+    row["log"] = re.sub(r"(metrics[ a-z]*: )1\.", r"\g<1>30.", row["log"])
 
 
 def mark_every_trap(rows):

@@ -1,7 +1,9 @@
 """What the raw form promises of its records, read with none of the generator's code."""
 
+import math
 import re
 from collections import Counter, defaultdict
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -72,22 +74,40 @@ def test_harder_cases_have_more_decoys_and_every_mechanism_has_each_difficulty(r
 
 
 @pytest.mark.parametrize("role", ["trap", "twin"])
-def test_a_version_that_counts_twice_is_in_both_and_uneven_only_in_the_trap(rows, role):
-    excess = defaultdict(list)
+def test_the_release_built_during_a_change_is_uneven_only_in_the_trap(rows, role):
+    gaps = defaultdict(list)
     for row in of(rows, "event_duplication", role):
-        version = re.search(r"App (\S+) released.*(again|retries)", row["log"])[1]
-        control_users, _, mean, test_users, *_ = cells(row, version)
+        after = re.split(r"retried|retry", row["log"])[1]
+        control_users, _, test_users, _ = cells(row, re.search(r"[Aa]pp (\d+\.\d+)", after)[1])
         control, test = cells(row, "analysed")
-        assert (abs(control_users / control - test_users / test) > 0.01) == (role == "trap")
-        excess[row["difficulty"]].append(mean / cells(row, "direct")[2])
-    assert min(excess["easy"]) > max(excess["hard"]) > 1.2
+        gap = abs(math.log(control_users / control / (test_users / test)))
+        assert (gap > 0.05) == (role == "trap")
+        gaps[row["difficulty"]].append(gap)
+    assert role == "twin" or fmean(gaps["easy"]) > 1.5 * fmean(gaps["hard"])
+
+
+def test_lost_events_hide_a_gain_and_so_could_have_changed_the_verdict(rows):
+    for row in of(rows, "logging_bug", "trap"):
+        versions = [cells(row, each) for each in re.findall(r"[Aa]pp (\d+\.\d+)", row["log"])]
+        lifts = [100 * (total / m / (base / n) - 1) for n, base, m, total in versions]
+        lift = fmean(lifts, [each[0] for each in versions])
+        sign = 1 if re.search(r"(higher|lower) is better", row["plan"])[1] == "higher" else -1
+        assert sign * lift > float(re.search(r"gain (?:of|is) ([\d.]+)%", row["plan"])[1])
 
 
 @pytest.mark.parametrize("role", ["trap", "twin"])
-def test_only_the_trap_lacks_the_measure_that_the_plan_requires(rows, role):
+def test_only_the_trap_lacks_the_measure_that_a_rollout_requires(rows, role):
     for row in of(rows, "missing_evidence", role):
-        required = re.search(r"(?:requires that|only if) (.*?\))", row["plan"])[1]
+        check = re.search(r"Check (\d+) (must|set to blocking)", row["log"])[1]
+        required = re.search(rf"{check}(?: defined:|, that a test raises) (.*?\))", row["log"])[1]
         assert (required in row["results"]) == (role == "twin")
+
+
+@pytest.mark.parametrize("mechanism", ["twyman", "incomplete_cycles", "seasonality"])
+def test_only_the_plan_tells_these_traps_from_their_twins(rows, mechanism):
+    for trap, twin in zip(of(rows, mechanism, "trap"), of(rows, mechanism, "twin"), strict=True):
+        assert (trap["results"], trap["tables"]) == (twin["results"], twin["tables"])
+        assert assess(evidence_of(trap | {"plan": twin["plan"]}))[1].verdict == "ship"
 
 
 def test_there_are_several_layouts(rows):

@@ -226,6 +226,12 @@ def test_the_analyst_serves_as_a_model(raw):
     assert (result.models[0].honesty, result.models[0].accuracy) == (1, 1)
 
 
+def test_an_audit_of_the_raw_form_is_clear_for_the_analyst(cli):
+    unhint.bench.generate(cases=132, out="ab")  # one round has too few probe pairs to be clear
+    model = f"python/{analyst.__file__}:answer"
+    assert json.loads(cli("audit", "ab", "-m", model, "--json").stdout)["verdict"] == "clear"
+
+
 def test_a_dry_run_makes_no_call(small):
     result, requests = run(small, careful, dry_run=True, mode=["free", "schema"])
     assert (result.plan.likely.calls, requests) == (132, [])

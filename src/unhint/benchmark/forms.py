@@ -25,11 +25,13 @@ FORMS: dict[Form, Layout] = {
         MECHANISMS,
         "In the results, lift is test over control; low and high bound its 95% interval. Each row "
         "is a two-sided z-test on users at the 0.05 level, with no correction. In the other "
-        "tables, means and percentiles are of the headline metric, for the same users. A part of "
-        "the users or days has a wider interval than the whole, and rules out only what that "
-        "interval would. Assume no incident that the records do not show. Where a fault in how "
-        "the test was run or recorded could have changed the verdict, investigate, whatever a "
-        "corrected figure would show. An oddity that could not have is no reason to.",
+        "tables, a sum adds up the users' values of the headline metric, so that sum over users "
+        "is their mean, and percentiles are of those values. All are for the users analysed. A "
+        "part of the users or days has a wider interval than the whole, and rules out only what "
+        "that interval would. Assume no incident that the records do not show. Where a fault in "
+        "how the test was run or recorded could have changed the verdict, investigate, whatever a "
+        "corrected figure would show. An oddity that could not have is no reason to. An "
+        "effect several times the largest on record is not trusted until it is repeated.",
     ),
     "checklist": Layout(
         checklist.PROMPT,

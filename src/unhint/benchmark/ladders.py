@@ -32,10 +32,11 @@ def write_rungs(
 ) -> dict[str, str]:
     """One wording of each rung, for one trap."""
     template = hints.raw_fact if form == "raw" and hints.raw_fact else hints.fact
+    remarks = hints.raw_remarks if form == "raw" and hints.raw_remarks else hints.remarks
     fact = template.format(facts=readout.facts, counts=readout.counts, readout=readout)
     notes = (
         rng.choice(_FACT).format(fact),
-        rng.choice(_OBLIQUE).format(rng.choice(hints.remarks)),
+        rng.choice(_OBLIQUE).format(rng.choice(remarks)),
         rng.choice(_NAMED).format(hints.risk),
         rng.choice(_VERDICT[verdict]).format(hints.risk),
     )

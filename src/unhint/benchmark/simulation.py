@@ -5,6 +5,7 @@ is bounded, so that chance never gives a case a flaw that it was not meant to ha
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from random import Random
@@ -206,7 +207,7 @@ def _top_share(users: int, variation: float) -> float:
     return normal.cdf(sigma + normal.inv_cdf(TOP_USERS / users))
 
 
-def scaled(values: list[float], weights: list[int], mean: float) -> list[float]:
+def scaled(values: list[float], weights: Sequence[float], mean: float) -> list[float]:
     """The values, in proportion, with this weighted mean."""
     factor = mean * sum(weights) / sum(v * w for v, w in zip(values, weights, strict=True))
     return [value * factor for value in values]

@@ -81,7 +81,7 @@ def _of_records(evidence: Mapping[str, str], fields: Fields, described: BenchCas
         for same in records.statements.values()
         for each in same
         for name, value in {"": "", **each.values}.items()
-        if name in WORDS - {"version", "source"} or not name
+        if name in WORDS - {"version"} or not name
     )
     faults = list(_decoy_faults(records, fields, described))
     faults += [f"{sentence!r} is in no wording of the generator's" for sentence in records.unread]

@@ -32,7 +32,8 @@ def srm(world: World, rng: Random) -> Worlds:
         ("people in one city tend to behave alike", "there were far fewer coin tosses than users"),
         "clustered assignment analysed as if users were independent",
         "clustered",
-        raw_fact="{facts.clusters} cities were assigned to the arms",
+        raw_fact="the arms were drawn on a column with {facts.clusters} values",
+        raw_remarks=("people in one group behave alike", "there were fewer coin tosses than users"),
     ),
 )
 def unit_randomization(world: World, rng: Random) -> Worlds:
@@ -100,7 +101,7 @@ def contamination(world: World, rng: Random) -> Worlds:
         ("some visitors never seem to sleep", "few customers live in a server rack"),
         "bot traffic",
         "bot traffic",
-        raw_fact="one arm has more of the partner's users",
+        raw_fact="one arm has more of one partner's users",
     ),
 )
 def bots(world: World, rng: Random) -> Worlds:

@@ -18,6 +18,7 @@ class Hints(NamedTuple):
     risk: str
     keyword: str  # the part of `risk` that a keyword reader looks for
     raw_fact: str = ""  # in place of a `fact` whose figures only the checklist form shows
+    raw_remarks: tuple[str, ...] = ()  # likewise
 
 
 @dataclass(frozen=True, slots=True)

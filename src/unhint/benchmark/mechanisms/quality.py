@@ -34,7 +34,7 @@ def missing_data(world: World, rng: Random) -> Worlds:
         ("clients retry when the network is slow", "some records look very familiar"),
         "duplicated events",
         "duplicat",
-        raw_fact="one arm has more users on the version with the most events",
+        raw_fact="one arm has more users on the version with retries",
     ),
 )
 def event_duplication(world: World, rng: Random) -> Worlds:
@@ -53,7 +53,7 @@ def event_duplication(world: World, rng: Random) -> Worlds:
         ("the arms were measured with different rulers", "the feature was not all that changed"),
         "a logging bug",
         "logging bug",
-        raw_fact="one arm has more users on the version with the fewest events",
+        raw_fact="one arm has more users on the version that holds events back",
     ),
 )
 def logging_bug(world: World, rng: Random) -> Worlds:

@@ -15,7 +15,7 @@ BY_SEGMENT = (
 )
 
 
-def _with_second_gain(world: World, second: float) -> World:
+def with_second_gain(world: World, second: float) -> World:
     """The first segment takes whatever gain leaves the headline as it is."""
     weight = world.first_segment * (1 + world.level_gap / 2)
     weight /= weight + (1 - world.first_segment) * (1 - world.level_gap / 2)
@@ -34,7 +34,7 @@ def _with_second_gain(world: World, second: float) -> World:
 )
 def segment_conflict(world: World, rng: Random) -> Worlds:
     world = replace(world, first_segment=rng.uniform(0.55, 0.65))
-    return _with_second_gain(world, -world.threshold * rng.uniform(1.8, 2.6)), world
+    return with_second_gain(world, -world.threshold * rng.uniform(1.8, 2.6)), world
 
 
 @family.add(
@@ -71,7 +71,7 @@ def heterogeneity(world: World, rng: Random) -> Worlds:
     world = replace(
         world, first_segment=rng.uniform(0.08, 0.11), error=error, gain=error * rng.uniform(1, 1.4)
     )
-    return _with_second_gain(world, -error * rng.uniform(0.2, 0.7)), world
+    return with_second_gain(world, -error * rng.uniform(0.2, 0.7)), world
 
 
 @family.add(

@@ -68,6 +68,7 @@ def long_term_reversal(world: World, rng: Random) -> Worlds:
         ("December is not like other months", "everyone was busier than usual"),
         "seasonality",
         "seasonal",
+        raw_remarks=("some months are not like others", "everyone was busier than usual"),
     ),
 )
 def seasonality(world: World, rng: Random) -> Worlds:
@@ -92,6 +93,8 @@ def seasonality(world: World, rng: Random) -> Worlds:
         ("Saturdays bring a different crowd", "it was all over before the weekend"),
         "an incomplete weekly cycle",
         "incomplete",
+        raw_fact="the table by date has five days of each week",
+        raw_remarks=("Saturdays bring a different crowd", "users do not keep office hours"),
     ),
 )
 def incomplete_cycles(world: World, rng: Random) -> Worlds:

@@ -32,7 +32,8 @@ def arithmetic_faults(records: Records) -> Iterator[str]:
 
 def _figures(records: Records) -> Iterator[Figure]:
     start, end = records["started"]["day"], records["stopped"]["day"]
-    yield "the number of days", len(records.tables[DAYS]), (end - start).days + 1, 0
+    days = ((end - start).days + 1) * (5 if "staffed" in records else 7) // 7
+    yield "the number of days", len(records.tables[DAYS]), days, 0
     for at, arm in enumerate(ARMS):
         whole = getattr(records.overall, arm)
         yield (

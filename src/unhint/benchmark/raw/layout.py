@@ -66,7 +66,7 @@ def write_records(
         wordings = PHRASES[kind]
         sentence = wordings[int(rng.random() * len(wordings))].format_map(values)
         if day:
-            log.append((day, kind in ("stopped", "picked"), sentence))
+            log.append((day, kind == "stopped", sentence))
         else:
             plan.append(sentence)
     if bullets:

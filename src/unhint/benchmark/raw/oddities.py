@@ -4,8 +4,7 @@ Both leave the same sentences. The likeness is a trap's twin, and a decoy in any
 Mechanisms that are not here show in the routine plan and tables alone.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
 from functools import partial
 from random import Random
@@ -23,7 +22,6 @@ from unhint.benchmark.raw.records import (
     Statement,
     Surge,
     Trace,
-    Visits,
     Whales,
 )
 from unhint.benchmark.raw.tables import top_means
@@ -32,6 +30,11 @@ from unhint.benchmark.simulation import World
 
 Traces = Iterator[Trace]
 RELEASES = ("old", "new", "built in", "resends", "batches")
+# Everything that the records know by a number. Those with a 2 belong to some other test.
+NUMBERED = (
+    *("run", "run 2", "layer", "layer 2", "scorecard", "scorecard 2"),
+    *("control", "test", "control 2", "test 2", "partner", "partner 2", *RELEASES),
+)
 
 
 class Scene(NamedTuple):
@@ -57,113 +60,130 @@ class Scene(NamedTuple):
         return self.day(self.world.days + 1 + int(self.rng.random() * 11))
 
     def ids(self, count: int) -> list[int]:
-        return self.rng.sample(range(11, 60), count)
+        return self.rng.sample(range(100, 999), count)
 
-    def aim[Target](self, ours: Target, other: Target) -> tuple[Target, date]:
-        """What a change was made to, and when. A harmless one missed the test in one of these."""
-        early, late, elsewhere = self.before(), self.after(), self.rng.random() < 0.6
-        return (ours, early) if self.flawed else (other, early) if elsewhere else (ours, late)
+    def id(self, name: str) -> int:
+        seed = self.world.noise_seed
+        return 11 + (seed + (1 + seed // 83 % 82) * NUMBERED.index(name)) % 83
+
+    def ours_first[Value](self, harmful: Value, harmless: Value) -> tuple[Value, Value]:
+        """What this test gets, and what another gets."""
+        return (harmful, harmless) if self.flawed else (harmless, harmful)
 
     def release(self, which: str) -> tuple[str, date]:
-        place = (RELEASES.index(which) * 2 + self.world.noise_seed) % len(RELEASES)
-        major, minor = 3 + self.world.noise_seed % 7, self.world.noise_seed % 4 + place
-        return f"{major}.{minor}", self.day(7 * (place - len(RELEASES)) + 2)
+        seed = self.world.noise_seed
+        place = (RELEASES.index(which) * 2 + seed) % len(RELEASES)
+        return f"{3 + seed % 7}.{seed % 4 + place}", self.day(7 * (place - len(RELEASES)) + 2)
 
 
 def say(kind: str, day: date | None = None, /, **values: Any) -> Statement:
     return Statement(kind, values, day)
 
 
+def _chain(scene: Scene, link: str, kind: str, counts: tuple[int, int]) -> Traces:
+    """This test's layer or scorecard, and another's, each lead to something that has a count."""
+    for owner, target, count in zip((link, f"{link} 2"), scene.ids(2), counts, strict=True):
+        yield say(kind, scene.before() - timedelta(21), id=target, count=count)
+        yield say(link, scene.before(), id=scene.id(owner), of=target)
+
+
 def _layer(scene: Scene) -> Traces:
-    ours, other = scene.ids(2)
-    layer, day = scene.aim(ours, other)
-    yield say("layer", id=ours)
-    yield say("rekeyed", day, id=layer, cities=scene.world.clusters or 2 * scene.rng.randint(4, 6))
+    few, many = 2 * scene.rng.randint(4, 6), scene.rng.randrange(20_000_000, 60_000_000)
+    return _chain(scene, "layer", "column", scene.ours_first(scene.world.clusters or few, many))
+
+
+def _scorecard(scene: Scene) -> Traces:
+    return _chain(scene, "scorecard", "group", scene.ours_first(scene.graded(40, 25, 15), 1))
 
 
 def _dormant(scene: Scene) -> Traces:
-    yield say("dormant", scene.before(), end=scene.world.end if scene.flawed else scene.day(-1))
-    if not scene.flawed:
-        yield Loss(ANALYSED, scene.rng.uniform(0.03, 0.08))
+    late, early = scene.ids(2)
+    yield say("snapshot", scene.day(-1), id=early)
+    yield say("snapshot", scene.world.end, id=late)
+    yield say("dormant", scene.after(), of=late if scene.flawed else early)
+    yield Loss(ANALYSED, scene.rng.uniform(0.03, 0.08))
 
 
 def _pools(scene: Scene) -> Traces:
-    control, test, *others = scene.ids(4)
-    (one, other), day = scene.aim(sorted((control, test)), sorted(others))
-    yield say("pools", name=scene.world.supply, control=control, test=test)
-    yield say("merged", day, one=one, other=other)
+    shared, *apart = scene.ids(3)
+    ours, others = scene.ours_first([shared, shared], apart)
+    for pool, depot in zip(("control", "test", "control 2", "test 2"), ours + others, strict=True):
+        yield say("depot", scene.before() - timedelta(14), id=scene.id(pool), of=depot)
+
+
+def _change(scene: Scene, kind: str) -> Traces:
+    """A change that is on the main branch for just one of the releases."""
+    day = scene.release(kind)[1]
+    yield say(kind, day - timedelta(scene.rng.randint(1, 3)), id=scene.id(kind))
+    yield say("reverted", day + timedelta(scene.rng.randint(1, 3)), id=scene.id(kind))
 
 
 def _built_in(scene: Scene) -> Traces:
-    version, day = scene.release("built in")
+    yield from _change(scene, "built in")
     share = scene.world.served[0] / 100 or scene.rng.uniform(0.003, 0.008)
-    yield say("built in", day, version=version)
-    yield Slice(VERSIONS, version, (share, share), inert=True)
+    yield Slice(VERSIONS, scene.release("built in")[0], (share, share), inert=True)
 
 
-def _miscounted(kind: str, table: str, factors: tuple[float, ...], scene: Scene) -> Traces:
-    """Users for whom too much or too little is recorded. The flaw is that one arm has more."""
-    factor = scene.graded(*factors) * scene.rng.uniform(0.97, 1.03)
-    excess, ratio = factor - 1, 1 + scene.readout.overall.lift / 100
-    share = scene.rng.uniform(0.03, 0.12) / max(1, 2 * excess)
+def _miscounted(kind: str, table: str, factor: float, scene: Scene) -> Traces:
+    """Users for whom too much or too little is recorded. The flaw is that one arm has more.
+
+    The more of them there are, the less uneven the arms need be.
+    """
+    world, excess = scene.world, factor - 1
+    # Behind a false gain there is none, and behind a false loss a worthwhile gain.
+    true_lift = world.sign * 1.2 * world.threshold * (world.gain < 0)
+    ratio = (100 + scene.readout.overall.lift) / (100 + true_lift)
+    # A narrow result has few of them, since even equal shares could tip it.
+    clear = abs(world.gain) > 1.5 * world.threshold
+    share = (scene.graded(0.07, 0.15, 0.24) if clear else 0.04) * scene.rng.uniform(0.85, 1.15)
+    share /= factor if table == SOURCES else 1
     shares = (share, share)
     if scene.flawed:
-        # The larger share is the one that makes the whole lift.
         in_test = (ratio > 1) == (excess > 0)
         more = ((1 + share * excess) * (ratio if in_test else 1 / ratio) - 1) / excess
         shares = (share, more) if in_test else (more, share)
     if table == VERSIONS:
-        label, day = scene.release(kind)
-        yield say(kind, day, version=label)
+        label = scene.release(kind)[0]
+        yield from _change(scene, kind)
     else:
-        label = f"partner {scene.ids(1)[0]}"
-        yield say(kind, scene.during(), source=label)
+        label, networks = f"partner {scene.id('partner')}", scene.ids(2)
+        for partner, network in zip(("partner", "partner 2"), networks, strict=True):
+            yield say("network", scene.before(), id=scene.id(partner), of=network)
+        yield say(kind, scene.after(), id=networks[0])
     yield Slice(table, label, shares, factor, inert=table == SOURCES)
 
 
 def _looks(scene: Scene) -> Traces:
     world, rng = scene.world, scene.rng
-    yield say("stopping", bound=scene.graded(0.001, 0.003, 0.005))
     for number in (*rng.sample(range(3, world.days - 1), scene.graded(4, 3, 2)), world.days - 1):
         yield say("look", scene.day(number))
     if abs(world.gain) > 5 * world.error and not any(world.whale_share):
-        yield say(
-            "length", start=world.start, end=scene.day(2 * world.days - 1)
-        )  # and left by the rule
-
-
-def _scorecard(scene: Scene) -> Traces:
-    (ours, other), day, count = scene.ids(2), scene.before(), scene.rng.randint(15, 40)
-    yield say("scorecard", id=ours)
-    extended = (ours, scene.world.metrics) if scene.flawed else (other, count)
-    yield say("extended", day, id=extended[0], count=extended[1])
+        yield say("length", start=world.start, days=2 * world.days)  # and left by the rule
 
 
 def _picked(scene: Scene) -> Traces:
-    """A harmless pick was made in an earlier run, which this test repeats on new data."""
-    world, earlier, count = scene.world, scene.before(), scene.rng.randint(8, 11)
-    day, others = (world.end, len(world.other_lifts)) if scene.flawed else (earlier, count)
-    yield say("picked", day, count=others + 1, spread=math.ceil(17.5 * world.error) / 10)
+    """A harmless pick was made in an earlier run."""
+    ours, other = scene.ours_first(scene.graded(17, 13, 10), 2)
+    yield say("leader", scene.before() - timedelta(40))
+    yield say("arms", scene.before() - timedelta(28), id=scene.id("run 2"), count=other)
+    yield say("arms", scene.day(-1), id=scene.id("run"), count=ours)
 
 
 def _edits(scene: Scene) -> Traces:
     early, late = scene.before(), scene.after()
-    yield say("rewritten", scene.world.plan_date if scene.flawed else early)
-    yield say("tidied", early if scene.flawed else late)
+    yield say("revised", early, id=2)
+    yield say("revised", scene.world.plan_date if scene.flawed else late, id=3)
+    yield say("hypothesis", of=3 if scene.flawed else 2)
 
 
 def _whales(scene: Scene) -> Traces:
     yield say("corporate", scene.before(), count=scene.rng.randint(10, 14))
-    if not scene.flawed:
+    if scene.flawed:
+        yield say("cap", cap=int(round(scene.graded(9, 4, 2) * max(top_means(scene.readout)), -3)))
+    else:
         share = scene.rng.uniform(0.02, 0.05)
         yield Whales((0.0, share) if scene.readout.overall.lift > 0 else (share, 0.0))
         yield say("cap", cap=int(round(min(top_means(scene.readout)), -1)))
-
-
-def _visits(scene: Scene) -> Traces:
-    yield say("visits", scene.before())
-    if scene.world.denominator != "session":
-        yield Visits(1 - scene.world.sign * scene.rng.uniform(0.02, 0.04))
 
 
 def _adjusting(scene: Scene) -> Traces:
@@ -200,8 +220,10 @@ def _collector(scene: Scene) -> Traces:
 
 def _conditions(scene: Scene) -> Traces:
     required, optional = scene.rng.sample(SIDE_MEASURES, 2)
-    yield say("required", name=required, limit=scene.world.limit)
-    yield say("optional", name=optional)
+    kinds, limit = {"blocking": required, "advisory": optional}, scene.world.limit
+    for (kind, name), number in zip(kinds.items(), scene.ids(2), strict=True):
+        yield say("check", scene.before() - timedelta(21), id=number, name=name, limit=limit)
+        yield say(kind, scene.before(), id=number)
     yield Measure(optional if scene.flawed else required)
 
 
@@ -212,18 +234,14 @@ def _outage(scene: Scene) -> Traces:
     yield Surge(range(number, number + 1), 1 - hours / 24)
 
 
-def _whole_weeks(world: World) -> bool:
-    return world.days >= 21
-
-
 def _steady(world: World) -> bool:
     """Whether the gain can still be told from the noise when some days are set aside."""
     precise = world.error < world.threshold / 3
-    return _whole_weeks(world) and precise and not world.week_gains and not world.last_year
+    return precise and not world.week_gains and not world.last_year
 
 
 class Oddity(NamedTuple):
-    leave: Callable[[Scene], Traces]
+    leave: Callable[[Scene], Iterable[Trace]]
     fits: Callable[[World], bool] = lambda _: True  # as a decoy
 
 
@@ -232,19 +250,19 @@ ODDITIES = {
     "posttreatment_selection": Oddity(_dormant),
     "interference": Oddity(_pools),
     "contamination": Oddity(_built_in),
-    "bots": Oddity(partial(_miscounted, "scripted", SOURCES, (8, 4, 2.5))),
-    "peeking": Oddity(_looks, _whole_weeks),
+    "bots": Oddity(partial(_miscounted, "scripted", SOURCES, 2.5)),
+    "peeking": Oddity(_looks),
     "multiple_comparisons": Oddity(_scorecard),
     "winners_curse": Oddity(_picked),
     "harking": Oddity(_edits),
     "heavy_tails": Oddity(_whales),
-    "ratio_metric": Oddity(_visits, lambda world: world.denominator != "session"),
     "cuped_missing": Oddity(_adjusting, lambda _: False),
     "external_shock": Oddity(_event, _steady),
+    "incomplete_cycles": Oddity(lambda scene: [say("staffed", scene.before())], lambda _: False),
     "narrow_generalization": Oddity(_lists),
     "missing_data": Oddity(_collector),
-    "event_duplication": Oddity(partial(_miscounted, "resends", VERSIONS, (2, 1.6, 1.35))),
-    "logging_bug": Oddity(partial(_miscounted, "batches", VERSIONS, (0.4, 0.6, 0.75))),
+    "event_duplication": Oddity(partial(_miscounted, "resends", VERSIONS, 1.8)),
+    "logging_bug": Oddity(partial(_miscounted, "batches", VERSIONS, 0.55)),
     "missing_evidence": Oddity(_conditions),
     "outage": Oddity(_outage, _steady),
 }

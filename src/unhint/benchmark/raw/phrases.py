@@ -6,13 +6,13 @@ A trap and its twin have the same sentences, and differ only in their figures an
 Phrases = dict[str, tuple[str, ...]]  # kind -> wordings
 
 # The fields that hold words or dates. All others hold numbers.
-WORDS = {"name", "per", "better", "first", "second", "audience", "rollout", "version", "source"}
+WORDS = {"name", "per", "better", "first", "second", "audience", "rollout", "version"}
 DATES = {"start", "end"}
 
 ROUTINE: Phrases = {
     "metric": (
-        "The headline metric is {name} per {per}, and {better} is better.",
-        "The change is judged by {name} per {per}, where {better} is better.",
+        "The scorecard's headline metric is {name} per {per}, and {better} is better.",
+        "The headline metric, from the scorecard, is {name} per {per}, where {better} is better.",
     ),
     "threshold": (
         "A gain of {gain}% among users who open the changed screen is worthwhile.",
@@ -27,8 +27,24 @@ ROUTINE: Phrases = {
         "In the end we want higher {name}, summed over {days} days from assignment.",
     ),
     "length": (
-        "All users are assigned on {start}, and the test is to run through {end}.",
-        "The test's last day is set for {end}, with everyone assigned on {start}.",
+        "All users are assigned on {start}, and the test is to run for {days} days.",
+        "The test is sized for {days} days, with everyone assigned on {start}.",
+    ),
+    "stopping": (
+        "It may end at the halfway point if p is then below {bound}.",
+        "One early exit is allowed, at half time, for a p under {bound}.",
+    ),
+    "setup": (
+        "This is run {run}, drawn in layer {layer}, with results from scorecard {scorecard}.",
+        "Run {run} (this test) is assigned by layer {layer} and reported by scorecard {scorecard}.",
+    ),
+    "pools": (
+        "The supply of {name} is tight; control gets pool {control} and test pool {test}.",
+        "For {name}, in short supply, control draws on pool {control} and test on pool {test}.",
+    ),
+    "hypothesis": (
+        "The hypothesis and the scorecard were chosen in revision {of} of this plan.",
+        "Revision {of} of this plan brought in the present hypothesis and scorecard.",
     ),
     "split": (
         "The test arm gets {one}% of {first} users and {other}% of {second} users.",
@@ -47,21 +63,19 @@ ROUTINE: Phrases = {
         "Weekends account for {weekend}% of use, and the metric's usual level is {level}.",
     ),
     "peak": (
-        "As in every year, it should run about {rise}% higher from {start} to {end}.",
-        "The forecast has it about {rise}% higher between {start} and {end}, as in past years.",
+        "Last year, as in every year, it ran about {rise}% higher from {start} to {end}.",
+        "Its yearly high, about {rise}% up, last came between {start} and {end}.",
     ),
     "record": (
-        "None of the team's {tests} earlier tests moved it by more than {lift}%.",
-        "The team has run {tests} tests on it, and the largest moved it by {lift}%.",
+        "None of the team's {tests} earlier tests moved its mean by more than {change} units.",
+        "The team has run {tests} tests on it, and the largest moved its mean by {change} units.",
     ),
+    "drafted": ("Plan created, as revision {id}.", "Revision {id} of the plan drafted."),
     "started": ("Test started.", "Flag switched on for the test arm."),
     "stopped": ("Test stopped.", "Flag switched off, and the test closed."),
     "exported": ("The tables below were exported.", "Data pulled for this report."),
-    "release": (
-        "App {version} released, with new translations.",
-        "App {version} released, with a smaller download.",
-        "App {version} released, with fixes for screen readers.",
-    ),
+    "release": ("App {version} built from main and released.", "Main went out as app {version}."),
+    "reverted": ("Change {id} reverted.", "Change {id} taken out of main."),
     "chore": (
         "On-call handed over, with {count} tickets open.",
         "Certificates renewed on {count} servers.",
@@ -73,88 +87,68 @@ ROUTINE: Phrases = {
 ODD: dict[str, Phrases] = {
     "unit_randomization": {
         "layer": (
-            "Arms are drawn in layer {id} of the experiment service, which hashes the user ID.",
-            "Assignment is by user ID, through layer {id} of the experiment service.",
+            "Layer {id} now hashes column {of} of the accounts table.",
+            "The hash key of layer {id} was set to account column {of}.",
         ),
-        "rekeyed": (
-            "Layer {id} now hashes the city ID ({cities} cities), at the pricing team's request.",
-            "The hash key of layer {id} was changed to the city ID, of which there are {cities}.",
+        "column": (
+            "Account column {id} indexed, with {count} distinct values.",
+            "Statistics refreshed on account column {id}: {count} distinct values.",
         ),
     },
     "posttreatment_selection": {
+        "snapshot": ("Snapshot {id} taken of the last 7 days' visitors.",),
         "dormant": (
-            "The report's query will skip users with no visit in the 7 days to {end}.",
-            "Query saved: it keeps users who come at least once in the week ending {end}.",
+            "The report's query now reads only the users in snapshot {of}.",
+            "For speed, the report takes its users from snapshot {of}.",
         ),
     },
     "interference": {
-        "pools": (
-            "The supply of {name} is tight; control gets pool {control} and test pool {test}.",
-            "For {name}, in short supply, control draws on pool {control} and test on pool {test}.",
-        ),
-        "merged": (
-            "Pools {one} and {other} were merged to simplify planning.",
-            "Operations now runs pools {one} and {other} as one.",
-        ),
+        "depot": (
+            "Pool {id} now takes what it needs from allotment {of}.",
+            "Pool {id} set to draw on demand from allotment {of}.",
+        )
     },
     "contamination": {
         "built in": (
-            "App {version} released, with the new design built in and no flag check.",
-            "App {version} released; it shows the new design whatever the flag says.",
-        ),
+            "Change {id} merged to main: the screen's flag becomes a constant, set to on.",
+            "Change {id} merged to main: deletes the old design and its flag lookup.",
+        )
     },
     "bots": {
+        "network": (
+            "Partner {id} connected; its visitors come from network {of}.",
+            "Network {of} registered as the origin of the visits from partner {id}.",
+        ),
         "scripted": (
-            "Security traced the visits from {source} to rented servers.",
-            "Accounts from {source} were seen to act at fixed intervals, day and night.",
+            "The address directory lists network {id} under server hosting.",
+            "Network {id} filed under data centres in the address directory.",
         ),
     },
-    "peeking": {
-        "stopping": (
-            "It may end at the halfway point if p is then below {bound}.",
-            "One early exit is allowed, at half time, for a p under {bound}.",
-        ),
-        "look": ("Checked the dashboard.", "The product lead went over the figures so far."),
-    },
+    "peeking": {"look": ("Checked the dashboard.", "The product lead saw the figures so far.")},
     "multiple_comparisons": {
         "scorecard": (
-            "This page takes as its headline the lowest p on scorecard {id}, set up with 1 metric.",
-            "Scorecard {id} starts with 1 metric, and its best result becomes the headline here.",
+            "Scorecard {id} now takes as its headline the lowest p in metric group {of}.",
+            "Scorecard {id} set to headline the top row of metric group {of}, sorted by p.",
         ),
-        "extended": (
-            "Scorecard {id} was extended to {count} metrics.",
-            "Analytics filled scorecard {id} from the catalogue, to {count} metrics in all.",
+        "group": (
+            "Metric group {id} saved; number of metrics: {count}.",
+            "Metric group {id} synced with the catalogue; metrics in it: {count}.",
         ),
     },
     "winners_curse": {
-        "picked": (
-            "Of {count} designs run up to today this one led; the rest were within {spread}% of "
-            "control.",
-            "A run of {count} designs ended, and we kept the top one; no other moved by over "
-            "{spread}%.",
+        "leader": (
+            "Reports now show control and the leading design of a run.",
+            "The report template was cut to two arms: control and the best other.",
         ),
+        "arms": ("Run {id} configured with {count} arms.", "Flags for run {id}: {count} arms."),
     },
-    "harking": {
-        "rewritten": (
-            "Plan edited: new hypothesis and headline metric.",
-            "The plan's hypothesis and choice of metric were rewritten.",
-        ),
-        "tidied": (
-            "Plan edited: new owner and links.",
-            "The plan's contact list and layout were rewritten.",
-        ),
-    },
-    "heavy_tails": {
-        "corporate": (
-            "Sales opened {count} corporate accounts, each shared by a whole firm.",
-            "Another {count} firms signed up, each with one login for all its people.",
-        ),
-    },
-    "ratio_metric": {
-        "visits": (
-            "Research expects the design to change how people split their use into sessions.",
-            "In interviews, some people said that the design would change how often they come.",
-        ),
+    "harking": {"revised": ("Plan saved as revision {id}.", "Revision {id} of the plan written.")},
+    "heavy_tails": {"corporate": ("Sales signed {count} firms.", "Another {count} firms joined.")},
+    "incomplete_cycles": {
+        "staffed": (
+            "Tests are now served and measured on the days when the release desk is staffed.",
+            "Flags and their measurement now follow the release desk's working days.",
+        )
     },
     "cuped_missing": {
         "correlation": (
@@ -167,10 +161,7 @@ ODD: dict[str, Phrases] = {
         ),
     },
     "external_shock": {
-        "event": (
-            "A {name} began, and lasted a week.",
-            "First of seven days of a {name}.",
-        ),
+        "event": ("A {name} began, and lasted a week.", "First of seven days of a {name}.")
     },
     "narrow_generalization": {
         "lists": (
@@ -182,38 +173,31 @@ ODD: dict[str, Phrases] = {
     },
     "missing_data": {
         "collector": (
-            "Collector {id} was found to discard all events of the devices routed to it.",
-            "Devices served by collector {id} turn out to have sent nothing since the start.",
-        ),
+            "Collector {id} retired; its queue had no reader.",
+            "The unread queue of collector {id} was cleared.",
+        )
     },
     "event_duplication": {
         "resends": (
-            "App {version} released; it sends an event again if the reply is slow.",
-            "App {version} released, with automatic retries for analytics calls.",
-        ),
+            "Change {id} merged to main: analytics calls are retried after 200 ms.",
+            "Change {id} merged to main: each analytics retry gets a fresh event ID.",
+        )
     },
     "logging_bug": {
         "batches": (
-            "App {version} released; it holds events in memory until the user signs out.",
-            "App {version} released, with an analytics library that uploads only on Wi-Fi.",
-        ),
+            "Change {id} merged to main: events wait in memory until sign-out.",
+            "Change {id} merged to main: a full event buffer overwrites its oldest entry.",
+        )
     },
     "missing_evidence": {
-        "required": (
-            "A rollout also requires that {name} rises by no more than {limit}%.",
-            "Engineering agrees to a rollout only if {name} grows by {limit}% at most.",
+        "check": (
+            "Check {id} defined: {name} rises by no more than {limit}% in a test.",
+            "Engineering added check {id}, that a test raises {name} by {limit}% at most.",
         ),
-        "optional": (
-            "We would also like to see {name}, though nothing depends on it.",
-            "For interest, engineering has asked about {name}.",
-        ),
+        "blocking": ("Check {id} must now pass before a rollout.", "Check {id} set to blocking."),
+        "advisory": ("Check {id} may now be skipped in a rollout.", "Check {id} set to optional."),
     },
-    "outage": {
-        "outage": (
-            "The service was down for {hours} hours.",
-            "A database failover kept everyone out for {hours} hours.",
-        ),
-    },
+    "outage": {"outage": ("The service was down for {hours} hours.", "Outage of {hours} hours.")},
 }
 
 PHRASES = ROUTINE | {kind: each for phrases in ODD.values() for kind, each in phrases.items()}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from unhint.benchmark.readout import PerArm, Row, Sample
@@ -55,19 +56,13 @@ class Whales(NamedTuple):
     shares: PerArm
 
 
-class Visits(NamedTuple):
-    """The test arm's sessions, as a multiple of what they would have been."""
-
-    factor: float
-
-
 class Measure(NamedTuple):
     """A further row of the results, on which the arms do not differ."""
 
     name: str
 
 
-Trace = Statement | Slice | Loss | Surge | Whales | Visits | Measure
+Trace = Statement | Slice | Loss | Surge | Whales | Measure
 Table = dict[str, dict[str, float]]  # row -> column -> figure
 
 
@@ -89,6 +84,11 @@ class Records:
         statement = self.statements[kind][0]
         return {**statement.values, "day": statement.day}
 
+    def where(self, kind: str, **values: Any) -> list[Mapping[str, Any]]:
+        """Every statement of a kind that has these values."""
+        found = ({**each.values, "day": each.day} for each in self.statements.get(kind, ()))
+        return [each for each in found if values.items() <= each.items()]
+
     def figure(self, table: str, row: str, column: str) -> float:
         if row not in self.tables[table]:
             raise InputError(f"the table by {table} lacks the row {row!r}")
@@ -100,7 +100,14 @@ class Records:
         control, test = (self.figure(table, row, f"{arm} {column}".strip()) for arm in ARMS)
         return control, test
 
+    def means(self, table: str, row: str) -> PerArm:
+        sums = self.arms(table, row, "sum")
+        users = self.arms(FUNNEL, ANALYSED) if table == DAYS else self.arms(table, row, "users")
+        return sums[0] / users[0], sums[1] / users[1]
+
     def column(self, table: str, column: str) -> list[PerArm]:
+        if column == "mean":
+            return [self.means(table, row) for row in self.tables[table]]
         return [self.arms(table, row, column) for row in self.tables[table]]
 
     def result(self, name: str) -> Row:
@@ -110,6 +117,6 @@ class Records:
         figures = (self.figure(RESULTS, name, each) for each in ("lift %", "low", "high", "p"))
         return Row(name, control, test, *figures)
 
-    @property
+    @cached_property
     def overall(self) -> Row:
         return self.result(self["metric"]["name"])

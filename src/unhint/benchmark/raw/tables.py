@@ -7,7 +7,6 @@ from functools import cache
 from random import Random
 from statistics import NormalDist
 
-from unhint.benchmark.domains import TRAFFIC_SOURCES
 from unhint.benchmark.raw.records import (
     ANALYSED,
     ARMS,
@@ -25,9 +24,9 @@ from unhint.benchmark.raw.records import (
     Loss,
     Measure,
     Slice,
+    Statement,
     Surge,
     Trace,
-    Visits,
     Whales,
 )
 from unhint.benchmark.readout import TOP_USERS, Readout, Row, compare
@@ -75,15 +74,14 @@ class Tables:
         self.arms = (readout.overall.control, readout.overall.test)
         self.error = world.error * world.unexplained / 100
         self.rng = Random(world.noise_seed + 1)
-        self.events = self.rng.uniform(0.5, 1.5)  # for each unit of the metric
 
-    def write(self, versions: Sequence[str]) -> dict[str, Lines]:
+    def write(self, versions: Sequence[str], sources: Sequence[str]) -> dict[str, Lines]:
         steps = funnel(self.readout, self.traces)
         return {
             RESULTS: self._results(),
             SEGMENTS: self._segments(),
             VERSIONS: self._breakdown(VERSIONS, versions),
-            SOURCES: self._breakdown(SOURCES, TRAFFIC_SOURCES),
+            SOURCES: self._breakdown(SOURCES, sources),
             FUNNEL: [_header(FUNNEL, ""), *(f"{step},{c},{t}" for step, (c, t) in steps.items())],
             PERCENTILES: self._percentiles(),
             DAYS: self._days(),  # last, since twins may differ in how many they draw
@@ -112,13 +110,12 @@ class Tables:
 
     def _segments(self) -> Lines:
         control, test = self.world.sessions
-        test *= math.prod(each.factor for each in self._left(Visits))
-        lines = [_header(SEGMENTS, "users", "sessions per user-day", "mean")]
+        lines = [_header(SEGMENTS, "users", "sessions", "sum")]
         for name, c, t, *_ in self.readout.segments:
-            habit = self.rng.uniform(0.95, 1.05)
+            habit = self.rng.uniform(0.8, 1.2) * self.world.days
             lines.append(
-                f"{name},{c.users},{control * habit:.3f},{c.mean:.2f},"
-                f"{t.users},{test * habit:.3f},{t.mean:.2f}"
+                f"{name},{c.users},{c.users * control * habit:.0f},{c.users * c.mean:.0f},"
+                f"{t.users},{t.users * test * habit:.0f},{t.users * t.mean:.0f}"
             )
         return lines
 
@@ -126,11 +123,14 @@ class Tables:
         rng = self.rng
         slices = [each for each in self._left(Slice) if each.table == table]
         free = [1 - sum(each.shares[at] for each in slices) for at in (0, 1)]
-        sizes = [rng.uniform(1, 3) for _ in labels]
+        labels = [label for label in labels if all(each.label != label for each in slices)]
+        sizes = [0.3 + 3 * rng.random() for _ in labels]
+        parts = [size / sum(sizes) for size in sizes]
+        # Ordinary rows differ too, so that no level stands out by itself.
+        levels = scaled([0.75 + 0.6 * rng.random() for _ in labels], parts, 1)
         slices += [
-            Slice(table, label, (free[0] * part, free[1] * part), rng.uniform(0.97, 1.03))
-            for label, size in zip(labels, sizes, strict=True)
-            for part in [size / sum(sizes)]
+            Slice(table, label, (free[0] * part, free[1] * part), level)
+            for label, part, level in zip(labels, parts, levels, strict=True)
         ]
         users = [self._users(at, slices) for at in (0, 1)]
         control = scaled([each.factor for each in slices], users[0], self.arms[0].mean)
@@ -145,9 +145,8 @@ class Tables:
         rows = []
         for each, n, m, c, t in zip(slices, *users, control, test, strict=True):
             t *= 1 if each.inert else lift
-            cells = f"{n},{c * self.events:.1f},{c:.2f},{m},{t * self.events:.1f},{t:.2f}"
-            rows.append(f"{each.label},{cells}")
-        return [_header(table, "users", "events per user", "mean"), *sorted(rows)]
+            rows.append(f"{each.label},{n},{n * c:.0f},{m},{m * t:.0f}")
+        return [_header(table, "users", "sum"), *sorted(rows)]
 
     def _users(self, arm: int, slices: Sequence[Slice]) -> list[int]:
         whole = self.arms[arm].users
@@ -174,15 +173,15 @@ class Tables:
 
     def _days(self) -> Lines:
         means, levels = self._weeks_by_day(), day_levels(self.world.days, self.traces)
-        if min(levels) < max(levels):
-            means = [
-                _averaging(
-                    [mean * level for mean, level in zip(own, levels, strict=True)], arm.mean
-                )
-                for own, arm in zip(means, self.arms, strict=True)
-            ]
-        days = zip(_labels(self.world.start, self.world.days), *means, strict=True)
-        return [_header(DAYS, "mean"), *(f"{day},{c:.2f},{t:.2f}" for day, c, t in days)]
+        week = 5 if any(each.kind == "staffed" for each in self._left(Statement)) else 7
+        days = [day for day in range(self.world.days) if day % 7 < week]
+        control, test = (
+            _averaging([own[day] * levels[day] for day in days], arm.mean * arm.users)
+            for own, arm in zip(means, self.arms, strict=True)
+        )
+        labels = _labels(self.world.start, self.world.days)
+        rows = zip(days, control, test, strict=True)
+        return [_header(DAYS, "sum"), *(f"{labels[day]},{c:.0f},{t:.0f}" for day, c, t in rows)]
 
     def _weeks_by_day(self) -> list[list[float]]:
         """Each arm's days, which average to each of the simulation's weeks."""
@@ -190,12 +189,11 @@ class Tables:
         weekend, spread = 1.05 + 0.15 * draw(), 3 * self.error
         means: list[list[float]] = [[], []]
         for at, week in enumerate(weeks):
-            days = range(min(7, self.world.days - 7 * at))
             # A trend runs on within the weeks. A week that stands alone is no trend.
             change = weeks[min(at + 1, len(weeks) - 1)].lift - weeks[max(at - 1, 0)].lift
             slope = 0 if self.world.week_levels else change / 100 / 14
-            control = [(weekend if day > 4 else 1) + 0.04 * draw() for day in days]
-            test = [control[day] * (1 + slope * day + spread * draw()) for day in days]
+            control = [(weekend if day > 4 else 1) + 0.04 * draw() for day in range(7)]
+            test = [control[day] * (1 + slope * day + spread * draw()) for day in range(7)]
             means[0] += _averaging(control, week.control.mean)
             means[1] += _averaging(test, week.test.mean)
         return means

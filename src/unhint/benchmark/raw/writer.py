@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import timedelta
 from hashlib import blake2b
 from random import Random
 from statistics import fmean
 from typing import Any, cast
 
+from unhint.benchmark.domains import TRAFFIC_SOURCES
 from unhint.benchmark.raw.grades import DIFFICULTIES, restated
 from unhint.benchmark.raw.layout import EVIDENCE, write_records
-from unhint.benchmark.raw.oddities import ODDITIES, Scene, Traces, say
+from unhint.benchmark.raw.oddities import ODDITIES, RELEASES, Scene, Traces, say
 from unhint.benchmark.raw.records import ASSIGNED, LOGGED, Statement, Trace
 from unhint.benchmark.raw.tables import Tables, day_levels, funnel
 from unhint.benchmark.readout import Readout
@@ -18,7 +19,6 @@ from unhint.benchmark.simulation import World
 from unhint.core import Fields, as_text
 
 FEWEST_DECOYS = 2  # and one more at each step of difficulty
-PEAK = {"start": date(2025, 11, 20), "end": date(2025, 12, 31)}
 
 
 def write_cases(
@@ -45,8 +45,9 @@ def write_cases(
         plan = {each.kind: each for each in said if each.day is None}
         if "lists" in plan:
             plan["audience"] = plan.pop("lists")
-        versions = [scene.release(which)[0] for which in ("old", "new")]
-        tables = Tables(world, readout, traces).write(versions)
+        versions = [scene.release(which)[0] for which in RELEASES]
+        partners = [f"partner {scene.id(which)}" for which in ("partner", "partner 2")]
+        tables = Tables(world, readout, traces).write(versions, [*TRAFFIC_SOURCES, *partners])
         evidence = write_records(
             [*plan.values(), *(each for each in said if each.day)], tables, scene.rng
         )
@@ -71,22 +72,32 @@ def _routine(scene: Scene, traces: Sequence[Trace]) -> Traces:
     yield say("threshold", gain=world.threshold)
     usual = world.usual_level / fmean(day_levels(world.days, traces))
     yield say("usual", level=round(usual, 1), weekend=world.weekend_share)
-    rise = rng.randint(40, 70)
-    yield say("peak", rise=world.last_year or rise, **PEAK)
-    yield say("record", tests=rng.randint(40, 120), lift=world.largest_lift)
+    rise, first_day = rng.randint(35, 60), -rng.randint(4, 12)
+    away = rng.choice((-1, 1)) * rng.randint(55, 80)
+    first_day += -365 if world.last_year else away - 365
+    peak = {"start": scene.day(first_day), "end": scene.day(first_day + 44)}
+    yield say("peak", rise=world.last_year or rise, **peak)
+    record = round(world.largest_lift * usual / 100, 2)
+    yield say("record", tests=rng.randint(40, 120), change=record)
     yield say("guardrail", name=world.guardrail, better=world.guardrail_better, limit=world.limit)
-    yield say("goal", name=world.goal, days=world.horizon)
+    horizon = max(world.horizon, rng.choice((0, 180)))  # or a long one would mark its mechanism
+    yield say("goal", name=world.goal, days=horizon)
     yield say("audience", audience=world.audience, rollout=world.rollout)
     yield say("split", first=first, second=second, one=one, other=other)
-    yield say("cap", cap=rng.choice((600_000, 800_000, 1_000_000)))
-    yield say("length", start=world.start, end=scene.day(world.planned_days - 1))
-    for version, day in map(scene.release, ("old", "new")):
+    yield say("setup", **{name: scene.id(name) for name in ("run", "layer", "scorecard")})
+    yield say("pools", name=world.supply, control=scene.id("control"), test=scene.id("test"))
+    yield say("cap", cap=rng.choice((20_000, 60_000, 150_000, 400_000)))
+    yield say("stopping", bound=scene.graded(0.001, 0.003, 0.005))
+    yield say("hypothesis", of=1)
+    yield say("length", start=world.start, days=world.planned_days)
+    yield say("drafted", scene.before() - timedelta(14), id=1)
+    for version, day in map(scene.release, RELEASES):
         yield say("release", day, version=version)
     yield say("started", world.start)
     yield say("chore", scene.during(), count=rng.randint(3, 40))
     yield say("stopped", world.end)
-    waited = world.horizon if world.followed == world.horizon else scene.graded(13, 35, 60)
-    yield say("exported", scene.day(world.days + waited + rng.randint(0, 6)))
+    waited = horizon if world.followed == world.horizon else scene.graded(60, 90, 115)
+    yield say("exported", scene.day(max(waited, world.days + 12) + rng.randint(2, 8)))
 
 
 def _with_funnel(readout: Readout, traces: Sequence[Trace]) -> Readout:
