@@ -44,7 +44,7 @@ def program():
         suite = {
             "cases": "cases.jsonl",
             "id": "id",
-            "run": f"{shlex.quote(sys.executable)} app.py",
+            "run": f"{shlex.quote(sys.executable)} -S app.py",
             "answer": {"labels": ["yes", "no"]},
             "metrics": {"accuracy": {"equals": "gold"}},
             "evidence": ["## Facts", "question"],

@@ -17,6 +17,7 @@ child = subprocess.Popen(["sleep", "600"])
 open("pids", "a").write(f"{os.getpid()} {child.pid} ")
 time.sleep(600)
 """
+HANGS_APART = HANGS.replace('"600"]', '"600"], start_new_session=True')
 
 
 def wait_until(is_so):
@@ -71,7 +72,7 @@ def test_a_broken_set_up_is_an_error_that_says_why(program, run, server, code, k
 def test_a_crash_or_a_timeout_is_failed_and_leaves_no_process(program, run):
     code = f"""print(chat(prompt))
 if case["id"] == 1: sys.exit("Broke.")
-if case["id"] == 2: exec({HANGS!r})"""
+if case["id"] == 2: exec({HANGS_APART!r})"""
     result = run("ablate", program(code, cases=4, timeout=3), *DROP)
     assert result["effects"][0]["pairs"] == 2
     assert "4 of the runs failed" in " ".join(result["warnings"])
@@ -83,7 +84,8 @@ if case["id"] == 2: exec({HANGS!r})"""
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_command(program, server, how):
-    with start("ablate", program(HANGS, cases=2), *DROP) as command:
+    code = HANGS if how == signal.SIGKILL else HANGS_APART
+    with start("ablate", program(code, cases=2), *DROP) as command:
         wait_until(lambda: len(pids()) == 4)
         assert all(map(is_alive, pids()))
         command.send_signal(how)

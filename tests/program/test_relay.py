@@ -200,6 +200,8 @@ def test_the_sdks_stream_through_all_three_apis(program, run, server):
 
     serve_also(server, {"/v1/chat/completions": chat_stream, "/v1/responses": responses})
     code = """
+import site
+site.main()
 import anthropic, openai
 turns, usage = [{"role": "user", "content": prompt}], {"include_usage": True}
 client = openai.OpenAI()
@@ -225,3 +227,20 @@ def test_a_stream_that_breaks_off_is_not_stored_as_a_reply(program, run, server)
     server.script = lambda seen: cut.pop() if cut else answer(seen)
     assert scores(run("ablate", program(cases=2), *DROP)) == (2, 1, 0.5)
     assert len(server.requests) == 5
+
+
+def test_responses_and_messages_pass_unstreamed(program, run, server):
+    def responses(seen):
+        text = {"type": "output_text", "text": server.script(seen)}
+        return Response(body={"output": [{"type": "message", "content": [text]}]})
+
+    serve_also(server, {"/v1/responses": responses})
+    code = """
+turns = [{"role": "user", "content": [{"type": "text", "text": prompt}]}]
+body = {"model": "c", "max_tokens": 9, "system": "Be brief.", "messages": turns}
+first = call("/v1/messages", body, os.environ["ANTHROPIC_BASE_URL"])["content"]
+second = call("/responses", {"model": "m", "input": prompt})["output"][0]["content"]
+[said] = {first[0]["text"], second[0]["text"]}
+print(said)"""
+    assert scores(run("ablate", program(code), *DROP)) == (8, 1, 0.5)
+    assert sum("clerk" in json.dumps(seen.body) for seen in server.requests) == 16

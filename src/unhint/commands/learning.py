@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from unhint.analysis.analyse import analyse
+from unhint.analysis.samples import take_sample
+from unhint.analysis.slices import is_cleared, slice_cells
 from unhint.analysis.thresholds import DEFAULT_CAP, POOL, SMALLEST_POOL
 from unhint.auditing.waves import Waves
 from unhint.experiment.experiment import Experiment
 from unhint.experiment.order import across_clusters, with_every_group
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis
-from unhint.store.run import Comparison
+from unhint.store.run import Comparison, Test
 
 # Enough to screen on some cases, and then to confirm on others.
 FIRST_LEARNT = 130
@@ -80,7 +82,7 @@ def _cases_wanted(experiment: Experiment, found: Round) -> int | None:
     is_audit, total = experiment.manifest.command == "audit", len(experiment.whole.cases)
     if result.verdict == "clear" and is_audit:
         sizes = [_cases_to_clear(experiment)]
-    elif result.verdict == "inconclusive" and result.complete and _has_too_few(result):
+    elif result.verdict == "inconclusive" and result.complete and _has_too_few(result, found):
         sizes = [SMALLEST_POOL, POOL, POOL if is_audit else total]
     else:
         return None
@@ -97,16 +99,13 @@ def _cases_to_clear(experiment: Experiment) -> int:
     return min(count, len(experiment.whole.cases)) if is_worth_a_round else 0
 
 
-def _has_too_few(result: Analysis) -> bool:
-    untested = {row.block for row in result.coverage if row.status == "untested"}
-    return any(
-        each.more_cases
-        or each.reading == "undecided"
-        # What holds overall and is untested all the same was left open on a slice.
-        or (each.finding in ("holds", "minor") and untested.intersection(each.blocks))
-        for each in result.effects
-        if each.decisive
-    )
+def _has_too_few(result: Analysis, found: Round) -> bool:
+    if any(e.decisive and (e.more_cases or e.reading == "undecided") for e in result.effects):
+        return True
+    scored = found.waves.scored
+    screens = (c for c in found.comparisons if c.test is Test.SCREEN and c.purpose == "finding")
+    slices = (take_sample(scored, cell) for each in screens for cell in slice_cells(scored, each))
+    return any(not (sample.unseen or is_cleared(sample)) for sample in slices)
 
 
 def _tried(experiment: Experiment) -> int:

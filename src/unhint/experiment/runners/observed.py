@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from unhint.calling.caller import Caller
-from unhint.core import BASELINE, Arm, Call, Fields, Message, Request, Sent, Trial, TrialKey
+from unhint.core import BASELINE, Arm, Call, Fields, Message, Reply, Request, Sent, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
 from unhint.experiment.operations import Edited, edit
 from unhint.experiment.runners.play import Play, places_in, relocated, transcript
@@ -21,6 +21,7 @@ from unhint.sources.suite_files.case_prompts import gold_fields, shown_fields
 from unhint.store.run import Manifest
 
 SCOUTS = 4  # cases that run before the rest, so that a broken set-up costs little
+REWRITTEN = "its answer is not the model's, so the gold cannot follow the shuffled options"
 _FOR_CONTEXT = 12  # other cases, which tell the template's text from a case's own
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
@@ -35,6 +36,7 @@ class ObservedRunner(ABC):
         self.manifest = manifest
         self.caller = caller
         self.gold: Gold | None = None  # without it, options are not shuffled
+        self._unshuffled: str | None = None  # a case whose gold could not have followed
         self._moved: dict[_Place, Fields] = {}
         self._unedited: dict[str, Play] = {}  # the run that each case's prompt was learnt from
         self._planned: dict[_Place, Edited | None] = {}
@@ -86,6 +88,8 @@ class ObservedRunner(ABC):
             return False
         if (arm.name, case) not in self._planned:
             planned = edit(arm, self.suite.by_id[case], self.suite)
+            if planned and planned.move and self._unedited[case].rewrites_answer:
+                self._unshuffled, planned = case, None
             if planned and planned.move:
                 moved = self.gold and self.gold.follow(self.suite.by_id[case], planned.move)
                 self._moved[arm.name, case] = moved or {}
@@ -129,7 +133,8 @@ class ObservedRunner(ABC):
 
     def warnings(self) -> list[str]:
         count = len(self._failed)
-        return [
+        unshuffled = [f"Some cases were not shuffled, such as {self._unshuffled}: {REWRITTEN}."]
+        return unshuffled * bool(self._unshuffled) + [
             f"{count:,} of the runs failed, and count as unanswered. "
             f"The first, of case {key.case} in the arm '{key.arm}': {why}"
             for key, why in islice(self._failed.items(), 1)
@@ -152,6 +157,9 @@ class ObservedRunner(ABC):
             raise UnhintError(f"{where}, arm '{play.arm.name}': {play.error}")
         if trial is None:
             return None
+        if play.planned.move and play.rewrites_answer:
+            # Left out as lacking, these would leave just the cases whose answer did not move.
+            trial = Trial(Reply(None, "failed", REWRITTEN), {})
         if trial.reply.stop == "failed":
             self._failed[play.key] = trial.reply.detail
         elif not play.sent:

@@ -31,6 +31,8 @@ class Play:
     sent: list[Edited] = field(default_factory=list)
     models: list[str] = field(default_factory=list)  # of each request
     error: UnhintError | None = None
+    # Code has put another answer in place of the model's, perhaps by its own order of the options.
+    rewrites_answer: bool = False
 
     def edit(self, request: Request, model: str) -> Edited:
         """Takes each request of the model under test, unedited. If it raises, send nothing."""

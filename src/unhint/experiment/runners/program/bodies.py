@@ -1,10 +1,11 @@
 """What the relay reads in the JSON that passes through it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import orjson
 
-from unhint.calling.providers.forwarding import RESPONSES, response_in
+from unhint.calling.providers.connection import decode, events_in
+from unhint.calling.providers.forwarding import RESPONSES, is_stream, response_in
 from unhint.calling.providers.wire import CHAT, COMPLETIONS, MESSAGES, Json
 from unhint.core import PLAIN_TEXT, Message, Request, Unread
 from unhint.errors import InputError
@@ -17,6 +18,7 @@ WITH_PROMPTS = (CHAT, COMPLETIONS, RESPONSES, MESSAGES)
 _TAGS = frozenset({"user", "metadata", "safety_identifier", "prompt_cache_key"})
 _NO_SETTINGS = _TAGS | {"system", "instructions", "messages", "input", "tools", "prompt"}
 _NO_SETTINGS |= {"previous_response_id", "stream", "stream_options"}
+_WRITTEN = ("content", "text", "arguments", "input", "partial_json")
 
 
 def parsed(content: bytes) -> Json:
@@ -57,6 +59,22 @@ def tools_called(content: bytes) -> dict[str, str]:
     """By id: a later request may give a call's result and not repeat the call."""
     output = response_in(content).get("output") or ()
     return {item["call_id"]: item["name"] for item in output if {"call_id", "name"} <= item.keys()}
+
+
+def said_in(path: str, content: bytes) -> str:
+    """All that the model wrote in a response, its calls' arguments included."""
+    if path == RESPONSES:
+        return "".join(_written(response_in(content).get("output")))
+    return "".join(_written(list(events_in(content)) if is_stream(content) else decode(content)))
+
+
+def _written(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        yield from (text for each in value for text in _written(each, key))
+    elif isinstance(value, dict) and key != "input":
+        yield from (text for name, each in value.items() for text in _written(each, name))
+    elif value and key in _WRITTEN:
+        yield str(value)
 
 
 def _completion(body: Json, settings: Json) -> tuple[Request, Callable[[Sequence[Edit]], Json]]:

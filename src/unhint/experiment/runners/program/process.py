@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+import psutil
+
 LONGEST_OUTPUT = 2**22
 _END_OF_ERRORS = 8192
 
@@ -63,6 +65,16 @@ async def started(
         try:
             yield Process(asyncio.create_task(shell.wait()), output, errors)
         finally:
+            if shell.returncode is None:
+                _kill_descendants(shell.pid)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(shell.pid, signal.SIGKILL)
             await shell.communicate(b"")
+
+
+def _kill_descendants(pid: int) -> None:
+    """A child may have left the process group, as an MCP client's servers do."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()

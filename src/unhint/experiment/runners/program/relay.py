@@ -46,6 +46,7 @@ class Visit:
     url: str = ""
     waiting: int = 0  # calls that are with the provider
     replies: list[Reply] = field(default_factory=list)  # to the requests that hold a prompt
+    last_path: str = ""  # of those
     failure: str | None = None
     is_cut_off: bool = False  # it needs a call that will not be paid for
     asked: Counter[bytes] = field(default_factory=Counter)
@@ -183,6 +184,7 @@ def _delivered(visit: Visit, path: str, reply: Reply | None) -> web.Response:
         visit.failure = reply.detail
     elif path in bodies.WITH_PROMPTS:
         visit.replies.append(reply)
+        visit.last_path = path
     if reply.text is None:
         return _error(400, reply.detail or "The call failed.")
     content = reply.text.encode()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 import time
 from collections import deque
@@ -17,9 +18,12 @@ from unhint.errors import InputError
 from unhint.experiment.grading import Grader, Item
 from unhint.experiment.runners.observed import ObservedRunner
 from unhint.experiment.runners.play import Play
+from unhint.experiment.runners.program.bodies import said_in
 from unhint.experiment.runners.program.process import LONGEST_OUTPUT, Process, started
 from unhint.experiment.runners.program.relay import HOST, Relay, Visit
 from unhint.experiment.shuffle.gold import Gold
+from unhint.peers.registry import builtin_for
+from unhint.scoring.scorer import Scorer
 from unhint.sources.suite import PROGRAM, Suite
 from unhint.sources.suite_files.keys import SuiteKeys
 from unhint.store.run import Manifest
@@ -44,6 +48,7 @@ class ProgramRunner(ObservedRunner):
         self._require_runnable(allow_code)
         self._grader = Grader(suite.scoring, suite.path.parent, allow_code)
         self.gold = Gold(suite, self._grader.code)
+        self._scorer = Scorer(suite.scoring, builtin_for)
         self._relay = Relay(caller)
         self._environment = self._without_keys()
 
@@ -151,7 +156,18 @@ class ProgramRunner(ObservedRunner):
             play.error = InputError(
                 f"-m names {model}, but the program speaks another API: it called {play.models[0]}"
             )
+        if reply and reply.text and visit.replies:
+            play.rewrites_answer = not self._is_the_models(reply, visit)
         return reply
+
+    def _is_the_models(self, printed: Reply, visit: Visit) -> bool:
+        """Whether the answer that was printed stands in the model's last reply."""
+        if not (last := visit.replies[-1].text):
+            return False
+        said = said_in(visit.last_path, last.encode())
+        answer = self._scorer.answer(printed, visit.play.case.fields).value
+        texts = filter(None, (printed.text, answer))
+        return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", said) for text in texts)
 
     async def _watch(self, visit: Visit, process: Process) -> None:
         """Until the program ends or must be ended. Waiting for a model counts as no time."""
