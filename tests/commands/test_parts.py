@@ -154,7 +154,7 @@ def test_an_image_is_sent_and_kept_once_and_a_url_is_passed_on(provider):
     encoded = base64.b64encode(data).decode()
     with Loopback(lambda seen: "cat" if "image" in json.dumps(seen.body) else "dog") as server:
         rows = [{"id": n, "picture": "cat.jpg", "gold": "cat"} for n in range(8)]
-        rows[0]["picture"] = link = f"{server.openai_url}/cat.png"
+        rows[7]["picture"] = link = f"{server.openai_url}/cat.png"
         routed, route = [], server.route
         server.route = lambda method, *rest: routed.append(method) or route(method, *rest)
         url = getattr(server, f"{provider}_url")

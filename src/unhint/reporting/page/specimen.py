@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from unhint.core import Message
+from unhint.core import Image, Message
 from unhint.reporting.content.effects import group_name, verdict
 from unhint.reporting.document import Text
 from unhint.reporting.wording import shorten
@@ -42,6 +42,7 @@ class Piece:
 class TintedMessage(NamedTuple):
     role: str
     pieces: list[Piece]
+    image: str | None  # only one that the run holds: the page fetches nothing
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,11 @@ def tint_prompt(
             if region.tint.depth
             and (at := message.content.find(sentence, region.start, region.end)) >= 0
         ]
-        tinted.append(TintedMessage(message.title, list(_pieces(message.content, regions, marks))))
+        pieces = list(_pieces(message.content, regions, marks))
+        url = message.part.url if isinstance(message.part, Image) else ""
+        tinted.append(
+            TintedMessage(message.title, pieces, url if url.startswith("data:image/") else None)
+        )
     stretches = []
     for quiet, group in groupby(tinted, lambda one: one is not tinted[-1] and not _is_tested(one)):
         stretch = list(group)
