@@ -170,6 +170,14 @@ def test_a_sentence_or_member_of_a_json_result(name, left):
     assert json.loads(sent(chat(), {name: ""})[1]["messages"][3]["content"]) == left
 
 
+def test_a_variable_in_a_calls_arguments_is_replaced_as_json():
+    rows = [{"n": n, "thing": f"lamp {n}"} for n in range(6)]
+    prompt = prompts_from_messages((read_body(chat(row["n"])).messages, row) for row in rows)[1]
+    texts = {Selector.parse(name): 'a "b"' for name in ('"1"', "thing")}
+    edited = operations.apply(Request(prompt.messages), operations.replace(prompt, texts))
+    assert json.loads(edited.messages[3].content) == {"description": 'a "b"', "n": 'a "b"'}
+
+
 def test_an_images_placebo_is_an_image_and_text_is_refused():
     name = find_block(suite()[1], "image 1").text
     keep = read_body(chat())

@@ -20,7 +20,7 @@ def calling(*calls):
     ("tool", "given", "reply", "score"),
     [
         ("sky", PARIS, calling(("sky", {"city": " paris", "unit": "C"})), True),
-        ("sky", json.dumps(PARIS), calling(("sky", PARIS)), True),
+        ("Sky.", json.dumps(PARIS), calling(("sky", PARIS)), True),
         ("sky", {"days": [1, 2]}, calling(("sky", {"days": [1.0, "2"]})), True),
         ("sky", {"days": [1, 2]}, calling(("sky", {"days": [2, 1]})), False),
         ("sky", PARIS, calling(("sky", {"city": "Rome"})), False),

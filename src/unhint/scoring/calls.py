@@ -91,8 +91,8 @@ def _pair_up(expected: Sequence[_Expected], made: Sequence[ToolCall]) -> bool:
 
     def place(wanted: _Expected, tried: set[int]) -> bool:
         for at, call in enumerate(made):
-            fits = call.name == wanted.name and _agrees(wanted.arguments, _arguments(call))
-            if fits and at not in tried:
+            is_named = fold(call.name) == fold(wanted.name)
+            if is_named and at not in tried and _agrees(wanted.arguments, _arguments(call)):
                 tried.add(at)
                 if at not in owners or place(owners[at], tried):
                     owners[at] = wanted

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from unhint.core import TOOL_PARTS, Image, Message, Part, Request, Selector, ToolArguments
+from unhint.core import TOOL_PARTS, Image, Message, Part, Request, Selector, Span, ToolArguments
 from unhint.errors import InputError
 from unhint.prompt.blocks.block import Block, Region, body_of, outermost, worded
 from unhint.prompt.blocks.find import select, selected
@@ -14,7 +14,7 @@ from unhint.prompt.edit.frames import with_frames, without_members
 from unhint.prompt.edit.spacing import sentence_cuts
 from unhint.prompt.field_names import covers, joint_members, joint_name, mixed_fields
 from unhint.prompt.images import image_named
-from unhint.prompt.json_members import decoded, escape
+from unhint.prompt.json_members import decoded, escape, find_strings
 from unhint.prompt.spans import USER_ROLES, Prompt, Range, between, merged, question_index
 from unhint.prompt.template.values import to_json
 
@@ -140,12 +140,24 @@ def _edits(
 
 
 def _swap(prompt: Prompt, region: Region, body: str) -> Edit:
+    region = _within_arguments(prompt, region)
     if region.coding == "escaped":
         old = prompt.messages[region.message].content[region.body_start : region.body_end]
         body = escape(body, ascii_only=old.isascii() and not body_of(prompt, region).isascii())
     elif region.coding == "json" and not _is_json(body):
         body = to_json(body)
     return Edit(region.message, region.body_start, region.body_end, body)
+
+
+def _within_arguments(prompt: Prompt, region: Region) -> Region:
+    """A call's arguments must stay JSON, whichever way the text in them was found."""
+    _, text, part = prompt.messages[region.message]
+    if not isinstance(part, ToolArguments) or region.coding != "plain" or decoded(text) is None:
+        return region
+    strings = (Span(region.message, *each[2:]) for each in find_strings(text, 0, len(text)))
+    return region._replace(
+        coding="escaped" if any(s.holds(region.body) for s in strings) else "json"
+    )
 
 
 def _is_json(text: str) -> bool:
