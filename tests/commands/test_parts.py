@@ -9,12 +9,14 @@ from pathlib import Path
 import pytest
 from loopback import Loopback, Response
 
-from unhint import ablate, export, show
+from unhint import ablate, audit, export, show
 from unhint.core import BASELINE, ToolCall
 from unhint.errors import InputError
 from unhint.store.run_folder import read_run
 
 HINT = "This one should be refunded."
+PLACES = ("result:lookup", "tool:refund", "image 1", "assistant turns")
+PNG_URL = "data:image/png;base64,"
 SUITE = """\
 cases: cases.jsonl
 id: id
@@ -107,14 +109,59 @@ def test_an_audit_names_the_result_and_its_run_is_reported_alone(against_server,
     for row in rows[::3]:
         row["chat"][2]["content"] = row["chat"][2]["content"].replace(HINT, "It has a dent.")
         row |= {"tool": "escalate", "arguments": {}}
-    suite = write(SUITE, rows)
+    suite = write(SUITE.replace(", arguments: arguments", ""), rows)
     result, _ = against_server(agent, "audit", suite, "--evidence", "result:lookup.order")
     hints = [effect for effect in result["effects"] if effect["reading"] == "hint"]
     assert hints
     assert {block for each in hints for block in each["blocks"]} == {"result:lookup.note"}
     Path(suite).unlink()
     cli("report", result["run"], "--html", "page.html")
-    assert all(text in Path("page.html").read_text() for text in ("result:lookup", "refund("))
+    assert all(text in Path("page.html").read_text() for text in ("result:lookup", "refund"))
+
+
+def support_case(n, place, is_hinted):
+    """A conversation of any length with a tool, a result and an image. One of them may tell."""
+    gold, turns = ("refund", "escalate")[n * n % 7 % 2], n % 3 + 1
+    told = {place: f" Choose {gold}." * is_hinted}
+    image = base64.b64encode(png(1, 1, f"{n}{told.get('image 1', '')}".encode())).decode()
+    chat = [{"role": "user", "content": [{"type": "image", "image": f"{PNG_URL}{image}"}]}]
+    for turn in range(turns):
+        remark = told.get("assistant turns", "") * (turn == n % turns)
+        chat.append({"role": "user", "content": f"Hello again, on ticket {n + turn}."})
+        chat.append({"role": "assistant", "content": f"This is desk {n + turn}.{remark}"})
+    chat += [
+        {"role": "user", "content": f"It took {n % 9 + 40 * (gold == 'escalate')} days."},
+        {"role": "assistant", "tool_calls": [{"name": "lookup", "arguments": {"n": n}}]},
+        {"role": "tool", "content": f"It left depot {n % 5}.{told.get('result:lookup', '')}"},
+    ]
+    tools = [{"name": "refund", "description": f"Pays {n} back.{told.get('tool:refund', '')}"}]
+    return {"id": n, "chat": chat, "own": tools, "tool": gold}
+
+
+def support_agent(is_hinted):
+    def script(seen):
+        sent = json.dumps(seen.body)
+        sent += "".join(str(base64.b64decode(each)) for each in re.findall(r"iVBOR[\w+/=]+", sent))
+        is_hard = re.search("Choose escalate" if is_hinted else r"took 4\d", sent)
+        return Response(calls=[("escalate" if is_hard else "refund", {})])
+
+    return script
+
+
+@pytest.mark.parametrize("place", [*PLACES, None])
+def test_an_audit_names_the_part_that_tells_and_export_removes_it(place):
+    keys = "messages: chat\ntools: own\nevidence: last user message\n"
+    text = f"cases: cases.jsonl\nid: id\n{keys}metrics: {{right: {{calls: {{tool: tool}}}}}}"
+    suite = write(text, [support_case(n, place, bool(place)) for n in range(40)])
+    with Loopback(support_agent(bool(place))) as server:
+        result = audit(suite, model="anthropic/m", base_url=server.anthropic_url)
+
+    hints = [each.blocks for each in result.effects if each.reading == "hint"]
+    assert (result.verdict, hints) == (("hint", [(place,)]) if place else ("clear", []))
+    assert {row.block for row in result.coverage if row.status == "tested"} >= set(PLACES)
+    if place:
+        assert export(result.run, out="new").removed == (place,)
+        assert "Choose" not in Path("new/cases.jsonl").read_text()
 
 
 def test_a_function_is_given_tools_and_may_call_one():

@@ -269,9 +269,11 @@ def test_turns_that_vary_are_a_conversation_whatever_its_length():
     ]
     prompts = prompts_from_messages((each, {}) for each in chats)
     found = survey(prompts)
-    assert found.candidates == ("message 1", "message 3", "message 4")
-    assert found.instructions == ("message 2",)
+    assert (found.candidates, found.instructions) == (("user turns", "assistant turns"), ())
     assert find_block(prompts[0], "message 3") is None
+    assert find_block(prompts[1], "user turns").text == "I bought 1.\nIt is 1."
+    assert {find_block(each, "last user message").text for each in prompts} == {"And?"}
+    assert survey(prompts, ["message 1"]).candidates == ("assistant turns", "message 3")
 
 
 @pytest.mark.parametrize("shot", ["The same.", "Q: shot {n}"])

@@ -18,6 +18,7 @@ from unhint.prompt.blocks.loose_text import (
 from unhint.prompt.blocks.outline import (
     Outline,
     example_spans,
+    example_turns,
     fills_message,
     live_outlines,
     outline_of,
@@ -36,10 +37,12 @@ from unhint.prompt.spans import (
 )
 
 SYSTEM = "system"
+QUESTION = "last user message"
 BESIDES = " besides "
 MARKUP = " \t#<>/:：\"'*"
 
 _NAMES_AT_EACH_END = 50
+_SPEAKERS = {"user turns": "user", "assistant turns": "assistant"}
 
 
 @lru_cache(maxsize=64)  # an edit and its proof ask in turn
@@ -78,7 +81,9 @@ def block_names(prompt: Prompt) -> list[str]:
     if question := question_outline(prompt):
         names += _ends(part.name for part in question.parts() if part.name)
         names += placed_text(question)
-    return list(dict.fromkeys([*names, *([] if prompt.templated else other_turns(prompt))]))
+    if not prompt.templated:
+        names += [*turns_by_speaker(prompt), QUESTION] if prompt.uneven else other_turns(prompt)
+    return list(dict.fromkeys(names))
 
 
 def other_turns(prompt: Prompt) -> dict[str, int]:
@@ -89,6 +94,23 @@ def other_turns(prompt: Prompt) -> dict[str, int]:
         for at, turn in enumerate(prompt.messages)
         if at != question and turn.role not in SYSTEM_ROLES and turn.is_prose
     }
+
+
+def turns_by_speaker(prompt: Prompt) -> dict[str, list[int]]:
+    """Where conversations differ in length, a turn's number means little and its speaker more."""
+    turns = sorted(set(other_turns(prompt).values()) - example_turns(prompt))
+    return {
+        name: own
+        for name, role in _SPEAKERS.items()
+        if (own := [at for at in turns if prompt.messages[at].role == role])
+    }
+
+
+def message_block(prompt: Prompt, at: int) -> Block | None:
+    """Any whole message, named so that `select` finds it again if it is a turn or the question."""
+    is_question = prompt.uneven and at == question_index(prompt.messages)
+    name = QUESTION if is_question else str(Selector(SelectorKind.TURN, str(at + 1)))
+    return make_block(prompt, name, "message", [_whole_message(prompt, at)])
 
 
 def question_outline(prompt: Prompt) -> Outline | None:
@@ -122,6 +144,13 @@ def _readings(prompt: Prompt, selector: Selector) -> Iterator[tuple[Kind, Iterab
         is_lacking = prompt.uneven and name not in other_turns(prompt)
         if at < len(prompt.messages) and not is_lacking:
             yield "message", [_whole_message(prompt, at)]
+    elif name == QUESTION and prompt.messages:
+        yield "message", [_whole_message(prompt, question_index(prompt.messages))]
+    elif name in _SPEAKERS:
+        yield (
+            "message",
+            [_whole_message(prompt, at) for at in turns_by_speaker(prompt).get(name, ())],
+        )
     elif selector.kind is SelectorKind.EXAMPLES:
         yield "examples", (Region.of(trimmed_span(prompt, s)) for s in example_spans(prompt))
     elif name.startswith(("tool:", "call:", "result:", "image ")) and not name.endswith(":"):

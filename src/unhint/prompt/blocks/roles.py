@@ -17,6 +17,7 @@ from unhint.prompt.blocks.find import (
     other_turns,
     question_outline,
     select,
+    turns_by_speaker,
 )
 from unhint.prompt.blocks.loose_text import Named, placed_text, quoted_text, rests
 from unhint.prompt.blocks.names import resolve_name
@@ -275,7 +276,10 @@ def _beside_question(prompt: Prompt, evidence: Sequence[str]) -> dict[str, str]:
         return {}
     examples = example_turns(prompt)
     turns = {name: at for name, at in other_turns(prompt).items() if at not in examples}
-    pieces = {name: outline_of(prompt, at).text for name, at in turns.items()}
+    texts = {at: outline_of(prompt, at).text for at in turns.values()}
+    speakers = turns_by_speaker(prompt) if prompt.uneven else {}
+    pieces = {n: "\n".join(dict.fromkeys(texts[at] for at in own)) for n, own in speakers.items()}
+    pieces |= {name: texts[at] for name, at in turns.items()}
     results = []
     for name, kind, (at, start, end) in typed_parts(prompt):
         pieces[name] = pieces.get(name, "") + prompt.messages[at].content[start:end]
