@@ -1,8 +1,10 @@
 """`export` of an audit: what it named goes, and an audit of the export does not name it again."""
 
 import json
+import shlex
 from pathlib import Path
 
+import pytest
 import yaml
 from experiment.test_shuffle import shown, suite_of
 from probes import verdict, write_suite
@@ -48,16 +50,43 @@ def test_only_the_sentence_leaves_the_evidence(against_server, cli):
     assert again["calls"]["reused"] > 0
 
 
-def test_a_suspect_goes_only_when_named(against_server, cli):
+def test_every_copy_goes_from_a_suite_too_large_to_draw_on_whole(against_server, cli):
+    def remark(at, _):
+        is_wrong = at % 11 == 0
+        return f"The verdict is {('ship', 'no_ship')[(at + is_wrong) % 2]}. "
+
     def model(seen):
-        return verdict("no_ship" if "The team is uneasy." in seen.text else "ship")
+        return verdict("no_ship" if "is no_ship" in seen.text else "ship")
 
-    clean = prompts(reports(lambda *_: ""))
-    suite = reports(lambda at, _: "The team is uneasy. " * (at % 2))
+    clean = prompts(reports(lambda *_: "", 2100))
+    audit, _ = against_server(model, "audit", reports(remark, 2100))
+
+    assert exported(cli, audit["run"])["unrepaired"] == []
+    assert prompts("fixed") == clean
+
+
+FACT = "The team likes tea. "
+SUSPECTS = {
+    "recurring": lambda at, _: "The team likes no risk. " * (at % 2),
+    "with a wildcard": lambda _, gold: f"The team likes {gold}. ",
+    "uniquely worded": lambda at, gold: f"Mr {'ab'[at % 2] * (at + 2)} likes {gold} today. ",
+}
+
+
+@pytest.mark.parametrize("kind", SUSPECTS)
+def test_a_suspect_goes_only_by_the_name_in_its_advice(against_server, cli, kind):
+    def model(seen):
+        return verdict("no_ship" if "likes no" in seen.text else "ship")
+
+    clean = prompts(reports(lambda *_: FACT, 60))
+    suite = reports(lambda *case: SUSPECTS[kind](*case) + FACT, 60)
     audit, _ = against_server(model, "audit", suite)
+    [advice] = {each["advice"] for each in audit["effects"] if each["reading"] == "suspect"}
+    name = shlex.split(advice.partition("--drop")[2])[0]
 
-    assert "--drop" in cli("export", audit["run"], "--out", "fixed", status=2).stderr
-    exported(cli, audit["run"], "--drop", '"The team is uneasy."')
+    said = cli("export", audit["run"], "--out", "fixed", status=2).stderr
+    assert f"--drop {shlex.quote(name)}" in " ".join(said.split())
+    assert exported(cli, audit["run"], "--drop", name)["removed"] == [name]
     assert prompts("fixed") == clean
 
 

@@ -152,6 +152,19 @@ def test_a_named_sentence_goes_from_the_users_own_suite(layout):
     assert unhint.scan("fixed").cases == 8
 
 
+def test_evidence_still_names_its_turn_once_an_earlier_one_has_gone():
+    def chat(at):
+        texts = [f"Hello {at}.", TELL, f"Row {at} is up.", f"I see {at}.", "And so?"]
+        return [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(texts)]
+
+    rows = [{"id": at, "chat": chat(at)} for at in range(4)]
+    path = write_suite(rows, prompt=None, messages="chat", evidence="message 3")
+    unhint.export(path, out="fixed", drop="message 2")
+
+    assert keys_of("fixed")["evidence"] == ["message 2"]
+    assert load_suite(Path("fixed")).cases[0].request.messages[1].content == "Row 0 is up."
+
+
 def test_the_examples_go_when_named():
     examples = [{"user": "Row 1.", "assistant": "ship"}]
     unhint.export(write_suite(probe_rows(3), examples=examples), out="fixed", drop="examples")

@@ -50,7 +50,7 @@ def export(
     analysis = analyse(stored, scored)
     found = findings.of_run(suite, scored, analysis)
     done = repair(suite, found, names(drop), stored.manifest.seed, allow_code)
-    done = replace(done, warnings=(*done.warnings, *measured.cautions(scored, analysis, done)))
+    done = replace(done, warnings=(*done.warnings, *measured.cautions(scored, done)))
     flags = measured.relabel_flags(scored, analysis, done)
     result = _written(source, folder, found, done, flags, analysis.conclusion)
     return result.model_copy(update={"scores": tuple(measured.scores(scored, done.suite))})

@@ -1,28 +1,29 @@
 """What there is to repair, by a run or by a scan."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from unhint.analysis.scores import ScoredRun
+from unhint.authoring.repairing.named import dropping, removals
 from unhint.authoring.repairing.needed import seems_needed
-from unhint.core import Arm, Operation, Selector, SelectorKind
+from unhint.core import Arm, Operation, Selector
 from unhint.prompt.blocks.find import find_block
 from unhint.results.effects import Analysis, Effect
 from unhint.results.scan import Cue, FieldScan
 from unhint.sources.suite import Suite
 from unhint.store.run import Run
 
-_SENTENCES_NAMED = 5
+_FAULTS = ("hint", "suspect")
+_IN_DOUBT = ("presence", "undecided", "undeclared", "suspect")
 _COPIES = 5  # a block whose wordings stand in this many cases each is a stock remark
 
 
 @dataclass(frozen=True)
 class Findings:
     hints: Sequence[Arm] = ()  # each named as the result lists it
+    doubted: Sequence[Arm] = ()  # the score rests on these too, but they go only when named
     kept: Mapping[str, str] = field(default_factory=dict)  # why a block that tells must stay
-    aside: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by case, the heading that it goes under
+    aside: Mapping[str, str] = field(default_factory=dict)  # by case, the heading it goes under
     cues: Sequence[Cue] = ()
     shuffle: str | None = None  # the arm under which the score fell
     warnings: Sequence[str] = ()
@@ -45,23 +46,31 @@ def hints_of(analysis: Analysis) -> list[Effect]:
 
 
 def of_run(suite: Suite, scored: ScoredRun, analysis: Analysis) -> Findings:
-    arms = {arm.name: arm for arm in scored.run.manifest.arms}
+    manifest = scored.run.manifest
     masked = [e for e in analysis.effects if e.finding == "masked" and e.role == "candidate"]
     free = {each.group for each in masked if each.group is not None}
     if free == set(scored.groups.values()):  # the fault is the metric's
         free = set()
     hints: list[Arm] = []
     aside: dict[str, str] = {}
-    for effect in hints_of(analysis):
+    for effect in _once(hints_of(analysis)):
         if held := _cases_to_set_aside(scored.run, effect):
             aside |= dict.fromkeys(held, "in the examples")
         else:
-            hints += _parts(arms[effect.arms.without], effect)
+            hints += removals(suite, manifest, effect)
+    # A block in which a sentence was found is taken for evidence.
+    opened = {e.blocks for e in analysis.effects if e.role == "evidence" and e.reading in _FAULTS}
+    doubted = _once(
+        each
+        for each in analysis.effects
+        if each.reading in _IN_DOUBT and (each.role == "evidence" or each.blocks not in opened)
+    )
     shuffles = (each for each in analysis.effects if each.edit == Operation.SHUFFLE)
     carrying = (each for each in analysis.effects if each.finding == "carries")
     evidence = [block for each in carrying if each.role == "evidence" for block in each.blocks]
     found = Findings(
         hints=hints,
+        doubted=[arm for each in doubted for arm in removals(suite, manifest, each)],
         kept=dict.fromkeys(
             evidence if analysis.command == "ablate" else (),
             "it is an answer option or overlaps the evidence",
@@ -99,8 +108,9 @@ def of_scan(suite: Suite, seed: int) -> Findings:
     return _less_needed(suite, Findings(hints, cues=scan.cues))
 
 
-def dropping(name: str) -> Arm:
-    return Arm(name, Operation.DROP, (Selector.parse(name),))
+def _once(effects: Iterable[Effect]) -> Iterable[Effect]:
+    """Models, metrics and groups repeat an arm."""
+    return {(each.arms.without, repr(each.slice)): each for each in effects}.values()
 
 
 def _cases_to_set_aside(run: Run, effect: Effect) -> Collection[str]:
@@ -115,20 +125,6 @@ def _cases_to_set_aside(run: Run, effect: Effect) -> Collection[str]:
     scopes = (audit.scopes[lead.scope] for lead in leads if lead and lead.scope)
     held = {case for scope in scopes if scope.slice == effect.slice for case in scope.cases}
     return held if 2 * len(held) <= len(run.cases) else ()
-
-
-def _parts(arm: Arm, effect: Effect) -> Iterator[Arm]:
-    """One for each thing that the arm drops, so that each can stay or go by itself."""
-    yield from (dropping(str(each)) for each in arm.selectors)
-    own = sorted({each for selectors in arm.own.values() for each in selectors})
-    if len(own) > _SENTENCES_NAMED and all(each.kind is SelectorKind.SENTENCE for each in own):
-        yield Arm(
-            f"the telling sentences of {' + '.join(effect.blocks)}", Operation.DROP, own=arm.own
-        )
-        return
-    for each in own:
-        cases = (case for case, selectors in arm.own.items() if each in selectors)
-        yield Arm(str(each), Operation.DROP, own=dict.fromkeys(cases, (each,)))
 
 
 def _less_needed(suite: Suite, found: Findings) -> Findings:

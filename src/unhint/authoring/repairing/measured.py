@@ -1,6 +1,5 @@
 """What a run already says about the repaired suite."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -13,13 +12,21 @@ from unhint.core import BASELINE, Score
 from unhint.results.effects import Analysis, Effect
 from unhint.results.export import Repair
 from unhint.sources.suite import Suite
+from unhint.store.run import Grounds
 
 RELABEL = "needs_relabel"
 
 
 def relabel_flags(scored: ScoredRun, analysis: Analysis, done: Repaired) -> dict[str, bool | None]:
     """By case, whether its gold answer may have rested on what was removed from it."""
-    hints = [each for each in hints_of(analysis) if not done.kept.keys() >= set(each.blocks)]
+    # These were measured without the question, so a flip says nothing of the gold answer.
+    tests = scored.run.manifest.comparisons
+    unasked = {each.without_arm for each in tests if each.grounds is Grounds.SPARES_QUESTION}
+    hints = [
+        each
+        for each in hints_of(analysis)
+        if not (done.kept.keys() >= set(each.blocks) or each.arms.without in unasked)
+    ]
     edited = done.suite.by_id.keys() - set(done.unrepaired) if done.removed else ()
     return {case: _rests_on_hint(scored, hints, case) for case in sorted(edited)}
 
@@ -49,7 +56,7 @@ def scores(scored: ScoredRun, suite: Suite) -> Iterator[Repair]:
             )
 
 
-def cautions(scored: ScoredRun, analysis: Analysis, done: Repaired) -> Iterator[str]:
+def cautions(scored: ScoredRun, done: Repaired) -> Iterator[str]:
     manifest = scored.run.manifest
     if manifest.stop_early and done.removed:
         yield (
@@ -58,19 +65,6 @@ def cautions(scored: ScoredRun, analysis: Analysis, done: Repaired) -> Iterator[
         )
     if manifest.left_out:
         yield f"The run left out {manifest.left_out} cases by --limit, and so does this suite."
-    unread = ("presence", "undecided", "undeclared", "suspect")
-    arms = {arm.name: arm for arm in manifest.arms}
-    names = {
-        str(name)
-        for each in analysis.effects
-        if each.reading in unread
-        for name in arms[each.arms.without].selectors or each.blocks
-    }
-    for name in sorted(names - set(done.removed)):
-        yield (
-            f"The score rests on {name}, which was not shown to be a hint. "
-            f"To remove it, add --drop {shlex.quote(name)}."
-        )
 
 
 def _rests_on_hint(scored: ScoredRun, hints: Sequence[Effect], case: str) -> bool | None:

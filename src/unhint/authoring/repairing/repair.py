@@ -1,10 +1,12 @@
 """A suite's repair from start to end: what goes, then the marks, then the gold's places."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from unhint.authoring.repairing.dealing import dealt
-from unhint.authoring.repairing.findings import Findings, dropping
+from unhint.authoring.repairing.findings import Findings
+from unhint.authoring.repairing.named import dropping
 from unhint.authoring.repairing.removing import removed
 from unhint.authoring.repairing.suites import standing_alone, without_lost_names
 from unhint.core import Fields
@@ -39,8 +41,15 @@ def repair(
     source: Suite, found: Findings, drop: Sequence[str], seed: int, allow_code: bool
 ) -> Repaired:
     whole = standing_alone(source)
-    asked = [resolve_name([case.prompt for case in whole.cases], name) for name in drop]
-    suite, names, kept = removed(whole, [*found.hints, *map(dropping, asked)])
+    prompts = [case.prompt for case in whole.cases]
+    tested = [*found.hints, *found.doubted]
+    known = {arm.name for arm in tested}
+    asked = [name if name in known else resolve_name(prompts, name) for name in drop]
+    arms = [
+        *(arm for arm in tested if arm.name in asked),
+        *(dropping(name) for name in asked if name not in known),
+    ]
+    suite, names, kept = removed(whole, [*found.hints, *arms])
     if refused := [name for name in asked if name in kept]:
         raise InputError(f"--drop {refused[0]}: that cannot be removed: {kept[refused[0]]}.")
     aside = [case.fields for case in suite.cases if case.id in found.aside]
@@ -67,6 +76,11 @@ def repair(
             )
     suite, also_lost = without_lost_names(suite)
     warnings += [f"No prompt has it any more, so this is left out: {e}" for e in lost + also_lost]
+    warnings += [
+        f"The score rests on {name}, which was not shown to be a hint. "
+        f"If the task does not need it, add --drop {shlex.quote(name)}."
+        for name in sorted({arm.name for arm in found.doubted}.difference(names, found.kept))
+    ]
     kept = {name: why for name, why in {**found.kept, **kept}.items() if name not in names}
     return Repaired(
         suite, aside, names, kept, unrepaired, tuple(marks), count, tuple(cues), tuple(warnings)

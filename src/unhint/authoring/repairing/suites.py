@@ -25,7 +25,7 @@ from unhint.store.run import Run
 type Document = dict[str, Any]
 type Rows = Mapping[str, Fields]
 
-_NAME_BLOCKS = ("evidence", "needs", "accept")
+NAME_BLOCKS = ("evidence", "needs", "accept")
 
 
 def suite_behind(folder: Path, run: Run) -> Suite:
@@ -93,7 +93,7 @@ def without_lost_names(suite: Suite) -> tuple[Suite, list[str]]:
         return False
 
     lost: list[str] = []
-    for key in filter(document.get, _NAME_BLOCKS):
+    for key in filter(document.get, NAME_BLOCKS):
         names = [document[key]] if isinstance(document[key], str) else document[key]
         document[key] = list(filter(is_found, names))
         lost += [f"{key}: {name}" for name in names if name not in document[key]]
