@@ -10,6 +10,7 @@ from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Block
 from unhint.prompt.blocks.fields import field_leaves
 from unhint.prompt.blocks.find import find_block, list_blocks, question_outline
+from unhint.prompt.blocks.typed_parts import typed_parts
 from unhint.prompt.field_names import covers
 from unhint.prompt.json_members import find_objects
 from unhint.prompt.spans import Prompt, between, question_index
@@ -129,6 +130,8 @@ def _parts(prompts: Sequence[Prompt]) -> list[str]:
             counts.update(unbroken)
             if len(unbroken) < len(blocks) and not prompt.fields:
                 counts[f"message {question + 1}"] += 1  # or the JSON would go unread
+        else:
+            counts.update({name: 1 for name, _, _ in typed_parts(prompt)})
     return [name for name, count in counts.most_common(MAX_PARTS) if count > 1]
 
 
