@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from loopback import Loopback, Response
 
-from unhint import ablate, audit, export, show
+from unhint import ablate, audit, export, scan, show
 from unhint.core import BASELINE, ToolCall
 from unhint.errors import InputError
 from unhint.store.run_folder import read_run
@@ -162,6 +162,13 @@ def test_an_audit_names_the_part_that_tells_and_export_removes_it(place):
     if place:
         assert export(result.run, out="new").removed == (place,)
         assert "Choose" not in Path("new/cases.jsonl").read_text()
+
+
+def test_a_scan_reads_the_tools_that_go_with_a_template():
+    rows = [{"t": "ab"[n % 2], "tip": ("Calm.", "Urgent.")[n % 2], "n": n} for n in range(40)]
+    tools = "tools: [{name: a, description: '{{ tip }}'}]\nmetrics: {right: {calls: {tool: t}}}"
+    suite = write(f"cases: cases.jsonl\nprompt: 'Order {{{{ n }}}}.'\n{tools}", rows)
+    assert ("tool:a",) in {cue.blocks for cue in scan(suite).cues}
 
 
 def test_a_function_is_given_tools_and_may_call_one():

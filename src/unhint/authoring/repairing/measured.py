@@ -58,10 +58,11 @@ def scores(scored: ScoredRun, suite: Suite) -> Iterator[Repair]:
 
 def cautions(scored: ScoredRun, done: Repaired) -> Iterator[str]:
     manifest = scored.run.manifest
-    if manifest.stop_early and done.removed:
+    if manifest.stop_early and done.is_changed:
+        unknown = f", and {RELABEL} is null where it is not known" * bool(done.removed)
         yield (
-            f"The run stopped early, so these scores rest on few cases, and {RELABEL} is null "
-            "where it is not known. Run the repaired suite for figures to publish."
+            f"The run stopped early, so these scores rest on few cases{unknown}. "
+            "Run the repaired suite for figures to publish."
         )
     if manifest.left_out:
         yield f"The run left out {manifest.left_out} cases by --limit, and so does this suite."
