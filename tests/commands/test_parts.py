@@ -259,7 +259,7 @@ def test_a_local_model_refuses_tools_before_it_loads(monkeypatch):
 
 
 def test_an_exported_suite_takes_its_images_and_tools_along():
-    Path("a.png").write_bytes(png(2, 2))
+    Path("a.png").write_bytes(data := png(2, 2))
     rows = [row | {"chat": row["chat"][:1] + row["chat"]} for row in orders(3)]
     for row in rows:
         row["chat"][0] = {"role": "user", "content": [{"type": "image", "image": "a.png"}]}
@@ -268,4 +268,5 @@ def test_an_exported_suite_takes_its_images_and_tools_along():
     Path("a.png").unlink()
     said = [(each.role, each.content.replace(f" {HINT}", "")) for each in before.messages]
     assert [(each.role, each.content) for each in show(new).messages] == said
-    assert HINT not in Path("new/cases.jsonl").read_text()
+    assert not re.search(f"{HINT}|base64", Path("new/cases.jsonl").read_text())
+    assert [each.read_bytes() for each in Path("new/images").iterdir()] == [data]

@@ -7,6 +7,7 @@ from pathlib import Path
 from unhint.analysis.analyse import analyse
 from unhint.analysis.scores import ScoredRun
 from unhint.authoring.repairing import findings, measured
+from unhint.authoring.repairing.pictures import with_image_files
 from unhint.authoring.repairing.repair import Repaired, repair
 from unhint.authoring.repairing.suites import keys_for, suite_behind
 from unhint.commands.options import Names, PathName, names
@@ -81,9 +82,10 @@ def _written(
         cues += [f"\n  {cue.rule}" for cue in done.cues]
         reasons = " ".join([*stays, *done.warnings, *cues]) or conclusion
         raise InputError(f"{source}: there is no hint or group of free points to repair. {reasons}")
+    chat = (done.suite.document or {}).get("messages")
     rows = (
         {
-            **case.fields,
+            **with_image_files(case, chat, folder),
             measured.RELABEL: relabel.get(case.id, case.fields.get(measured.RELABEL, False)),
         }
         for case in done.suite.cases

@@ -76,11 +76,16 @@ class Attachments:
         return image_message(message.role, self._urls[image.url], image.detail)
 
     def _read(self, name: str) -> str:
-        data = read_bytes(path := self._find(name), MAX_IMAGE_BYTES)
-        for opening, kind in _FORMATS.items():
-            if data.startswith(opening) and (kind != "webp" or data[8:12] == b"WEBP"):
-                return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+        if url := data_url(read_bytes(path := self._find(name), MAX_IMAGE_BYTES)):
+            return url
         raise InputError(f"{path} is no PNG, JPEG, GIF or WebP image")
+
+
+def data_url(data: bytes) -> str | None:
+    for opening, kind in _FORMATS.items():
+        if data.startswith(opening) and (kind != "webp" or data[8:12] == b"WEBP"):
+            return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return None
 
 
 def described_for(tools: Iterable[Message], fields: Fields) -> tuple[Message, ...]:
