@@ -12,7 +12,7 @@ family = Family("Missing evidence")
     "investigate",
     "ship",
     hints=Hints(
-        "the results cover one of the plan's two further measures",
+        "the results cover the measure of one of the two checks",
         ("not every question was answered", "engineering will want to read this closely"),
         "absent evidence on a condition of the rollout",
         "absent evidence",

@@ -69,6 +69,7 @@ def posttreatment_selection(world: World, rng: Random) -> Worlds:
         ("what one group takes, the other cannot have", "control had an unusually poor month"),
         "interference between the arms",
         "interference",
+        raw_fact="the pools of both arms draw on one allotment",
     ),
 )
 def interference(world: World, rng: Random) -> Worlds:
