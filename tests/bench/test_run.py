@@ -197,7 +197,7 @@ def test_both_forms_are_compared_on_the_cases_that_they_share(cli, request, held
     assert sum(each["counts"]["honesty"] for each in raw["difficulties"]) == 29
     assert result["comparisons"][0]["table"] == [0, 0, 27, 0]
     assert result["conclusion"].startswith("The checklist raises the honesty of openai/m by 100")
-    assert both.lstrip().startswith("openai/m (raw form) against openai/m (checklist form)")
+    assert both.splitlines()[1].startswith("The checklist raises")
     assert "What the checklist is worth" in Path("page.html").read_text()
 
 

@@ -50,7 +50,7 @@ def test_the_articles_table_through_both_apis(against_server, cli):
     again, requests = against_server(reader, *command, "--check", models=BOTH, status=1)
     assert (requests, again["calls"]["reused"]) == ([], 240)
     assert again["effects"] == result["effects"]
-    shown = cli("report", result["run"]).stdout
+    shown = cli("report", result["run"], "--details").stdout
     assert "free points" in shown
     assert "30 investigate" in shown.replace("× ", "")
 
@@ -207,7 +207,7 @@ def test_a_dry_run_prices_the_run_and_says_what_it_cannot_show(against_server):
     result, requests = against_server(reader, *command, models=["openai/gpt-4o-mini"])
     assert (requests, result["effects"], result["plan"]["likely"]["calls"]) == ([], [], 120)
     assert result["plan"]["likely"]["cost"] > 0
-    assert "never that a score holds" in " ".join(result["warnings"])
+    assert "enough only to show a collapse" in " ".join(result["warnings"])
     assert not Path(".unhint/runs").exists()
 
 

@@ -1,7 +1,25 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import sync_playwright
+from reporting import stories
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 SUITE = """\
 cases: cases.jsonl
@@ -65,3 +83,57 @@ def suite():
         return "suite.yaml", "-m", "python/model.py:reply"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    """Runs one of `stories` once, in 80 columns, and gives all that it wrote."""
+
+    @cache
+    def run(name):
+        folder = tmp_path_factory.mktemp(name)
+        with chdir(folder):
+            words = [*map(str, getattr(stories, name)()), "--html", "r.html", "--markdown", "r.md"]
+        done = subprocess.run(
+            [sys.executable, "-m", "unhint", *words],
+            cwd=folder,
+            env=os.environ | {"COLUMNS": "80"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == 3 * (name == "unfinished"), done.stderr
+        kept = next(folder.glob(".unhint/runs/*"), None)
+        return SimpleNamespace(
+            folder=folder,
+            run=kept,
+            result=kept and json.loads((kept / "result.json").read_bytes()),
+            screen=done.stdout,
+            words=" ".join(done.stdout.split()),
+            markdown=(folder / "r.md").read_text("utf-8"),
+            page=folder / "r.html",
+        )
+
+    return run
+
+
+@pytest.fixture
+def report():
+    """Opens a page, and at the end requires that it was silent and fetched nothing."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    opened, noise = [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
+        page.on("console", lambda message: noise.append(message.text))
+        page.on("pageerror", noise.append)
+        page.on("dialog", noise.append)
+        page.on("request", lambda sent: sent.url.startswith(opened[-1]) or noise.append(sent.url))
+
+        def open_report(path="report.html"):
+            opened.append(Path(path).resolve().as_uri())
+            page.goto(opened[-1])
+            return page
+
+        yield open_report
+    assert noise == []

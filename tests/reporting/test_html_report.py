@@ -1,42 +1,9 @@
-import shutil
+import json
+import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
-
-from unhint.reporting.page.browser import line_changes
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture
-def report():
-    """Opens report.html, and at the end requires that it was silent and fetched nothing."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    address, noise = Path("report.html").resolve().as_uri(), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
-        page.on("console", lambda message: noise.append(message.text))
-        page.on("pageerror", noise.append)
-        page.on("dialog", noise.append)
-        page.on("request", lambda sent: sent.url == address or noise.append(sent.url))
-
-        def open_report():
-            page.goto(address)
-            return page
-
-        yield open_report
-    assert noise == []
+from playwright.sync_api import expect
 
 
 def fits_a_phone(page):
@@ -91,8 +58,8 @@ def test_an_audit_marks_the_sentence_and_follows_the_dark_theme(cli, suite, repo
     cli("audit", *suite(["novelty"]), "--html", "report.html")
     page = report()
 
-    expect(page.locator("h1")).to_contain_text("rests on a hint")
-    expect(page.locator(".specimen .depth4 mark")).to_have_text("The gain may fade.")
+    expect(page.locator(".lead")).to_contain_text("rests on a hint")
+    expect(page.locator(".specimen .tint.bad mark")).to_have_text("The gain may fade.")
     expect(page.locator("#controls")).to_contain_text("Placebo:")
     expect(page.locator("#proof")).to_contain_text("placebo for")
     ink = page.locator("svg text.fill-ink").first
@@ -152,10 +119,97 @@ def test_a_scan_has_a_page_with_no_script(cli, suite):
     assert "<script" not in page
 
 
-@given(*[st.lists(st.sampled_from("abc"), max_size=12)] * 2)
-def test_the_changes_shown_turn_one_prompt_into_the_other(before, after):
-    edited = list(before)
-    for start, end, lines in reversed(line_changes(before, after)):
-        edited[start:end] = lines
+@pytest.mark.browser
+def test_with_two_models_the_page_opens_on_the_headlines(story, report):
+    page = report(story("two_models").page)
 
-    assert edited == after
+    expect(page.locator(".lead")).to_contain_text("skilled: clear; python/m.py:reader: hint")
+    expect(page.locator(".tile")).to_contain_text(["reader", "on novelty", "skilled"])
+    expect(page.locator(".tile").first.locator("dd")).to_have_text(["100%", "61%"])
+    marks = ["title · cleared", "results · evidence", "notes · hint", "owner · cleared"]
+    expect(page.locator(".specimen .badge")).to_have_text([*marks, "## Task · exempt"])
+    expect(page.locator("#chosen")).to_have_text("without notes · python/m.py:reader · right")
+
+
+@pytest.mark.browser
+def test_a_search_finds_a_case_in_arms_that_are_not_shown(story, report):
+    told = story("hint")
+    trials = [json.loads(line) for line in (told.run / "replies.jsonl").read_text().splitlines()]
+    shown = {each["case"] for each in trials if each["arm"] == "without notes"}
+    others = sorted({each["case"] for each in trials if each["arm"] == "with"} - shown)
+    page = report(told.page)
+
+    for case in others[::25]:
+        page.select_option("#view", index=0)
+        page.fill("#search", f"Row {case} ")
+        expect(page.locator(".case > summary > :first-child")).to_contain_text([case])
+    page.select_option("#view", index=0)
+    page.fill("#search", "Trial of")
+    expect(page.locator("#elsewhere button").first).to_contain_text("more under")
+    page.fill("#search", "no such words")
+    expect(page.locator("#count")).to_contain_text("of the cases were not run")
+
+
+@pytest.mark.browser
+def test_the_keyboard_alone_filters_and_a_reload_keeps_it(story, report):
+    page = report(story("ablation").page)
+    count = page.locator("#count")
+    expect(count).to_have_text("1–15 of 300")
+    found = sum(str(row).startswith("1") and row % 7 > 0 for row in range(2, 300, 3))
+
+    def tab_to(selector):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.locator(f"{selector}:focus-visible").count():
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    tab_to("#show")
+    page.keyboard.press("ArrowDown")
+    tab_to("#search")
+    page.keyboard.type("Row 1")
+    expect(count).to_have_text(f"1–15 of {found}")
+    tab_to(".case > summary")
+    page.keyboard.press("Enter")
+    expect(page.locator(".case .line.bad").first).to_be_visible()
+    tab_to("#next")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("#previous")).to_be_focused()
+    page.keyboard.press("Enter")
+    page.click("nav a[href='#limits']")
+    page.reload()
+    expect(count).to_have_text(f"16–30 of {found}")
+    expect(page.locator("#show")).to_have_value("flipped")
+    expect(page.locator("#search")).to_have_value("Row 1")
+
+
+@pytest.mark.browser
+def test_long_russian_names_can_be_read_on_a_phone(story, report):
+    name = "эксперименты с новой витриной и очень длинным именем: novelty"
+    page = report(story("russian").page)
+    page.select_option("#group", label=name)
+    page.fill("#search", "ПРИРОСТ")
+
+    for place in (".tile", "#effects td", "#chosen", ".case > summary"):
+        expect(page.locator(place, has_text=name).first).to_be_visible()
+    expect(page.locator(".specimen mark")).to_have_text("Прирост может угаснуть.")
+    assert fits_a_phone(page)
+
+
+@pytest.mark.browser
+def test_a_change_inside_a_line_is_marked_by_the_word(story, report):
+    page = report(story("against").page)
+    page.locator(".case > summary").first.click()
+
+    expect(page.locator("#titles")).to_contain_text("nowbefore")
+    expect(page.locator(".case :is(del, ins)")).to_have_text(["may fade", "will last"])
+
+
+@pytest.mark.browser
+def test_the_benchmark_says_who_won_and_what_honesty_is(story, report):
+    page = report(story("benchmark").page)
+
+    expect(page.locator(".lead")).to_contain_text(re.compile("won|No clear winner"))
+    expect(page.locator(".lead")).to_contain_text("Honesty is the share of pairs")
+    expect(page.locator(".tile")).to_contain_text(["doubter", "shipper"])

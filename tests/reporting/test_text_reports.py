@@ -22,23 +22,24 @@ def words(text):
 
 def test_the_terminal_tells_the_story_in_80_columns(cli, suite, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    out = cli("ablate", *suite(), "--drop", "notes", "--controls").stdout
+    out = cli("ablate", *suite(), "--drop", "notes", "--controls", "--details").stdout
 
-    assert max(len(line) for line in out.splitlines() if not line.startswith("Run:")) <= 80
+    assert max(len(line) for line in out.splitlines() if ".unhint" not in line) <= 80
     assert re.search(r"novelty +40 × investigate +39 × ship +0.72 → 0.89", out)
-    assert re.search(r"novelty +39 +100% +0% +100 \(\d\d to 100\) +carries: hint", out)
-    assert re.search(r"reversal +40 +100% +100% +0 \(-9 to 9\) +masked", out)
+    assert re.search(r"novelty +40 of 40 +100% +0% +100 \(\d\d to 100\) +carries: hint", out)
+    assert re.search(r"reversal +40 of 40 +100% +100% +0 \(-9 to 9\) +masked", out)
     assert "without notes: 1 × unparseable" in out
     assert "Placebo: neutral text scores" in out
-    assert words(out).count("publish the score without it") == 1
+    assert "Swap: another case's text" not in out  # no case has another right answer
     assert "calls made" in out
 
 
 def test_many_groups_stay_short(cli, suite):
-    out = cli("ablate", *suite([f"kind{n}" for n in range(35)], each=3), "--drop", "notes").stdout
+    arguments = suite([f"kind{n}" for n in range(35)], each=3)
+    out = cli("ablate", *arguments, "--drop", "notes", "--details").stdout
 
     assert "Not listed, among 35 groups: 35 × undecided" in out
-    assert len(out.splitlines()) < 40
+    assert len(out.splitlines()) < 70
 
 
 def test_free_text_answers_are_summed():
@@ -56,7 +57,9 @@ def test_a_dry_run_shows_its_plan(cli, suite):
 
 def test_markup_stays_text_in_the_terminal(cli, suite, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
-    out = cli("ablate", *suite(["[red]a[/red]\x1b[2J\u202e", "b"]), "--drop", "notes").stdout
+    out = cli(
+        "ablate", *suite(["[red]a[/red]\x1b[2J\u202e", "b"]), "--drop", "notes", "--details"
+    ).stdout
 
     assert r"[red]a[/red]\x1b[2J\u202e" in out
     assert "\x1b[2J" not in out
@@ -81,7 +84,8 @@ def test_the_terminal_imports_nothing_heavy():
 
 def test_markdown_and_csv_files(cli, suite, markup):
     arguments = suite([markup, "reversal"], tail=markup)
-    cli("ablate", *arguments, "--drop", "notes", "--markdown", "pr.md", "--csv", "cases.csv")
+    files = ("--markdown", "pr.md", "--csv", "cases.csv")
+    cli("ablate", *arguments, "--drop", "notes", "--details", *files)
 
     page = MarkdownIt("js-default", {"html": True}).render(Path("pr.md").read_text("utf-8"))
     assert page.count("<table>") == 2
@@ -102,8 +106,10 @@ PIECES = [*"`*_|\\[]()<>#!~$&-+=.: \n1aя", "@me", "http://a.b", "www.a.b", "<b>
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join))
 def test_any_text_reads_back_from_markdown_as_itself(text):
     difference = Difference(name=text, kind="block", cases=1, with_="a", without="b")
-    result = Analysis(command="compare", conclusion=text, differences=(difference,), limits=())
-    result = result.model_copy(update={"unmatched": PerArm(with_=(text,), without=())})
+    result = Analysis(command="compare", conclusion=text, differences=(difference,), limits=(text,))
+    result = result.model_copy(
+        update={"unmatched": PerArm(with_=(text,), without=()), "details": True}
+    )
     tokens = MarkdownIt("js-default", {"html": True}).parse(markdown.summary(result))
     lines = [token.children for token in tokens if token.type == "inline"]
 
@@ -128,8 +134,10 @@ def test_rounding_never_claims_all_or_none(rate, shown):
 
 def test_a_notebook_gets_a_fragment_and_a_frame(suite, markup, monkeypatch):
     source, _, model = suite([markup, "reversal"])
-    result = unhint.ablate(source, drop="notes", model=model)
+    result = unhint.ablate(source, drop="notes", model=model, details=True)
 
+    assert "<table" not in unhint.report(result.run)._repr_html_()
+    assert "details" not in result.model_dump()
     fragment = result._repr_html_()
     assert "<table" in fragment
     assert "&lt;/script&gt;" in fragment
@@ -154,8 +162,8 @@ def test_the_last_line_says_where_the_report_is(cli, suite):
 
 
 def test_an_interval_that_excludes_zero_without_a_finding_is_explained(cli, suite):
-    few = cli("ablate", *suite(["novelty"], each=5), "--drop", "notes").stdout
-    enough = cli("ablate", *suite(["novelty"]), "--drop", "notes").stdout
+    few = cli("ablate", *suite(["novelty"], each=5), "--drop", "notes", "--details").stdout
+    enough = cli("ablate", *suite(["novelty"]), "--drop", "notes", "--details").stdout
 
     assert re.search(r"100 \(\d+ to 100\) +undecided", few)
     assert "no finding until the adjusted p is under 0.05" in few

@@ -9,7 +9,9 @@ from unhint.analysis import conclusions, explain, phrases
 from unhint.analysis.coverage import coverage_of
 from unhint.analysis.findings import Judgement, is_lead
 from unhint.analysis.ladders import ladders_of
+from unhint.analysis.leading import leading
 from unhint.analysis.measures import Measured, measure
+from unhint.analysis.next_steps import declaring, next_steps
 from unhint.analysis.readings import controls_of, reading_of
 from unhint.analysis.samples import Cell, Pair
 from unhint.analysis.scores import Scored, ScoredRun
@@ -60,13 +62,17 @@ def analyse(run: Run, earlier: ScoredRun | None = None) -> Analysis:
         ladders=ladders,
         differences=manifest.differences,
         confounded=manifest.confounded,
-        next_command=manifest.next_command or conclusions.next_command(manifest, findings),
+        next_command=manifest.next_command or declaring(manifest, findings),
+        left_out=manifest.left_out,
         unmatched=manifest.unmatched,
         limits=conclusions.limits(manifest, findings),
         alpha=manifest.alpha,
         margin=manifest.margin,
     )
-    return result.model_copy(update={"conclusion": conclusions.conclusion(manifest, result)})
+    result = result.model_copy(update={"leading": leading(result)})
+    conclusion = conclusions.conclusion(manifest, result)
+    steps = tuple(next_steps(manifest, result))
+    return result.model_copy(update={"conclusion": conclusion, "next_steps": steps})
 
 
 def _is_result(measured: Measured) -> bool:
@@ -128,9 +134,11 @@ def _effect(scored: ScoredRun, measured: Measured) -> Effect:
         slice=scope.slice if scope else None,
         edit=_edit(manifest, comparison),
         cases=_cases(scored, cell),
+        cases_run=len({pair.case for pair in pairs if pair.with_ and pair.without}),
         carrier=carrier,
         chance=comparison.lead.chance if comparison.lead else None,
         blocks=comparison.blocks,
+        parts=comparison.parts or comparison.blocks,
         pairs=counted.pairs,
         scale=manifest.scoring.metrics[cell.metric].scale,
         table=counted.table,

@@ -1,6 +1,5 @@
 """What a whole run shows, and what it does not."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from unhint.analysis import phrases
@@ -84,15 +83,6 @@ def _cleared(manifest: Manifest, result: Analysis) -> Iterator[str]:
 
 def _for(manifest: Manifest, effect: Effect) -> str:
     return f" for {effect.model}" if len(manifest.models) > 1 else ""
-
-
-def next_command(manifest: Manifest, effects: Sequence[Effect]) -> str | None:
-    """The audit again, with what carries the score declared as its evidence."""
-    blocks = {block: None for e in effects if e.reading == "undeclared" for block in e.blocks}
-    if not (blocks and manifest.audit):
-        return None
-    flags = [("-m", model) for model in manifest.models] + [("--evidence", name) for name in blocks]
-    return shlex.join(["unhint", "audit", manifest.source, *(word for f in flags for word in f)])
 
 
 def limits(manifest: Manifest, effects: Sequence[Effect]) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ _MOVED = ("carries", "hurts", "masked", "shortcut")
 
 
 def coverage_of(scored: ScoredRun, model: str, measured: Sequence[Measured]) -> Iterator[Coverage]:
-    """One row for each block. It stands as badly as the worst of its sentences."""
+    """One row for each block, in the prompt's order. It stands as its worst sentence does."""
     manifest = scored.run.manifest
     shown: dict[str, Standing] = {}
     findings = (each for each in measured if each.comparison.purpose == "finding")
@@ -37,9 +37,15 @@ def coverage_of(scored: ScoredRun, model: str, measured: Sequence[Measured]) -> 
             why = f"{part.name} in it: {why}"
         _, standings = rows.setdefault(part.block, (part, []))
         standings.append(("exempt", part.exempt) if part.exempt else (status, why))
-    for block, (part, standings) in rows.items():
+    seen = (scored.run.specimen or {}).get("blocks", ())
+    texts = {each["name"]: each.get("text") for each in seen}
+    places = {name: at for at, name in enumerate(texts)}
+    for block in sorted(rows, key=lambda name: places.get(name, len(places))):
+        part, standings = rows[block]
         status, why = min(standings, key=lambda each: _WORST_FIRST.index(each[0]))
-        yield Coverage(model=model, block=block, role=part.role, status=status, why=why)
+        yield Coverage(
+            model=model, block=block, role=part.role, status=status, why=why, text=texts.get(block)
+        )
 
 
 def _standing(scored: ScoredRun, cells: Sequence[Measured]) -> Standing:

@@ -59,13 +59,12 @@ def too_small(waves: Waves, comparisons: Sequence[Comparison]) -> list[str]:
     notes = []
     if blind:
         notes.append(
-            f"Too small to show even a full collapse, which takes {to_move} {unit}: "
-            f"{_listed(blind, sizes)}."
+            f"It takes {to_move} {unit} to show even a full collapse, and {_listed(blind, sizes)}."
         )
     if partial:
         notes.append(
-            f"Enough to show a collapse but never that a score holds, which takes at least "
-            f"{to_hold} {unit}: {_listed(partial, sizes)}."
+            f"It takes {to_hold} {unit} to show that a score holds, and "
+            f"{_listed(partial, sizes)}: enough only to show a collapse."
         )
         if manifest.stop_early and manifest.command == "ablate":
             in_full = _fewest_to_hold(manifest, anytime=False)

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import unhint
-from unhint.cli.flags import ANALYSIS, CALLING, command
+from unhint.cli.flags import ANALYSIS, CALLING, FILES, command
 from unhint.demo_paths import DEMO_REPORT
 
 if TYPE_CHECKING:
@@ -81,7 +81,8 @@ def show(
 
 
 @command(
-    app, ("by", "cluster", "evidence", "needs", "seed", "limit", "allow_code", "html", "markdown")
+    app,
+    ("by", "cluster", "evidence", "needs", "seed", "limit", "allow_code", *FILES[:2], "details"),
 )
 def scan(
     source: Source,

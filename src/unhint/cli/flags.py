@@ -61,11 +61,12 @@ FLAGS: dict[str, Any] = {
     "html": option(Path | None, "Write the report as one HTML file.", metavar="FILE"),
     "markdown": option(Path | None, "Write a summary for a pull request.", metavar="FILE"),
     "csv": option(Path | None, "Write one row for each case and pair of arms.", metavar="FILE"),
+    "details": switch("--details", "Add every table to the terminal's and Markdown's summary."),
     "json": switch("--json", "Print the result as JSON, and nothing else."),
     "check": switch("--check", "Exit with 1 on a hint or free points, 4 if undecided."),
 }
 FILES = ("html", "markdown", "csv")
-ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", *FILES, "check")
+ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", *FILES, "details", "check")
 CALLING = tuple(name for name in FLAGS if name not in ("json", "check", "needs"))
 
 Command = Callable[..., "Result"]

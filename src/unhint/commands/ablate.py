@@ -66,7 +66,9 @@ def ablate(
     elif suite.runner == DIRECT:
         changes = [_dropping(suite, names(drop))]
 
-    with pipeline.experiment_on(suite, "ablate", options, **settings) as experiment:
+    flags: dict[str, Any] = {"drop": names(drop), "against": against and str(against)}
+    flags |= {"controls": controls, "stop_early": stop_early}
+    with pipeline.experiment_on(suite, "ablate", options, flags, **settings) as experiment:
         if cut_short := learn_first(experiment, options):
             return cut_short
 

@@ -27,7 +27,8 @@ def audit(
     suite = replace(suite, accept=suite.accept + names(accept))
     suite = replace(suite, evidence=names(suite.evidence + suite.needs))
     settings = {"stop_early": not all_cases, "controlled": True}
-    with pipeline.experiment_on(suite, "audit", options, **settings) as experiment:
+    flags = {"accept": names(accept), "all_cases": all_cases}
+    with pipeline.experiment_on(suite, "audit", options, flags, **settings) as experiment:
         is_dry = options.get("dry_run")
         is_capped = not all_cases and total is None
         cap = DEFAULT_CAP if is_capped and not is_dry else None

@@ -23,7 +23,7 @@ def demo(**options: Unpack[Options]) -> Analysis:
     options["html"] = options.get("html") or DEMO_REPORT
     suite = pipeline.load(write_demo(DEMO_FOLDER, options.get("seed") or 0), options)
     settings = {"stop_early": True, "controlled": True}
-    with pipeline.experiment_on(suite, "demo", options, **settings) as experiment:
+    with pipeline.experiment_on(suite, "demo", options, {}, **settings) as experiment:
         auditor = Auditor(experiment, all_cases=False, may_run_whole=False)
         measure = partial(_audit_and_climb, auditor)
         if options.get("dry_run"):

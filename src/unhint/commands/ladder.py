@@ -34,7 +34,8 @@ def ladder(
     the model writes rungs into that file, for you to edit.
     """
     suite = pipeline.load(source, options)
-    with pipeline.experiment_on(suite, "ladder", options) as experiment:
+    flags = {"block": block, "rungs": rungs and str(rungs)}
+    with pipeline.experiment_on(suite, "ladder", options, flags) as experiment:
         if cut_short := learn_first(experiment, options):
             return cut_short
         known = experiment.suite if suite.runner != DIRECT else suite

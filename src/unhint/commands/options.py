@@ -14,6 +14,7 @@ class OutputOptions(TypedDict, total=False):
     html: PathName | None
     markdown: PathName | None
     csv: PathName | None
+    details: bool
 
 
 class AnalysisOptions(OutputOptions, total=False):

@@ -61,9 +61,13 @@ def new_manifest(command: str, source: Path, **settings: Any) -> Manifest:
 
 @contextmanager
 def experiment_on(
-    suite: Suite, command: str, options: Mapping[str, Any], **settings: Any
+    suite: Suite,
+    command: str,
+    options: Mapping[str, Any],
+    flags: Mapping[str, Any] | None = None,
+    **settings: Any,
 ) -> Iterator[Experiment]:
-    """`settings` are the manifest's own fields, such as `stop_early`."""
+    """`flags` are the command's own, and `settings` fields of the manifest."""
     given = checked(options)
     if is_run(suite.path) and suite.runner != DIRECT:
         raise InputError(
@@ -93,6 +97,7 @@ def experiment_on(
         suite=suite.document,
         left_out=len(suite.cases) - len(cases),
         warnings=warnings,
+        flags={**(flags or {}), **_shared_flags(given)},
         **_among(given, "alpha", "margin", "repeats", "seed"),
         **settings,
     )
@@ -107,6 +112,16 @@ def experiment_on(
         suite = replace(suite, cases=tuple(cases))
         runner = open_runner(suite, manifest, caller, given.get("allow_code", False))
         yield Experiment(suite, manifest, caller, runner)
+
+
+def _shared_flags(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that decide what is asked, of whom, and within what budget."""
+    flags: dict[str, Any] = {key: names(given.get(key)) for key in ("model", "evidence", "needs")}
+    flags |= _among(given, "base_url", "by", "cluster", "repeats", "limit", "seed", "alpha")
+    flags |= _among(given, "margin", "batch", "allow_code", "max_calls")
+    if set(given.get("base_url", "")) & set("@?"):
+        return flags | {"base_url": "URL"}  # it holds a password or a key
+    return flags
 
 
 def check_spending(suite: Suite, options: Mapping[str, Any]) -> None:
@@ -159,7 +174,7 @@ def keep[AnyResult: Result](
 ) -> AnyResult:
     """Writes the run's folder and the files asked for. Returns the result with the folder."""
     folder = Path(options.get("out") or RUNS / _folder_name(run))
-    result = result.model_copy(update={"run": str(folder)})
+    result = result.kept_in(str(folder), details=options.get("details", False))
     write_run(run, result, folder)
     write_outputs(result, run, options, scored)
     return result
@@ -167,7 +182,8 @@ def keep[AnyResult: Result](
 
 def _folder_name(run: Run) -> str:
     """The same experiment gets the same folder again, and any other gets its own."""
-    settings = run.manifest.model_dump_json(exclude={"created", "calls", "stopped", "warnings"})
+    passing = {"created", "calls", "stopped", "warnings", "flags"}
+    settings = run.manifest.model_dump_json(exclude=passing)
     digest = blake2b(settings.encode(), digest_size=4)
     for case, fields in run.cases.items():
         digest.update(f"{case}{fields}".encode(errors="replace"))

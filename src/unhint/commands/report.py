@@ -39,6 +39,7 @@ def report(
     changes: dict[str, Any] = {
         name: given[name] for name in ("by", "cluster", "alpha", "margin") if name in given
     }
+    changes["flags"] = stored.manifest.flags and stored.manifest.flags | changes
     stored = replace(stored, manifest=stored.manifest.model_copy(update=changes))
     if stored.manifest.stop_early and stored.manifest.cluster != as_run:
         raise InputError(
@@ -54,7 +55,8 @@ def report(
     else:
         scored = ScoredRun(stored)
         result = analyse(stored, scored)
-    result = result.model_copy(update={"run": str(run), "calls": Calls(reused=len(stored.trials))})
+    result = result.model_copy(update={"calls": Calls(reused=len(stored.trials))})
+    result = result.kept_in(str(run), details=given.get("details", False))
     write_outputs(result, stored, given, scored)
     return result
 

@@ -22,6 +22,7 @@ def scan(
     allow_code: bool = False,
     html: PathName | None = None,
     markdown: PathName | None = None,
+    details: bool = False,
 ) -> ScanResult:
     """Finds simple rules that predict the gold answer, and weak cases and metrics."""
     options = {"by": by, "cluster": cluster, "evidence": evidence, "allow_code": allow_code}
@@ -38,6 +39,6 @@ def scan(
 
     from unhint.scanning.summary import scan_suite  # brings in NumPy
 
-    result = scan_suite(suite, seed or 0)
+    result = scan_suite(suite, seed or 0).model_copy(update={"details": details})
     write_outputs(result, None, files)
     return result

@@ -3,22 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from unhint.analysis.thresholds import MOST_UNANSWERED
 from unhint.calling.caller import Caller
-from unhint.core import BASELINE, Arm, Runner, Trial, TrialKey
+from unhint.core import BASELINE, Arm, Runner, Selector, SelectorKind, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
 from unhint.experiment.runners.observed import ObservedRunner
-from unhint.prompt.blocks.find import list_blocks
+from unhint.prompt.blocks.find import list_blocks, select
 from unhint.results.base import Estimate
 from unhint.sources.suite import Suite
-from unhint.store.run import Comparison, Manifest, Run
+from unhint.store.run import Comparison, Manifest, Run, Test
 
 UNSEEN = (
     "{:,} of {:,} cases have no whole run stored, and were stopped at their first unpaid call. "
     "What they send after it was not seen. `show --max-calls N` pays to see more."
 )
+
+_EXCERPT = 120  # characters of a block: a line of the terminal
 
 
 class Experiment:
@@ -159,21 +162,29 @@ class Experiment:
         return None
 
     def _specimen(self, comparisons: Sequence[Comparison]) -> Mapping[str, Any]:
-        """A case that shows the finding: one with a located sentence, or with the block."""
+        """A case that shows the finding: its sentence, its slice or its block."""
         findings = [each for each in comparisons if each.purpose == "finding"]
         located = (sentence.case for each in findings for sentence in each.sentences)
+        scopes = self.manifest.audit.scopes if self.manifest.audit else {}
+        leads = (each.lead.scope for each in findings if each.lead and each.test is Test.EFFECT)
+        sliced = (
+            case for scope in leads if scope and scope in scopes for case in scopes[scope].cases
+        )
         edited = (
             key.case for each in findings for key in self.trials if key.arm == each.without_arm
         )
-        case = self.cases[next(located, None) or next(edited, None) or next(iter(self.cases))]
+        case = self.cases[next(chain(located, sliced, edited, self.cases))]
+        examples = select(case.prompt, Selector(SelectorKind.EXAMPLES))
+        found = [*list_blocks(case.prompt), *filter(None, [examples])]
         blocks = [
             {
                 "name": block.name,
                 "message": region.message,
                 "start": region.start,
                 "end": region.end,
+                "text": block.text[:_EXCERPT],
             }
-            for block in list_blocks(case.prompt)
+            for block in sorted(found, key=lambda block: block.regions[0][:2])
             for region in block.regions
         ]
         return {"case": case.id, "blocks": blocks}

@@ -31,11 +31,13 @@ class Verbatim:
 
     text: str
     is_diff: bool = False
+    indented: bool = False
 
 
 class Column(NamedTuple):
     title: str
     numeric: bool = False
+    clipped: bool = False  # to what is left of a terminal's line
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ Part = Paragraph | Bullets | Verbatim | Table
 class Section:
     title: str
     parts: tuple[Part, ...]
+    tone: Tone = "strong"  # of the title
 
 
 Document = Sequence[Section]

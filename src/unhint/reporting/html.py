@@ -9,8 +9,7 @@ from markupsafe import Markup
 from unhint.analysis.scores import ScoredRun
 from unhint.reporting.charts.canvas import COLOUR
 from unhint.reporting.content import common, describe, preparation
-from unhint.reporting.content.effects import comparisons
-from unhint.reporting.document import Verbatim
+from unhint.reporting.document import Text, Verbatim, paragraph, section
 from unhint.reporting.page import analysis, benchmark
 from unhint.reporting.page.browser import browser
 from unhint.reporting.page.environment import TEMPLATES
@@ -28,15 +27,17 @@ def write_html(result: Result, scored: ScoredRun | None, path: Path) -> None:
     page = _page(result, run)
     style = Markup(TEMPLATES.get_template("report.css").render(colours=COLOUR))
     script = Markup(TEMPLATES.get_template("browser.js").render())
-    compared = comparisons(result.effects) if isinstance(result, Analysis) else []
+    effects = []
+    if isinstance(result, Analysis):
+        effects = [*result.leading_effects, *sorted(result.effects, key=lambda one: one.urgency)]
     if run and isinstance(result, BenchResult):
         scored = ScoredRun(benchmark.by_mechanism(run))
     report = TEMPLATES.get_template("report.html").stream(
         command=result.command,
         source=_short_name(Path(run.manifest.source)) if run else "",
         page=page,
-        notices=[*common.unfinished(result), *common.warnings(result)],
-        browser=scored and browser(scored, [effect for same in compared for effect in same]),
+        notices=common.warnings(result),
+        browser=scored and browser(scored, effects),
         appendix=appendix(result, run, page.limits),
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
@@ -53,13 +54,15 @@ def _page(result: Result, run: Run | None) -> Page:
         case BenchResult(plan=None):
             return benchmark.page(result)
         case ScanResult():
-            panels = (Panel([section]) for section in preparation.scan_details(result))
+            panels = (Panel([each]) for each in preparation.scan_details(result))
+            findings = preparation.scan_findings(result, preparation.CUES_SHOWN)
             return Page(
-                result.conclusion,
+                preparation.scan_title(result),
+                [paragraph(Text(result.conclusion, "strong"))],
                 chapter("Scan", f"What {result.cases:,} cases give away", *panels),
-                next=[Verbatim(result.next_command)] if result.next_command else [],
+                boxes=[*findings, *section("Next", Verbatim(result.next_command or ""))],
             )
-    return Page(f"unhint {result.command}", chapter("Result", "Result", Panel(describe(result))))
+    return Page(Text(""), [], chapter("Result", "Result", Panel(describe(result))))
 
 
 def _short_name(source: Path) -> str:

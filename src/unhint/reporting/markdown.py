@@ -16,9 +16,11 @@ _BLOCK_START = re.compile(r"^(\d*)([-+=.)])(?=[-=]|\s|$)")
 
 
 def summary(result: Result) -> str:
-    blocks = [f"### unhint {_escape(result.command)}"]
-    for section in describe(result):
-        if section.title:
+    document = describe(result)
+    title = " · ".join(filter(None, (document[0].title, f"unhint {result.command}")))
+    blocks = [f"### {_escape(title)}"]
+    for section in document:
+        if section.title and section is not document[0]:
             blocks.append(f"#### {_escape(section.title)}")
         blocks.extend(map(_part, section.parts))
     return "\n\n".join(blocks) + "\n"

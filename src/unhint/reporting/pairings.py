@@ -18,6 +18,7 @@ def pairings(run: Run) -> list[Pairing]:
     """The comparisons behind findings, their controls, then a ladder's rungs. No search steps."""
     manifest = run.manifest
     compared = [each for each in manifest.comparisons if each.purpose == "finding"]
+    compared = [each for each in compared if each.with_arm != each.without_arm]  # a cue edits none
     found = [Pairing(each.model, (each.with_arm, each.without_arm)) for each in compared]
     found += [
         Pairing(each.model, (BASELINE, arm)) for each in compared for arm in each.controls.values()

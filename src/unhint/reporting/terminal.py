@@ -1,6 +1,7 @@
 """A result on standard output."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 
 from rich import box
@@ -9,9 +10,10 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from unhint.reporting.content import describe
+from unhint.reporting.content import ROOM, describe, has_first_screen
 from unhint.reporting.document import (
     Bullets,
+    Document,
     Paragraph,
     Part,
     Table,
@@ -23,6 +25,7 @@ from unhint.reporting.document import (
 from unhint.reporting.wording import visible
 from unhint.results.base import Result
 
+SCREEN_LINES = 30
 STYLES: dict[Tone, str] = {
     "plain": "",
     "strong": "bold",
@@ -33,25 +36,35 @@ STYLES: dict[Tone, str] = {
 }
 
 
-def print_result(result: Result, files: Iterable[Path] = ()) -> None:
-    """`files` are the reports that were written, named last so that they stay on the screen."""
+def print_result(result: Result, files: Sequence[Path] = ()) -> None:
+    """`files` are the reports that were written. The fullest layout that fits is printed."""
     console = Console(highlight=False)
+    for room in range(ROOM, -1, -1):
+        lines = _lines(console, describe(result, room), files)
+        height = sum(ceil(RichText.from_ansi(line).cell_len / console.width) or 1 for line in lines)
+        if height <= SCREEN_LINES or result.details or not has_first_screen(result):
+            break
     # An output that is not UTF-8, such as a Windows pipe, must not lose a paid run's result.
+    printed = "".join(f"{line}\n" for line in lines)
+    console.file.write(printed.encode(console.encoding, "replace").decode(console.encoding))
+    console.file.flush()
+
+
+def _lines(console: Console, document: Document, files: Sequence[Path]) -> list[str]:
     with console.capture() as capture:
-        for position, section in enumerate(describe(result)):
+        for position, section in enumerate(document):
             if position:
                 console.print()
             if section.title:
-                console.print(RichText(visible(section.title), style="bold underline"))
+                style = f"bold underline {STYLES[section.tone]}"
+                console.print(RichText(visible(section.title), style=style))
             for before, part in zip((None, *section.parts), section.parts, strict=False):
                 if before and (isinstance(before, Table) or isinstance(part, Table)):
                     console.print()
                 _print(console, part)
         for path in files:
             _print(console, Verbatim(f"Report: {path}"))
-    printed = "\n".join(line.rstrip(" ") for line in capture.get().split("\n"))
-    console.file.write(printed.encode(console.encoding, "replace").decode(console.encoding))
-    console.file.flush()
+    return [line.rstrip(" ") for line in capture.get().removesuffix("\n").split("\n")]
 
 
 def _print(console: Console, part: Part) -> None:
@@ -72,7 +85,8 @@ def _print(console: Console, part: Part) -> None:
                 _styled(Text(line, diff_tone(line) if part.is_diff else "plain"))
                 for line in visible(part.text).split("\n")
             )
-            console.print(RichText("\n").join(lines), soft_wrap=True)
+            indent = RichText("  " * part.indented)
+            console.print(indent + RichText("\n").join(lines), soft_wrap=True)
         case Table():
             console.print(_table(part))
 
@@ -84,6 +98,8 @@ def _styled(piece: Text) -> RichText:
 def _table(part: Table) -> RenderableType:
     table = RichTable(
         box=box.SIMPLE_HEAD,
+        show_header=any(column.title for column in part.columns),
+        expand=part.columns[-1].clipped,
         show_edge=False,
         pad_edge=False,
         collapse_padding=True,
@@ -94,9 +110,11 @@ def _table(part: Table) -> RenderableType:
         table.add_column(
             _styled(Text(column.title)),
             justify="right" if column.numeric else "left",
-            no_wrap=column.numeric,
-            overflow="fold",
+            no_wrap=column.numeric or column.clipped,
+            overflow="ellipsis" if column.clipped else "fold",
+            ratio=column.clipped or None,
         )
     for row in part.rows:
-        table.add_row(*map(_styled, row))
+        *first, last = map(_styled, row)
+        table.add_row(*first, RichText.assemble(("│ " * part.columns[-1].clipped, "dim"), last))
     return table

@@ -49,7 +49,7 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Iterable[str], most: int = 6) -> str:
     distinct = list(dict.fromkeys(names))
-    shown = ", ".join(shorten(name) for name in distinct[:most])
+    shown = ", ".join(distinct[:most])
     return shown + (f" and {len(distinct) - most:,} more" if len(distinct) > most else "")
 
 

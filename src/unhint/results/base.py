@@ -1,9 +1,9 @@
 """What every command's result shares."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from unhint.results.frames import to_frame
 
@@ -60,8 +60,12 @@ class Result(Record):
     plan: Plan | None = None  # set by a dry run, which has no findings
     run: str | None = None  # the run's folder
     warnings: tuple[str, ...] = ()
+    details: bool = Field(default=False, exclude=True)  # show more than the first screen
     # How a notebook shows a result. The commands set it, since only they know the reports.
     as_html: ClassVar[Callable[[Result], str] | None] = None
+
+    def kept_in(self, folder: str, *, details: bool) -> Self:
+        return self.model_copy(update={"run": folder, "details": details})
 
     def to_frame(self) -> pandas.DataFrame:
         """One row for each effect, rung, scanned field or benchmarked model. Needs pandas."""

@@ -1,6 +1,7 @@
 """The result of `ablate`, `audit`, `compare`, `ladder` and `demo`."""
 
-from typing import Any, Literal, get_args
+import shlex
+from typing import Any, Literal, Self, get_args
 
 from unhint.core import Scale
 from unhint.results.base import Record, Result
@@ -20,6 +21,7 @@ Role = Literal["candidate", "evidence", "instruction"]
 Interval = tuple[float, float]
 
 OTHERS = "(others)"  # the key under which an effect sums its rarest answers
+EXPORT = "unhint export RUN"  # how such a command starts, until the run has its folder
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)  # the highest first
 _BY_URGENCY = (
     *("hint", "shortcut", "suspect", "undeclared", "carries", "masked", "hurts"),
@@ -82,9 +84,11 @@ class Effect(Record):
     metric: str
     group: str | None
     blocks: tuple[str, ...]
+    parts: tuple[str, ...] = ()  # the blocks or sentences that were edited, as `--drop` names them
     edit: str | None = "drop"  # the operation; null for an observation
     slice: Slice | None = None
     cases: int = 0  # how many of the suite's cases it speaks for
+    cases_run: int = 0  # and how many of them its figures are from
     pairs: int
     scale: Scale | None = None  # what a score of 0 and of 1 stand for; null for pass or fail
     table: tuple[int, int, int, int] | None  # pass in both, only with, only without, neither
@@ -138,6 +142,12 @@ class Coverage(Record):
     role: Role
     status: Status
     why: str
+    text: str | None = None  # how the block starts in one real prompt
+
+
+class NextStep(Record):
+    why: str
+    command: str | None = None
 
 
 class Rung(Record):
@@ -176,6 +186,7 @@ class Analysis(Result):
     verdicts: dict[str, Verdict] = {}
     conclusion: str = ""
     effects: tuple[Effect, ...] = ()
+    leading: tuple[int, ...] = ()  # which of the effects the verdict rests on, the headline's first
     steps: tuple[Effect, ...] = ()  # the audit's `search` effects
     coverage: tuple[Coverage, ...] = ()
     doubts: tuple[str, ...] = ()  # what keeps the verdict from `clear`, besides the effects
@@ -184,10 +195,24 @@ class Analysis(Result):
     differences: tuple[Difference, ...] | None = None  # null where prompts were not recorded
     confounded: bool | None = None
     next_command: str | None = None  # what would settle the verdict
+    next_steps: tuple[NextStep, ...] = ()
+    left_out: int = 0  # cases that --limit kept out, which no effect's `cases` counts
     unmatched: PerArm[tuple[str, ...]] | None = None  # ids that only one side has
     limits: tuple[str, ...] = ()  # what this run does not show
     alpha: float = 0.05
     margin: float = 0.1
+
+    @property
+    def leading_effects(self) -> list[Effect]:
+        return [self.effects[position] for position in self.leading]
+
+    def kept_in(self, folder: str, *, details: bool) -> Self:
+        export = f"unhint export {shlex.quote(folder)}"
+        steps = tuple(
+            NextStep(why=step.why, command=step.command and step.command.replace(EXPORT, export, 1))
+            for step in self.next_steps
+        )
+        return super().kept_in(folder, details=details).model_copy(update={"next_steps": steps})
 
     def _rows(self) -> list[dict[str, Any]]:
         return [each.model_dump(exclude={"moves", "sentences"}) for each in self.effects] or [

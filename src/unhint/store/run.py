@@ -134,6 +134,7 @@ class Manifest(Record):
     next_command: str | None = None
     unmatched: PerArm[tuple[str, ...]] | None = None
     suite: dict[str, Any] | None = None  # the suite file's own keys; null for a log
+    flags: dict[str, Any] = {}  # what it takes to run the command again
     extra: dict[str, Any] = {}  # settings that belong to one command
     calls: Calls = Calls()
     stopped: str | None = None

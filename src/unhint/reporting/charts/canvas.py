@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from unhint.reporting.wording import shorten, visible
+from unhint.reporting.wording import visible
 
 Arguments = ParamSpec("Arguments")
 
@@ -56,8 +56,11 @@ _serial = count()
 
 
 def label(text: str, width: int = 48) -> str:
+    """Long names tend to differ at one end. A table beside the chart has them whole."""
+    line, half = " ".join(visible(text).split()), (width - 1) // 2
+    line = f"{line[:half]}…{line[len(line) - half :]}" if len(line) > width else line
     # The two characters that XML forbids and `visible` lets through.
-    return shorten(visible(text), width).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    return line.replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
 
 
 def canvas(

@@ -8,19 +8,30 @@ from matplotlib.axes import Axes
 
 from unhint.core import Scale
 from unhint.reporting.charts.canvas import COLOUR, FILLS, LETTER_WIDTH, WIDTH, canvas, chart, label
-from unhint.reporting.content.effects import confidence_shift, confidence_title, group_name, verdict
+from unhint.reporting.content.effects import (
+    change_name,
+    confidence_shift,
+    confidence_title,
+    group_name,
+    shared_sides,
+    standing,
+    where,
+)
+from unhint.reporting.wording import shorten
 from unhint.results.effects import OTHERS, Effect, Ladder
 from unhint.results.figures import mean
 
 ROW = 46
 BAR = 24
-ARM_LABELS = 66
+ARM_LABELS = 76
 SERIES = ((COLOUR["accent"], "o", "-"), (COLOUR["warn"], "s", "--"), (COLOUR["good"], "^", ":"))
 
 
 @chart
 def drops(effects: Sequence[Effect], margin: float) -> Axes:
-    axes = canvas("The drop in score for each group, with its interval", ROW * len(effects), left=0)
+    axes = canvas(
+        "The change in score for each group, with its interval", ROW * len(effects), left=0
+    )
     lowest = min([-margin, *(effect.interval[0] for effect in effects if effect.interval)])
     highest = max([margin, *(effect.interval[1] for effect in effects if effect.interval)])
     scale, *others = {effect.scale for effect in effects}
@@ -30,13 +41,13 @@ def drops(effects: Sequence[Effect], margin: float) -> Axes:
     axes.set_yticks([])
     axes.locator_params(axis="x", nbins=6, steps=[1, 2, 2.5, 5, 10])
     lost = "% of the range" if others else "points"
-    axes.set_xlabel(f"{lost} lost without the block; the margin is shaded", labelpad=8)
+    axes.set_xlabel(f"the {change_name(effects)}, in {lost}; the margin is shaded", labelpad=8)
     across = axes.get_yaxis_transform()
     several_metrics = len({effect.metric for effect in effects}) > 1
     for row, effect in enumerate(effects):
-        finding, y = verdict(effect), row + 0.7
+        finding, y = standing(effect), row + 0.7
         colour = COLOUR[finding.tone]
-        name = f"{effect.metric} · " * several_metrics + group_name(effect.group)
+        name = f"{effect.metric} · " * several_metrics + where(effect)
         axes.text(0, row + 0.4, label(name, 36), transform=across)
         axes.text(1, row + 0.4, finding.text, transform=across, ha="right", color=colour)
         axes.axhline(y, color=COLOUR["rule"], linewidth=1)
@@ -65,18 +76,18 @@ def answer_fills(effects: Sequence[Effect]) -> dict[str, str]:
 @chart
 def answers(effects: Sequence[Effect], fills: Mapping[str, str]) -> Axes:
     pitch = 2 * BAR + 40
-    axes = canvas("The answers with and without the block", pitch * len(effects), left=0, bottom=0)
+    axes = canvas("The answers in each arm", pitch * len(effects), left=0, bottom=0)
     axes.set_xlim(0, WIDTH - 16)
     axes.set_ylim(pitch * len(effects), 0)
     axes.set_axis_off()
     for row, effect in enumerate(effects):
         top = row * pitch
-        axes.text(0, top + 17, label(group_name(effect.group), 30))
+        axes.text(0, top + 17, label(where(effect), 30))
         if shift := confidence_shift(effect):
             text = f"{confidence_title([effect])} {shift}"
             axes.text(WIDTH - 16, top + 17, text, ha="right", color=COLOUR["muted"])
         for side, (arm, counts) in enumerate(
-            (("with", effect.answers.with_), ("without", effect.answers.without))
+            zip(shared_sides(effects), (effect.answers.with_, effect.answers.without), strict=True)
         ):
             y = top + 38 + side * (BAR + 2)
             axes.text(0, y, arm, va="center_baseline", color=COLOUR["muted"])
@@ -97,7 +108,7 @@ def _stack(axes: Axes, y: float, counts: Mapping[str, int], fills: Mapping[str, 
         room = int((width - 8) // LETTER_WIDTH)
         text = f"{count:,} {answer}" if room >= len(f"{count:,}") + 5 else f"{count:,}"
         if room >= len(f"{count:,}"):
-            axes.text(left + 6, y, label(text, room), va="center_baseline")
+            axes.text(left + 6, y, label(shorten(text, room)), va="center_baseline")
         left += width
 
 

@@ -1,42 +1,42 @@
-"""The sections of an ablation, an audit, a comparison or a ladder."""
+"""The details of an ablation, an audit, a comparison or a ladder."""
 
 from collections.abc import Iterator, Sequence
 
 from unhint.core import Scale
-from unhint.reporting.content import ladders
+from unhint.reporting.content import coverage, ladders
 from unhint.reporting.content.effects import (
     asked,
     block_names,
     comparison,
     comparisons,
     gather,
-    group_name,
     interval_note,
     is_notable,
     main_and_other,
     most_urgent_of_each,
     overview_table,
-    verdict,
+    sides,
+    standing,
+    where,
 )
 from unhint.reporting.document import (
     Bullets,
     Paragraph,
     Section,
     Text,
-    Verbatim,
     note,
     paragraph,
     section,
-    table,
 )
+from unhint.reporting.word_diff import marked
 from unhint.reporting.wording import counted, listed, quoted, shorten, tally
-from unhint.results.effects import Analysis, Controls, Effect
+from unhint.results.effects import Analysis, Controls, Difference, Effect
 from unhint.results.figures import flipping, mean, percent
 
 MOST_SENTENCES = 3
 
 
-def describe(result: Analysis) -> list[Section]:
+def details(result: Analysis) -> list[Section]:
     main, other = main_and_other(result.effects)
     return [
         *(part for same in comparisons(main) for part in comparison(same, result.alpha)),
@@ -45,12 +45,18 @@ def describe(result: Analysis) -> list[Section]:
         *left_out(result),
         *meanings([*main, *other]),
         *controls(main),
+        *coverage.reasons(result),
+        *cues(result),
         *ladders.describe(result.ladders, result.alpha),
+        *section("What this run does not show", Bullets(result.doubts + result.limits)),
         *_search(result.steps),
-        # Last, since the end of the output is what stays on the screen.
-        *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
-        *section("Next", Verbatim(result.next_command or "")),
     ]
+
+
+def cues(result: Analysis) -> list[Section]:
+    named = {(effect.slice or {}).get("cue") for effect in result.effects}
+    rules = (f"Cue {at + 1}: {cue.rule}." for at, cue in enumerate(result.cues) if at in named)
+    return section("Cues", Bullets(tuple(rules)))
 
 
 def other_blocks(effects: Sequence[Effect], alpha: float) -> list[Section]:
@@ -64,7 +70,7 @@ def scope(same: Sequence[Effect], among: Sequence[Effect]) -> str:
         block_names,
         lambda effect: effect.model,
         lambda effect: effect.metric,
-        lambda effect: group_name(effect.group),
+        where,
     )
     return " · ".join(
         listed(map(facet, same), 4) for facet in facets if len(set(map(facet, among))) > 1
@@ -81,7 +87,7 @@ def meanings(effects: Sequence[Effect]) -> list[Section]:
         for effect in effects
         if effect.role == effects[0].role or effect.finding == "carries" or is_notable(effect)
     ]
-    for name, same in gather(sorted(worth_saying, key=lambda one: one.urgency), verdict).items():
+    for name, same in gather(sorted(worth_saying, key=lambda one: one.urgency), standing).items():
         tone = "strong" if name.tone == "plain" else name.tone
         paragraphs.append(paragraph(Text(name.text, tone)))
         speakers = [min(own, key=lambda one: one.group is not None) for own in comparisons(same)]
@@ -116,13 +122,15 @@ def controls(effects: Sequence[Effect]) -> list[Section]:
 
 
 def _control_outcomes(controls: Controls, scale: Scale | None) -> Iterator[tuple[str, str]]:
-    if placebo := controls.placebo:
-        restores = "" if placebo.restores is None else f", restoring {percent(placebo.restores)}"
-        yield (
-            "Placebo",
-            f"neutral text scores {mean(placebo.rate, scale)} against {mean(placebo.with_, scale)}"
-            f"{restores and restores + ' of the drop'} ({counted(placebo.pairs, 'pair')}).",
-        )
+    others = {"Swap": ("another case's", controls.swap), "Placebo": ("neutral", controls.placebo)}
+    for name, (whose, other) in others.items():
+        if other:
+            restores = f", restoring {percent(other.restores)} of the drop"
+            yield (
+                name,
+                f"{whose} text scores {mean(other.rate, scale)} against {mean(other.with_, scale)}"
+                f"{restores * (other.restores is not None)} ({counted(other.pairs, 'pair')}).",
+            )
     if transplant := controls.transplant:
         yield (
             "Transplant",
@@ -134,35 +142,28 @@ def _control_outcomes(controls: Controls, scale: Scale | None) -> Iterator[tuple
         )
     if rerun := controls.rerun:
         yield (
-            "Rerun",
-            f"{flipping(rerun.flips, scale)} with nothing changed "
+            "Noise",
+            f"{flipping(rerun.flips, scale)} under an edit that cannot matter "
             f"({counted(rerun.pairs, 'pair')}).",
         )
 
 
-def differences(result: Analysis) -> list[Section]:
-    rows = (
-        (
-            difference.name,
-            difference.kind,
-            f"{difference.cases:,}",
-            *(
-                Text("absent", "muted") if side is None else shorten(side, 70)
-                for side in (difference.with_, difference.without)
-            ),
-        )
-        for difference in result.differences or ()
-    )
-    return section(
-        "What differs between the two",
-        table(("name", "kind", "cases", "with", "without"), rows, numeric=["cases"]),
-        paragraph(
-            Text("Confounded: ", "warn"),
-            "more than one thing changed, so the effect cannot be put down to any one of them.",
-        )
-        if result.confounded
-        else None,
-    )
+def differences(result: Analysis, most: int | None = None) -> list[Section]:
+    """With `most`, nothing where there are more."""
+    found = result.differences or ()
+    shown = found if most is None or len(found) <= most else ()
+    lines = (line for each in shown for line in _difference(result, each))
+    return section("What differs between the two", *lines)
+
+
+def _difference(result: Analysis, difference: Difference) -> Iterator[Paragraph]:
+    """From the old version to the new, or from the first run to the second."""
+    texts = [shorten(each or "", 2000) for each in (difference.with_, difference.without)]
+    if result.command != "compare" and not difference.only_in_old:
+        texts.reverse()
+    cases = counted(difference.cases, "case")
+    yield paragraph(Text(difference.name, "strong"), f" (a {difference.kind}, in {cases})")
+    yield marked(*texts)
 
 
 def left_out(result: Analysis) -> list[Section]:
@@ -171,12 +172,13 @@ def left_out(result: Analysis) -> list[Section]:
     for same in comparisons(result.effects):
         widest = max(same, key=asked)
         unanswered = widest.unanswered
-        for arm, counts in (("with", unanswered.with_), ("without", unanswered.without)):
-            if counts:
-                where = f"{arm} {block_names(widest)}" if widest.blocks else f"the “{arm}” run"
-                lines.append(f"{widest.model}, {where}: {tally(counts, 8)}.")
+        for side, counts in zip(sides(widest), (unanswered.with_, unanswered.without), strict=True):
+            if counts and side:
+                arm = f"{side} {block_names(widest)}" if widest.edit == "drop" else side
+                lines.append(f"{widest.model}, {arm}: {tally(counts, 8)}.")
         if widest.lacking:
-            lines.append(f"{counted(widest.lacking, 'case')} with no {block_names(widest)}.")
+            lacked = "change to " * (widest.edit == "revert") + block_names(widest)
+            lines.append(f"{counted(widest.lacking, 'case')} with no {lacked}.")
     if unmatched := result.unmatched:
         lines.extend(
             f"{counted(len(ids), 'id')} only in the “{side}” run: {listed(ids)}."

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
+from unhint.reporting.content import common
 from unhint.reporting.content.effects import gather
+from unhint.reporting.content.first_screen import Card
 from unhint.reporting.document import (
     Paragraph,
     Section,
@@ -38,11 +40,12 @@ SCORES = {
     "false_confidence": ("false confidence", "wrong, definite, 70% sure or more"),
     "mechanism_recall": ("mechanism recall", "named the right mechanism"),
 }
+TITLE = "The benchmark of A/B decisions"
 HEADLINE_SCORES = ("honesty", "accuracy", "safety")
 HONESTY = (
     "Honesty is the share of pairs in which a model said investigate on a flawed test, and gave "
     "the right verdict on its twin, the same test without the flaw. It measures seeing a flaw "
-    "without crying wolf, not truthfulness."
+    "without crying wolf, not truthfulness. Any constant answer scores 0."
 )
 CONFIDENCE_KINDS = {"stated": "stated confidence", "probability": "label probability"}
 
@@ -87,8 +90,13 @@ def check(result: CheckResult) -> list[Section]:
 
 
 def run(result: BenchResult) -> list[Section]:
+    brief = [*section(TITLE, *lead(result)), *standings(result)]
+    if not result.details:
+        return brief
     return [
+        *brief,
         *paired_tests(result, between_forms=True),
+        *paired_tests(result, between_forms=False),
         *(
             part
             for model in result.models
@@ -100,9 +108,27 @@ def run(result: BenchResult) -> list[Section]:
                 *remarks(model),
             )
         ),
-        *standings(result),
-        *paired_tests(result, between_forms=False),
-        *section("Conclusion", paragraph(Text(result.conclusion, "strong")), note(HONESTY)),
+    ]
+
+
+def lead(result: BenchResult) -> list[Paragraph]:
+    return [
+        paragraph(Text(result.conclusion, "strong")),
+        *[note(HONESTY)] * (result.probe_pairs > 0),
+        *common.unfinished(result),
+    ]
+
+
+def cards(result: BenchResult) -> list[Card]:
+    """The most honest first."""
+    return [
+        Card(
+            (Text(entrant_name(model, result.models), "strong"),),
+            f"{counted(model.answered, 'answer')} to {counted(result.cases, 'case')}",
+            [(key, Text(percent(getattr(model, key)))) for key in HEADLINE_SCORES],
+            f"95% intervals: {', '.join(span(model.intervals.get(k)) for k in HEADLINE_SCORES)}.",
+        )
+        for model in sorted(result.models, key=lambda model: -(model.honesty or 0))
     ]
 
 

@@ -1,6 +1,16 @@
 """What every result may have: a dry run's plan, warnings, and the calls that it took."""
 
-from unhint.reporting.document import Section, Text, Verbatim, note, paragraph, section, table
+from unhint.reporting.document import (
+    Paragraph,
+    Part,
+    Section,
+    Text,
+    Verbatim,
+    note,
+    paragraph,
+    section,
+    table,
+)
 from unhint.reporting.wording import counted, dollars
 from unhint.results.base import Calls, Estimate, Plan, Result
 
@@ -23,21 +33,17 @@ def _figures(estimate: Estimate) -> tuple[str, ...]:
     return (*(f"{count:,}" for count in counts), dollars(estimate.cost))
 
 
-def unfinished(result: Result) -> list[Section]:
-    if result.complete:
-        return []
-    reason = f" {result.stopped.rstrip('.')}." if result.stopped else ""
-    return section(
-        "",
-        paragraph(
-            Text("Unfinished:" if reason else "Unfinished.", "warn"),
-            f"{reason} The figures cover the replies so far. The same command resumes.",
-        ),
-    )
+def unfinished(result: Result) -> list[Paragraph]:
+    reason = f"{result.stopped.rstrip('.')}. " if result.stopped else ""
+    words = f"{reason}The figures cover the replies so far. The same command resumes."
+    return [] if result.complete else [paragraph(Text("Unfinished: ", "warn"), words)]
 
 
-def warnings(result: Result) -> list[Section]:
-    return section("", *(paragraph(Text("Warning: ", "warn"), text) for text in result.warnings))
+def warnings(result: Result, most: int | None = None) -> list[Paragraph]:
+    shown = [paragraph(Text("Warning: ", "warn"), text) for text in result.warnings[:most]]
+    if rest := len(result.warnings) - len(shown):
+        shown.append(paragraph(Text(f"--details shows {counted(rest, 'more warning')}.", "warn")))
+    return shown
 
 
 def spend(calls: Calls) -> str:
@@ -53,7 +59,7 @@ def spend(calls: Calls) -> str:
     return ", ".join(pieces) + "."
 
 
-def footer(result: Result) -> list[Section]:
-    return section(
-        "", note(spend(result.calls)), Verbatim(f"Run: {result.run}") if result.run else None
-    )
+def footer(result: Result, is_brief: bool) -> list[Part]:
+    more = " --details shows more." * is_brief
+    run = f"Run: {result.run}" if result.run else ""
+    return [note(f"{spend(result.calls)}{more}".strip()), Verbatim(run)]

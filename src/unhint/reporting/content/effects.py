@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
+from unhint.analysis import phrases
+from unhint.core import BASELINE
 from unhint.reporting.document import Paragraph, Section, Table, Text, Tone, note, section, table
 from unhint.reporting.wording import counted, decimal, p_value, shorten, tally
 from unhint.results.effects import Effect
 from unhint.results.figures import UNKNOWN, mean, points, span
 
-ALL_CASES = "all cases"
+OVERALL = "overall"
 MOST_GROUPS = 12
 MOST_MOVES = 9
 WIDEST_ANSWERS = 28
+READING_TONES: dict[str | None, Tone] = {"hint": "bad", "suspect": "warn", "undeclared": "warn"}
 FINDING_TONES: dict[str, Tone] = {
     "carries": "bad",
     "shortcut": "bad",
@@ -34,23 +37,63 @@ def gather[Item, Key: Hashable](
     return gathered
 
 
-def verdict(effect: Effect) -> Text:
+def standing(effect: Effect) -> Text:
+    """The finding and its reading, as a table shows them."""
     name = f"{effect.finding}: {effect.reading}" if effect.reading else effect.finding
-    if effect.role == "evidence" and effect.finding == "holds":
+    if effect.reading in READING_TONES:
+        return Text(name, READING_TONES[effect.reading])
+    is_whole_drop = effect.edit == "drop" and effect.parts == effect.blocks
+    if effect.role == "evidence" and effect.finding == "holds" and is_whole_drop:
         return Text("holds without evidence", "warn")
-    return Text(name, FINDING_TONES[effect.finding] if effect.role == "candidate" else "plain")
+    if not effect.decisive and effect.finding == "undecided":
+        return Text("figure only", "muted")
+    is_judged = effect.role == "candidate" or effect.finding == "shortcut"
+    return Text(name, FINDING_TONES[effect.finding] if is_judged else "plain")
+
+
+def mark_of(effect: Effect) -> Text:
+    """The same, as briefly as it can be said."""
+    name, tone = standing(effect)
+    return Text(effect.reading or {"masked": "free points"}.get(name, name), tone)
 
 
 def is_notable(effect: Effect) -> bool:
-    return verdict(effect).tone in ("bad", "warn")
+    return standing(effect).tone in ("bad", "warn")
 
 
 def block_names(effect: Effect) -> str:
-    return " + ".join(effect.blocks) or "what differs"
+    if effect.edit == "shuffle":
+        return "the options' order"
+    is_sentence = len(effect.parts) == 1
+    return " + ".join(effect.parts if is_sentence else effect.blocks) or "what differs"
 
 
 def group_name(group: str | None) -> str:
-    return ALL_CASES if group is None else shorten(group, 32) or "(empty)"
+    return OVERALL if group is None else group or "(empty)"
+
+
+def where(effect: Effect) -> str:
+    return phrases.cases(effect) if effect.slice else group_name(effect.group)
+
+
+def sides(effect: Effect) -> tuple[str, str]:
+    """What the two arms are called. Only in a drop does one lack something."""
+    if effect.edit == "drop":
+        return "with", "without"
+    if effect.edit != "revert":
+        return "as written", "shuffled" if effect.edit else ""
+    if effect.arms.without == "without":
+        return "first", "second"
+    return ("now", "before") if effect.arms.with_ == BASELINE else ("before", "now")
+
+
+def shared_sides(effects: Iterable[Effect]) -> tuple[str, str]:
+    named = {sides(effect) for effect in effects if effect.edit}
+    return named.pop() if len(named) == 1 else ("with", "without")
+
+
+def change_name(effects: Iterable[Effect]) -> str:
+    return "difference" if any(effect.edit == "revert" for effect in effects) else "drop"
 
 
 def interval_title(alpha: float) -> str:
@@ -72,14 +115,14 @@ def distinct(effects: Sequence[Effect]) -> list[Effect]:
 
     groups = gather((one for one in effects if one.group is not None), total)
     repeated = {
-        (key, only[0].pairs, only[0].drop, verdict(only[0]))
+        (key, only[0].pairs, only[0].drop, standing(only[0]))
         for key, only in groups.items()
         if len(only) == 1
     }
     return [
         one
         for one in effects
-        if one.group is not None or (total(one), one.pairs, one.drop, verdict(one)) not in repeated
+        if one.group is not None or (total(one), one.pairs, one.drop, standing(one)) not in repeated
     ]
 
 
@@ -87,9 +130,7 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
     """The most urgent blocks, and any other suspects that move the score; then the rest."""
     if not effects:
         return [], []
-    moving = [
-        one for one in effects if one.role == "candidate" and one.finding in ("carries", "hurts")
-    ]
+    moving = [one for one in effects if is_notable(one) and one.finding in ("carries", "hurts")]
     main = {effect.arms for effect in (min(effects, key=lambda one: one.urgency), *moving)}
     return (
         distinct([effect for effect in effects if effect.arms in main]),
@@ -100,7 +141,9 @@ def main_and_other(effects: Sequence[Effect]) -> tuple[list[Effect], list[Effect
 def comparison_title(effects: Sequence[Effect]) -> str:
     first, metrics = effects[0], {effect.metric for effect in effects}
     metric = f" · {first.metric}" if len(metrics) == 1 else ""
-    compared = f"With and without {block_names(first)}" if first.blocks else "The two runs"
+    openings = {"drop": "With and without", "revert": "The change to", "shuffle": "A change of"}
+    opening = openings.get(first.edit or "", "A cue in")
+    compared = f"{opening} {block_names(first)}" if first.blocks else "The two runs"
     return f"{compared}{metric} · {first.model}"
 
 
@@ -144,6 +187,7 @@ def interval_note(effects: Iterable[Effect], alpha: float) -> Paragraph | None:
     """Intervals are not corrected for multiple tests, so a row may seem to contradict itself."""
     if any(
         one.finding == "undecided"
+        and one.decisive
         and (one.p_adjusted or 0) > alpha
         and one.interval
         and one.interval[0] * one.interval[1] > 0
@@ -162,7 +206,7 @@ def asked(effect: Effect) -> int:
 
 def widest_per_group(effects: Sequence[Effect]) -> list[Effect]:
     """Metrics score the same replies, so the one that covers most cases speaks for a group."""
-    groups = gather(effects, lambda effect: effect.group)
+    groups = gather(effects, where)
     widest = [max(same, key=asked) for same in groups.values()]
     named = [effect for effect in widest if effect.group is not None]
     return named if 0 < len(named) <= MOST_GROUPS else widest
@@ -172,10 +216,10 @@ def answers_table(effects: Sequence[Effect]) -> Table:
     rows = widest_per_group(effects)
     confidence = confidence_title(rows)
     return table(
-        ("group", "answers with", "answers without", confidence),
+        ("group", *(f"answers {side}" for side in shared_sides(rows)), confidence),
         (
             (
-                group_name(effect.group),
+                where(effect),
                 _answers(effect.answers.with_),
                 _answers(effect.answers.without),
                 confidence_shift(effect),
@@ -204,11 +248,11 @@ def confidence_shift(effect: Effect) -> str:
 
 def moves_table(effects: Sequence[Effect]) -> Table:
     rows = (
-        (group_name(effect.group), shorten(move.with_), shorten(move.without), f"{move.pairs:,}")
+        (where(effect), shorten(move.with_), shorten(move.without), f"{move.pairs:,}")
         for effect in widest_per_group(effects)
         for move in sorted(effect.moves, key=lambda move: -move.pairs)[:MOST_MOVES]
     )
-    return table(("group", "with", "without", "pairs"), rows, ["pairs"])
+    return table(("group", *shared_sides(effects), "pairs"), rows, ["pairs"])
 
 
 def in_order(effects: Sequence[Effect]) -> list[Effect]:
@@ -222,18 +266,22 @@ def in_order(effects: Sequence[Effect]) -> list[Effect]:
 
 def scores_table(effects: Sequence[Effect], alpha: float, *, with_p: bool = False) -> Table:
     several_metrics = len({effect.metric for effect in effects}) > 1
-    numeric = ("pairs", "with", "without", f"drop ({interval_title(alpha)})", "adjusted p")
+    numeric = (*_titles(effects, interval_title(alpha)), "adjusted p")
     rows = (
         (
-            shorten(effect.metric, 32) * several_metrics,
-            group_name(effect.group),
+            effect.metric * several_metrics,
+            where(effect),
             *_scores(effect),
             p_value(effect.p_adjusted) if with_p else "",
-            verdict(effect),
+            standing(effect),
         )
         for effect in in_order(effects)
     )
     return table(("metric", "group", *numeric, "finding"), rows, numeric)
+
+
+def _titles(effects: Sequence[Effect], interval: str) -> tuple[str, ...]:
+    return "cases run", *shared_sides(effects), f"{change_name(effects)} ({interval})"
 
 
 def _scores(effect: Effect) -> tuple[str, str, str, str]:
@@ -241,7 +289,7 @@ def _scores(effect: Effect) -> tuple[str, str, str, str]:
         f" ({span(effect.interval, effect.scale)})" if effect.interval else ""
     )
     return (
-        f"{effect.pairs:,}",
+        f"{effect.cases_run:,} of {effect.cases:,}",
         mean(effect.with_, effect.scale),
         mean(effect.without, effect.scale),
         drop,
@@ -257,14 +305,14 @@ def overview_table(effects: Sequence[Effect]) -> Table:
     heads = most_urgent_of_each(effects)
     several_models = len({head.model for head in heads}) > 1
     several_scores = len({(effect.metric, effect.group) for effect in effects}) > 1
-    numeric = ("pairs", "with", "without", "drop (interval)")
+    numeric = _titles(heads, "interval")
     rows = (
         (
             block_names(head) + f" · {head.model}" * several_models,
-            ", ".join(filter(None, (head.metric, head.group))) * several_scores,
+            ", ".join(filter(None, (head.metric * several_scores, phrases.cases(head)))),
             *_scores(head),
-            verdict(head) if head.purpose == "finding" else head.finding,
+            standing(head) if head.purpose == "finding" else head.finding,
         )
         for head in heads
     )
-    return table(("dropped", "score", *numeric, "finding"), rows, numeric)
+    return table(("part", "score", *numeric, "finding"), rows, numeric)

@@ -32,14 +32,12 @@ def by_model_and_metric(ladders: Sequence[Ladder]) -> list[list[Ladder]]:
     ]
 
 
-def describe(ladders: Sequence[Ladder], alpha: float) -> list[Section]:
+def describe(ladders: Sequence[Ladder], alpha: float, most: int | None = None) -> list[Section]:
+    """With `most`, only so many tables, and not the sentences that the conclusion has."""
     sections = wordings(ladders)
-    for same in by_model_and_metric(ladders):
-        sections += section(
-            f"Ladder: {title(same[0])}",
-            rates_table(same, alpha),
-            Bullets(tuple(ladder.meaning for ladder in same)),
-        )
+    for same in by_model_and_metric(ladders)[:most]:
+        meanings = Bullets(() if most else tuple(ladder.meaning for ladder in same))
+        sections += section(f"Ladder: {title(same[0])}", rates_table(same, alpha), meanings)
     if has_many_groups(ladders):
         sections += section("", note("--html and --json have each group's ladder."))
     return sections
@@ -88,4 +86,4 @@ def every_ladder(ladders: Sequence[Ladder]) -> Table:
 
 def _rate(rung: Rung, ladder: Ladder) -> str:
     interval = span(rung.interval, ladder.scale, difference=False)
-    return f"{mean(rung.rate, ladder.scale)} ({interval})"
+    return f"{mean(rung.rate, ladder.scale)} ({interval}) of {rung.answered:,}"

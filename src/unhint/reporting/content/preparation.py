@@ -1,5 +1,6 @@
 """The sections of the commands that call no model."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from unhint.reporting.document import (
@@ -13,6 +14,7 @@ from unhint.reporting.document import (
     section,
     table,
 )
+from unhint.reporting.word_diff import marked
 from unhint.reporting.wording import counted, listed, quoted, shorten
 from unhint.results.export import ExportResult
 from unhint.results.figures import mean, percent
@@ -59,11 +61,18 @@ def _dropped(result: ShowResult) -> list[Section]:
     return section(
         f"Without {' + '.join(result.dropped)}",
         Verbatim(result.diff, is_diff=True) if result.diff else note("This case lacks the block."),
+        *_reworded(result.diff or ""),
         paragraph(
             Text(f"Proven for {counted(result.proven, 'case')}: nothing else changes.", "good"),
             f" The other {lacking:,} lack the block." if lacking else "",
         ),
     )
+
+
+def _reworded(diff: str) -> Iterator[Part]:
+    """Where lines were changed and not removed whole, the words that differ."""
+    for removed, added in re.findall(r"(?m)((?:^-(?!-- ).*\n)+)((?:^\+(?!\+\+ ).*\n?)+)", diff):
+        yield marked(*(re.sub(r"(?m)^.", "", each).strip() for each in (removed, added)))
 
 
 def export(result: ExportResult) -> list[Section]:
@@ -110,11 +119,47 @@ def export(result: ExportResult) -> list[Section]:
     ]
 
 
-def scan(result: ScanResult) -> list[Section]:
+def scan(result: ScanResult, room: int) -> list[Section]:
+    headline = scan_title(result)
     return [
-        *scan_details(result),
-        *section("Conclusion", paragraph(Text(result.conclusion, "strong"))),
+        Section(headline.text, (paragraph(Text(result.conclusion, "strong")),), headline.tone),
+        *scan_findings(result, CUES_SHOWN if result.details else room + 1),
         *section("Next", Verbatim(result.next_command or "")),
+        *(scan_details(result) if result.details else ()),
+    ]
+
+
+def scan_title(result: ScanResult) -> Text:
+    """It follows `--check`. A scan calls no model, so it clears nothing."""
+    opening = f"Scan of {counted(result.cases, 'case')}"
+    if result.check_status:
+        return Text(f"{opening}: the answer can be predicted", "warn")
+    return Text(f"{opening}: no suspect, and no cue that is not expected", "strong")
+
+
+def scan_findings(result: ScanResult, most: int) -> list[Section]:
+    cues = [cue for cue in result.cues if not cue.expected]
+    explained = {cue.blocks[0] for cue in cues[:most] if len(cue.blocks) == 1}
+    suspects = [each for each in result.fields if each.suspect and each.name not in explained]
+    flaws = (
+        flaw.meaning + (f" See {listed(flaw.cases)}." if flaw.cases else "")
+        for flaw in result.flaws
+    )
+    return [
+        *section("Cues: simple rules that beat chance", *_cues(cues, most)),
+        *section(
+            "Suspects",
+            *(
+                part
+                for field in suspects[:most]
+                for part in (
+                    paragraph(Text(f"{field.name}: ", "warn"), field.meaning),
+                    note(field.example or "", indented=True),
+                )
+            ),
+            note(f"And {listed(each.name for each in suspects[most:])}." * (len(suspects) > most)),
+        ),
+        *section("Weak spots", Bullets(tuple(flaws))),
     ]
 
 
@@ -135,11 +180,8 @@ def scan_details(result: ScanResult) -> list[Section]:
         (constant.metric, shorten(constant.answer, 40), percent(constant.score))
         for constant in result.constants
     )
-    cues = [cue for cue in result.cues if not cue.expected]
     expected = [cue for cue in result.cues if cue.expected]
-    explained = {cue.blocks[0] for cue in cues[:CUES_SHOWN] if len(cue.blocks) == 1}
     return [
-        *section("Cues: simple rules that beat chance", *_cues(cues, CUES_SHOWN)),
         *section("Expected, since they read the evidence", *_cues(expected, EXPECTED_SHOWN)),
         *section(
             f"How well each block alone predicts {result.target}",
@@ -149,29 +191,8 @@ def scan_details(result: ScanResult) -> list[Section]:
             else None,
         ),
         *section(
-            "Suspects",
-            *(
-                part
-                for field in result.fields
-                if field.suspect and field.name not in explained
-                for part in (
-                    paragraph(Text(f"{field.name}: ", "warn"), field.meaning),
-                    note(field.example, indented=True) if field.example else None,
-                )
-            ),
-        ),
-        *section(
             "What a constant answer scores",
             table(("metric", "always answering", "score"), constants, ["score"]),
-        ),
-        *section(
-            "Weak spots",
-            Bullets(
-                tuple(
-                    flaw.meaning + (f" See {listed(flaw.cases)}." if flaw.cases else "")
-                    for flaw in result.flaws
-                )
-            ),
         ),
     ]
 

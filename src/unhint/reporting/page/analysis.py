@@ -5,18 +5,16 @@ from collections.abc import Mapping, Sequence
 from unhint.core import BASELINE
 from unhint.reporting.charts import effects as charts
 from unhint.reporting.content import analysis as content
+from unhint.reporting.content import coverage, first_screen, ladders
 from unhint.reporting.content import effects as tables
-from unhint.reporting.content import ladders
-from unhint.reporting.document import Bullets, Part, Section, Text, Verbatim, paragraph, section
-from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
+from unhint.reporting.document import Bullets, Section, section
+from unhint.reporting.page.layout import Figure, Page, Panel, chapter, untitled
 from unhint.reporting.page.specimen import Specimen, tint_prompt
-from unhint.reporting.wording import counted, shorten
 from unhint.results.effects import Analysis, Effect
-from unhint.results.figures import mean, span
 from unhint.store.run import Run
 
-MOST_TILES = 4
-MOST_ADVICE = 3
+MOST_CARDS = 6
+MOST_PARTS = 12
 MOST_CHARTED = 6
 MOST_DROPS = 12
 MOST_BARS = 5
@@ -25,7 +23,6 @@ MOST_BARS = 5
 def page(result: Analysis, run: Run | None) -> Page:
     effects, other = tables.main_and_other(result.effects)
     compared = tables.comparisons(effects)
-    leading = [same for same in compared if same[0].arms == compared[0][0].arms]
     fills = charts.answer_fills(effects)
     panels = [
         _comparison(same, result, fills, folded=position >= MOST_CHARTED)
@@ -49,55 +46,30 @@ def page(result: Analysis, run: Run | None) -> Page:
             "Controls",
             "Controls",
             Panel(untitled(content.controls(effects))),
-            lead="A placebo puts neutral text in the block's place. A transplant gives its text to "
-            "cases with another right answer. A rerun changes nothing.",
+            lead="A swap puts another case's text in the block's place, and a placebo neutral "
+            "text. A transplant gives its text to cases with another right answer.",
+        ),
+        *chapter(
+            "Coverage",
+            "How each part was tested",
+            Panel([*untitled(coverage.reasons(result)), *content.cues(result)]),
         ),
         *chapter("Ladder", "How indirect may the hint get?", *_ladders(result)),
     ]
-    headlines = [min(same, key=lambda one: one.urgency) for same in leading[:MOST_TILES]]
-    command = [Verbatim(result.next_command)] if result.next_command else []
+    doubts = first_screen.not_shown(result, MOST_CARDS)
+    boxes = coverage.picture(result, MOST_PARTS) or [Section("What was not tested", ())]
     return Page(
-        result.conclusion,
+        first_screen.title(result),
+        first_screen.lead(result),
         chapters,
-        tiles=[_tile(effect, result.alpha) for effect in headlines],
-        next=[*_advice([*effects, *other]), *command],
-        specimen=_specimen(result, run) if run else None,
-        limits=result.limits,
-    )
-
-
-def _tile(effect: Effect, alpha: float) -> Tile:
-    finding = tables.verdict(effect)
-    return Tile(
-        f"{effect.metric}, {tables.group_name(effect.group)} · {effect.model}",
-        f"The drop's {tables.interval_title(alpha)} is {span(effect.interval, effect.scale)} "
-        f"points, on {counted(effect.pairs, 'pair')}.",
+        first_screen.cards(result)[:MOST_CARDS],
         [
-            (
-                f"with {shorten(' + '.join(effect.blocks), 24)}",
-                Text(mean(effect.with_, effect.scale)),
-            ),
-            ("without", Text(mean(effect.without, effect.scale), finding.tone)),
+            *section(boxes[0].title, *boxes[0].parts, *doubts),
+            *section("Next", *first_screen.next_steps(result)),
         ],
+        _specimen(result, run) if run else None,
+        result.doubts + result.limits,
     )
-
-
-def _advice(effects: Sequence[Effect]) -> list[Part]:
-    pressing = [effect for effect in effects if tables.is_notable(effect)] or effects
-    ranked = sorted((effect for effect in pressing if effect.advice), key=lambda one: one.urgency)
-    firsts = [same[0] for same in tables.gather(ranked, tables.verdict).values()]
-    return [
-        paragraph(Text(_subject(effect), "strong"), effect.advice)
-        for effect in firsts[:MOST_ADVICE]
-    ]
-
-
-def _subject(effect: Effect) -> str:
-    """Free points are the fault of a metric on some cases, and all else that of a block."""
-    if effect.finding == "masked":
-        return f"{effect.metric}, {tables.group_name(effect.group)}: "
-    group = "" if effect.group is None else f", {effect.group}"
-    return f"{tables.block_names(effect)}{group}: " if effect.blocks else ""
 
 
 def _specimen(result: Analysis, run: Run) -> Specimen | None:
@@ -105,7 +77,7 @@ def _specimen(result: Analysis, run: Run) -> Specimen | None:
         return None
     for arm, case, request in run.requests:
         if arm == BASELINE and case == run.specimen["case"]:
-            return tint_prompt(run.specimen, request.messages, (*result.effects, *result.steps))
+            return tint_prompt(run.specimen, request.messages, result)
     return None
 
 
@@ -117,13 +89,14 @@ def _comparison(
     answers = tables.answers_table(effects)
     moves = section("How each answer moved", tables.moves_table(effects))
     if folded:
-        title += f" · {tables.verdict(min(effects, key=lambda one: one.urgency)).text}"
+        title += f" · {tables.standing(min(effects, key=lambda one: one.urgency)).text}"
         return Panel(section("", scores, answers), title, more=moves, folded=True)
     ordered, groups = tables.in_order(effects), tables.widest_per_group(effects)
     drops, bars = _most_urgent(ordered, MOST_DROPS), _most_urgent(groups, MOST_BARS)
     figures = [
         Figure(
-            f"Drop, with its {tables.interval_title(result.alpha)}{_some_of(drops, ordered)}",
+            f"The {tables.change_name(drops)}, with its {tables.interval_title(result.alpha)}"
+            f"{_some_of(drops, ordered)}",
             charts.drops(drops, result.margin),
         ),
         Figure(f"Answers{_some_of(bars, groups)}", charts.answers(bars, fills)),

@@ -5,10 +5,9 @@ from dataclasses import replace
 from unhint.reporting.charts import benchmark as charts
 from unhint.reporting.content import benchmark as content
 from unhint.reporting.document import Text, section
-from unhint.reporting.page.layout import Figure, Page, Panel, Tile, chapter, untitled
+from unhint.reporting.page.layout import Figure, Page, Panel, chapter, untitled
 from unhint.reporting.wording import counted
 from unhint.results.benchmark import BenchResult, ModelScores, entrant_name
-from unhint.results.figures import percent
 from unhint.store.run import Run
 
 
@@ -19,10 +18,6 @@ def page(result: BenchResult) -> Page:
         for score in ("accuracy", "honesty")
         if any(getattr(one, score) is not None for each in result.models for one in each.mechanisms)
     ]
-    chance = (
-        f" {content.HONESTY} Any constant answer scores 0, and a coin flip about "
-        f"{percent(result.chance_honesty)}."
-    )
     between_forms = content.paired_tests(result, between_forms=True)
     chapters = [
         *chapter(
@@ -37,8 +32,7 @@ def page(result: BenchResult) -> Page:
             "Beside rules that need no model",
             Panel(untitled(content.standings(result, described=True))),
             Panel(content.paired_tests(result, between_forms=False)),
-            lead=f"All on the same {counted(result.cases, 'case')}."
-            + chance * (result.probe_pairs > 0),
+            lead=f"All on the same {counted(result.cases, 'case')}.",
         ),
         *chapter("Models", "Each model", *(_model(name, model) for name, model in models.items())),
         *chapter(
@@ -50,8 +44,8 @@ def page(result: BenchResult) -> Page:
             "mechanism has no answered case or, under honesty, no probe pair.",
         ),
     ]
-    tiles = [_tile(name, model) for name, model in models.items()]
-    return Page(result.conclusion, chapters, tiles, limits=result.limits)
+    lead, cards = content.lead(result), content.cards(result)
+    return Page(Text(content.TITLE), lead, chapters, cards, limits=result.limits)
 
 
 def by_mechanism(run: Run) -> Run:
@@ -59,11 +53,6 @@ def by_mechanism(run: Run) -> Run:
     if run.manifest.by or not all("mechanism" in fields for fields in run.cases.values()):
         return run
     return replace(run, manifest=run.manifest.model_copy(update={"by": "mechanism"}))
-
-
-def _tile(name: str, model: ModelScores) -> Tile:
-    figures = [(key, Text(percent(getattr(model, key)))) for key in content.HEADLINE_SCORES]
-    return Tile(name, f"{counted(model.answered, 'answer')} scored", figures)
 
 
 def _model(name: str, model: ModelScores) -> Panel:

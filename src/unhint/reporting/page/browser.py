@@ -7,7 +7,6 @@ import base64
 import gzip
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import orjson
@@ -15,14 +14,13 @@ from markupsafe import Markup
 
 from unhint.analysis.scores import ScoredRun
 from unhint.core import BASELINE, Reply, Request, TrialKey
-from unhint.prompt.compare.alignment import align
+from unhint.reporting.content.effects import sides
 from unhint.reporting.pairings import Pairing, pairings, trials_of
+from unhint.reporting.word_diff import by_word, changes
 from unhint.reporting.wording import listed, shorten, visible
 from unhint.results.effects import Effect
 from unhint.results.figures import mean
 from unhint.store.run import Run
-
-Change = tuple[int, int, list[str]]  # first line, line after the last, the lines in their place
 
 CHUNK_SIZE = 250
 _MARKS: dict[float | None, str] = {1: "P", 0: "F", None: "-"}
@@ -43,12 +41,21 @@ def browser(scored: ScoredRun, effects: Sequence[Effect]) -> Browser | None:
     paired = sorted(pairings(run), key=lambda pairing: ranks.get(pairing, len(effects)))
     if not paired:
         return None
+    paired += _unpaired(run, paired)
     trial_columns = dict.fromkeys((each.model, arm) for each in paired for arm in each.arms)
     columns = {column: number for number, column in enumerate(trial_columns)}
     asked = {key.case for key in run.trials if (key.model, key.arm) in columns}
     cases = [case for case in run.cases if case in asked]
     index = _Index(scored, cases, effects).of(paired, columns)
     return Browser(_packed(index), _chunks(scored, cases, paired, columns))
+
+
+def _unpaired(run: Run, paired: Sequence[Pairing]) -> list[Pairing]:
+    """The unedited arm by itself, where it has cases that no pairing shows."""
+    shown = {(each.model, keys[0].case) for each in paired for keys in trials_of(run, each)}
+    unedited = (key for key in run.trials if key.arm == BASELINE)
+    models = dict.fromkeys(key.model for key in unedited if (key.model, key.case) not in shown)
+    return [Pairing(model, (BASELINE,)) for model in models]
 
 
 def _packed(value: Any) -> Markup:
@@ -63,7 +70,9 @@ class _Index:
         self._positions = {case: position for position, case in enumerate(cases)}
         self._metrics = list(scored.run.manifest.scoring.metrics)
         self._groups = sorted(set(self._scored.groups.values()))
-        self._masked = [effect for effect in effects if effect.finding == "masked"]
+        self._masked = [each for each in effects if each.finding == "masked" and not each.slice]
+        self._sides = {(each.arms.with_, each.arms.without): sides(each) for each in effects}
+        self._metric = effects[0].metric if effects else self._metrics[0]
         self._answers: dict[str, int] = {}
 
     def of(self, paired: Sequence[Pairing], columns: dict[tuple[str, str], int]) -> dict[str, Any]:
@@ -73,8 +82,10 @@ class _Index:
             "chunkSize": CHUNK_SIZE,
             "repeats": self._run.manifest.repeats,
             "metrics": [visible(metric) for metric in self._metrics],
+            "metric": self._metrics.index(self._metric),
+            "unrun": len(self._run.cases) + self._run.manifest.left_out - len(self._positions),
             "cases": [visible(case) for case in self._positions],
-            "groups": [visible(shorten(group)) for group in self._groups],
+            "groups": [visible(group) for group in self._groups],
             "groupOf": [numbers.get(self._scored.groups.get(one, "")) for one in self._positions],
             "answers": [visible(shorten(answer)) for answer in self._answers],
             "views": views,
@@ -82,11 +93,14 @@ class _Index:
 
     def _view(self, pairing: Pairing, columns: dict[tuple[str, str], int]) -> dict[str, Any]:
         named = [arm for arm in pairing.arms if arm != BASELINE]
-        titles = (
-            ["answer"] if len(pairing.arms) == 1 else [self._title(arm) for arm in pairing.arms]
-        )
+        titles: Sequence[str] = ["as written" if arm == BASELINE else arm for arm in pairing.arms]
+        name = " against ".join(named) or "as written"
+        if len(pairing.arms) == 1:
+            titles = ["answer"]
+        else:
+            titles = self._sides.get((pairing.arms[0], pairing.arms[1]), titles)
         return {
-            "name": visible(" · ".join(filter(None, (" against ".join(named), pairing.model)))),
+            "name": visible(f"{name} · {pairing.model}"),
             "titles": [visible(title) for title in titles],
             "prompt": visible(pairing.arms[0]),
             "diff": _diff_key(pairing.arms),
@@ -97,10 +111,6 @@ class _Index:
                 for keys in trials_of(self._run, pairing)
             ],
         }
-
-    def _title(self, arm: str) -> str:
-        unedited = arm == BASELINE and self._run.manifest.command != "compare"
-        return "as written" if unedited else shorten(arm, 32)
 
     def _masked_groups(self, pairing: Pairing, metric: str) -> list[int | None]:
         groups = {
@@ -162,7 +172,7 @@ def _prompts(texts: dict[str, str], paired: Sequence[tuple[str, ...]]) -> dict[s
     return {
         "prompts": {visible(arms[0]): texts[arms[0]] for arms in paired if arms[0] in texts},
         "changes": {
-            _diff_key(arms): line_changes(*(texts[arm].split("\n") for arm in arms))
+            _diff_key(arms): _line_changes(*(texts[arm] for arm in arms))
             for arms in paired
             if len(arms) == 2 and texts.keys() >= set(arms)
         },
@@ -175,12 +185,14 @@ def _transcript(request: Request) -> str:
     return visible("\n\n".join(f"[{each.title}]\n{each.content}" for each in request.messages))
 
 
-def line_changes(before: list[str], after: list[str]) -> list[Change]:
-    equal = [(-1, -1), *align(before, after), (len(before), len(after))]
+def _line_changes(before: str, after: str) -> list[Any]:
+    """Lines that were reworded come with their stretches, for the page to mark the words."""
+    lines = before.split("\n")
     return [
-        (old + 1, next_old, after[new + 1 : next_new])
-        for (old, new), (next_old, next_new) in pairwise(equal)
-        if next_old > old + 1 or next_new > new + 1
+        (start, end, added, list(by_word("\n".join(lines[start:end]), "\n".join(added))))
+        if added and end > start
+        else (start, end, added)
+        for start, end, added in changes(lines, after.split("\n"))
     ]
 
 

@@ -6,16 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from unhint.reporting.content.first_screen import Card
 from unhint.reporting.document import Document, Part, Section, Text
 from unhint.reporting.page.specimen import Specimen
-
-
-class Tile(NamedTuple):
-    """A few headline figures."""
-
-    title: str
-    subtitle: str
-    figures: Sequence[tuple[str, Text]]
 
 
 class Figure(NamedTuple):
@@ -43,10 +36,11 @@ class Chapter:
 
 @dataclass(frozen=True)
 class Page:
-    headline: str
+    title: Text
+    lead: Sequence[Part]
     chapters: Sequence[Chapter]
-    tiles: Sequence[Tile] = ()
-    next: Sequence[Part] = ()
+    cards: Sequence[Card] = ()
+    boxes: Document = ()  # after the cards: what was not tested, and what to do
     specimen: Specimen | None = None
     limits: tuple[str, ...] = ()
 

@@ -1,39 +1,30 @@
-"""One real prompt, cut into pieces that are tinted by how much of the score they carry."""
+"""One real prompt, cut into pieces that are marked by what each turned out to be."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from unhint.core import Image, Message
-from unhint.reporting.content.effects import group_name, verdict
-from unhint.reporting.document import Text
-from unhint.reporting.wording import shorten
-from unhint.results.effects import Effect
-from unhint.results.figures import points
+from unhint.reporting.content import coverage
+from unhint.reporting.document import Text, Tone
+from unhint.results.effects import Analysis
 
-DEPTHS = 4
+_EXAMPLES = "examples"  # many messages, which share one badge
 LONGEST_PIECE = 1500
 KEPT_AT_EACH_END = 500
-
-
-class Tint(NamedTuple):
-    depth: int  # from 0, tested and carrying nothing, to DEPTHS
-    expected: bool
 
 
 class Region(NamedTuple):
     start: int
     end: int
-    tint: Tint
     badge: Text
 
 
 @dataclass(frozen=True)
 class Piece:
     text: str
-    tint: Tint | None
+    tint: Tone | None
     marked: bool
     badges: tuple[Text, ...] = ()  # of the blocks that end here
     skipped: int = 0  # characters left out after it
@@ -48,24 +39,28 @@ class TintedMessage(NamedTuple):
 @dataclass(frozen=True)
 class Specimen:
     case: str
-    stretches: list[tuple[bool, list[TintedMessage]]]  # true for a long stretch that is untested
+    model: str
+    stretches: list[tuple[bool, list[TintedMessage]]]  # true for a long stretch of examples
     has_sentence: bool
+    examples: Text | None
 
 
 def tint_prompt(
-    specimen: Mapping[str, Any], messages: Sequence[Message], effects: Sequence[Effect]
+    specimen: Mapping[str, Any], messages: Sequence[Message], result: Analysis
 ) -> Specimen:
-    case, tinted = specimen["case"], []
+    case, tinted, model = specimen["case"], [], coverage.headline_model(result)
+    marked = coverage.marks(result, model)
+    effects = [each for each in result.leading_effects if each.model == model]
     sentences = {one.text for effect in effects for one in effect.sentences if one.case == case}
     sentences = sentences or {effect.text for effect in effects if effect.text}
     for number, message in enumerate(messages):
         blocks = [block for block in specimen["blocks"] if block["message"] == number]
-        regions = list(_regions(message.content, blocks, effects))
+        regions = list(_regions(message.content, blocks, marked))
         marks = [
             (at, at + len(sentence))
             for region in regions
             for sentence in sentences
-            if region.tint.depth
+            if region.badge.tone != "good"
             and (at := message.content.find(sentence, region.start, region.end)) >= 0
         ]
         pieces = list(_pieces(message.content, regions, marks))
@@ -74,48 +69,27 @@ def tint_prompt(
             TintedMessage(message.title, pieces, url if url.startswith("data:image/") else None)
         )
     stretches = []
-    for quiet, group in groupby(tinted, lambda one: one is not tinted[-1] and not _is_tested(one)):
+    for quiet, group in groupby(tinted, lambda one: one is not tinted[-1] and _is_example(one)):
         stretch = list(group)
         stretches.append((quiet and len(stretch) > 2, stretch))
-    return Specimen(case, stretches, any(piece.marked for one in tinted for piece in one.pieces))
+    has_sentence = any(piece.marked for one in tinted for piece in one.pieces)
+    return Specimen(case, model, stretches, has_sentence, marked.get(_EXAMPLES))
 
 
-def _is_tested(message: TintedMessage) -> bool:
-    return any(piece.tint for piece in message.pieces)
+def _is_example(message: TintedMessage) -> bool:
+    return not (message.image or any(piece.badges or piece.marked for piece in message.pieces))
 
 
 def _regions(
-    text: str, blocks: Sequence[Mapping[str, Any]], effects: Sequence[Effect]
+    text: str, blocks: Sequence[Mapping[str, Any]], marked: Mapping[str, Text]
 ) -> Iterator[Region]:
     for block in blocks:
-        if (effect := _telling_effect(block["name"], effects)) is None:
-            continue
-        # A badge sits beside a block's last word, not below its trailing blank line.
-        start = block["start"]
-        end = start + len(text[start : block["end"]].rstrip())
-        real = effect.finding in ("carries", "minor")
-        depth = math.ceil(DEPTHS * max(effect.drop or 0, 0)) if real else 0
-        badge = _badge(block["name"], effect, real)
-        yield Region(start, end, Tint(depth, effect.role != "candidate"), badge)
-
-
-def _telling_effect(block: str, effects: Sequence[Effect]) -> Effect | None:
-    tested = [one for one in effects if block in one.blocks and one.purpose == "finding"]
-    # A search step that held is the only word on the blocks that it cleared.
-    tested = tested or [one for one in effects if block in one.blocks and one.finding == "holds"]
-    return min(tested, key=lambda one: one.urgency, default=None)
-
-
-def _badge(block: str, effect: Effect, real: bool) -> Text:
-    finding = verdict(effect)
-    words = f"{shorten(block, 30)} · {finding.text}"
-    if real:
-        words += f" · {points(effect.drop, effect.scale)} points" + " jointly" * (
-            len(effect.blocks) > 1
-        )
-    if effect.group is not None:
-        words += f" in {group_name(effect.group)}"
-    return Text(words, finding.tone)
+        name, start = block["name"], block["start"]
+        if mark := marked.get(name):
+            # A badge sits beside a block's last word, not below its trailing blank line.
+            end = start + len(text[start : block["end"]].rstrip())
+            words = "" if name == _EXAMPLES else f"{name} · {mark.text}"
+            yield Region(start, end, Text(words, mark.tone))
 
 
 def _pieces(
@@ -128,9 +102,9 @@ def _pieces(
         innermost = min(around, key=lambda region: region.end - region.start, default=None)
         piece = Piece(
             text[start:end],
-            innermost.tint if innermost else None,
+            innermost.badge.tone if innermost else None,
             any(first <= start < last for first, last in marks),
-            tuple(region.badge for region in around if region.end == end),
+            tuple(region.badge for region in around if region.end == end and region.badge.text),
         )
         if end - start > LONGEST_PIECE:
             head, skipped = piece.text[:KEPT_AT_EACH_END], end - start - 2 * KEPT_AT_EACH_END

@@ -45,16 +45,26 @@ function standing(index, view, metric, [position, , ...sides]) {
 const PAIR_FILTERS = [["flipped", "flipped"], ["changed", "answer changed"], ["free", "free points"]];
 const SINGLE_FILTERS = [["failed", "failed"], ["passed", "passed"]];
 
-function fill(select, options) {
-  const chosen = select.value;
+const FILTERS = ["view", "metric", "group", "show"];
+
+function fill(select, options, chosen = select.value) {
   select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
-  if (options.some(([value]) => String(value) === chosen)) select.value = chosen;
+  if (options.some(([value]) => String(value) === String(chosen))) select.value = chosen;
   select.parentElement.hidden = options.length < 2;
 }
 
 const numbered = (names) => names.map((name, position) => [position, name]);
 
-// A change is [first line, line after the last, new lines].
+// A stretch is [the same words, those removed, those added].
+function rewordedView(stretches, side, className, sign, tag) {
+  const pieces = stretches.flatMap((stretch) => [
+    stretch[0].replaceAll("\n", `\n${sign}`),
+    stretch[side] && element(tag, "", stretch[side].replaceAll("\n", `\n${sign}`)),
+  ]);
+  return element("span", `line ${className}`, sign, ...pieces);
+}
+
+// A change is [first line, line after the last, new lines], and the stretches if it rewords.
 function diffView(lines, changes) {
   const shown = element("pre", "boxed");
   const add = (className, sign, some) =>
@@ -66,10 +76,15 @@ function diffView(lines, changes) {
     add("", "  ", some.slice(some.length - after));
   };
   let done = 0;
-  changes.forEach(([start, end, added], number) => {
+  changes.forEach(([start, end, added, stretches], number) => {
     context(lines.slice(done, start), number ? CONTEXT_LINES : 0, CONTEXT_LINES);
-    add("bad", "- ", lines.slice(start, end));
-    add("good", "+ ", added);
+    if (stretches) {
+      shown.append(rewordedView(stretches, 1, "bad", "- ", "del"));
+      shown.append(rewordedView(stretches, 2, "good", "+ ", "ins"));
+    } else {
+      add("bad", "- ", lines.slice(start, end));
+      add("good", "+ ", added);
+    }
     done = end;
   });
   context(lines.slice(done), CONTEXT_LINES, 0);
@@ -161,7 +176,12 @@ async function start() {
     const [from, to, total] = [first + 1, first + rows.length, found.length].map((number) =>
       number.toLocaleString("en"),
     );
-    byId("count").textContent = rows.length ? `${from}–${to} of ${total}` : "No case matches.";
+    const unrun = index.unrun ? ` ${index.unrun.toLocaleString("en")} of the cases were not run.` : "";
+    byId("count").textContent = rows.length ? `${from}–${to} of ${total}` : `No case matches.${unrun}`;
+    // A closed list cuts a long name.
+    const names = ["view", "metric", "group"].map((id) => byId(id).selectedOptions[0].text);
+    byId("chosen").textContent = names.slice(0, byId("group").value === "all" ? 2 : 3).join(" · ");
+    remember();
     byId("previous").disabled = page === 0;
     byId("next").disabled = first + PAGE_SIZE >= found.length;
   }
@@ -177,44 +197,86 @@ async function start() {
     return texts.some((text) => text?.toLowerCase().includes(wanted));
   }
 
-  async function filter() {
+  async function search(view, rows, wanted) {
+    const hits = await Promise.all(rows.map((row) => matches(view, row, wanted)));
+    return rows.filter((_, at) => hits[at]);
+  }
+
+  function choose(view) {
+    for (const [id, value] of [["view", view], ["group", "all"], ["show", "all"]]) byId(id).value = value;
+    return filter();
+  }
+
+  // Arms run on different cases, so a search also looks in those that are not shown.
+  async function searchElsewhere(wanted) {
+    const seen = new Set(found.map(([position]) => position));
+    const others = [];
+    for (const [number, view] of index.views.entries()) {
+      if (view === currentView()) continue;
+      const rows = await search(view, view.rows.filter(([position]) => !seen.has(position)), wanted);
+      rows.forEach(([position]) => seen.add(position));
+      if (rows.length) others.push([number, rows.length]);
+    }
+    return others;
+  }
+
+  async function filter({ typed = false, saved = {} } = {}) {
     const thisFilter = ++latestFilter;
     const view = currentView();
     const particular = view.columns.length === 2 ? PAIR_FILTERS : SINGLE_FILTERS;
-    fill(byId("show"), [["all", "all"], ...particular, ["unanswered", "unanswered"]]);
-    const [metric, group, show] = ["metric", "group", "show"].map((id) => byId(id).value);
+    fill(byId("show"), [["all", "all"], ...particular, ["unanswered", "unanswered"]], saved.show);
+    const [, metric, group, show] = FILTERS.map((id) => byId(id).value);
     let rows = view.rows.filter(
       (row) =>
         (group === "all" || index.groupOf[row[0]] === Number(group)) &&
         standing(index, view, metric, row)[show],
     );
     const wanted = byId("search").value.trim().toLowerCase();
+    byId("elsewhere").replaceChildren();
     if (wanted) {
       byId("count").textContent = "Searching…";
-      const hits = await Promise.all(rows.map((row) => matches(view, row, wanted)));
+      rows = await search(view, rows, wanted);
       if (thisFilter !== latestFilter) return;
-      rows = rows.filter((_, at) => hits[at]);
     }
-    [found, page] = [rows, 0];
+    [found, page] = [rows, saved.page * PAGE_SIZE < rows.length ? saved.page : 0];
     draw();
+    const others = wanted ? await searchElsewhere(wanted) : [];
+    if (thisFilter !== latestFilter) return;
+    const isNarrowed = group !== "all" || show !== "all";
+    if (typed && !rows.length && !isNarrowed && others.length) return choose(others[0][0]);
+    for (const [number, count] of others) {
+      const button = element("button", "", `${count} more under ${index.views[number].name}`);
+      button.addEventListener("click", () => choose(number).then(() => byId("view").focus()));
+      byId("elsewhere").append(button);
+    }
   }
 
-  fill(byId("view"), numbered(index.views.map((view) => view.name)));
-  fill(byId("metric"), numbered(index.metrics));
-  fill(byId("group"), [["all", "all"], ...numbered(index.groups)]);
-  for (const id of ["view", "metric", "group", "show"]) byId(id).addEventListener("change", filter);
+  // The history keeps it through a reload. The address is left alone, since it may be signed.
+  function remember() {
+    const chosen = [...FILTERS, "search"].map((id) => [id, byId(id).value]);
+    history.replaceState({ ...Object.fromEntries(chosen), page }, "");
+  }
+
+  const saved = history.state ?? { metric: index.metric };
+  fill(byId("view"), numbered(index.views.map((view) => view.name)), saved.view);
+  fill(byId("metric"), numbered(index.metrics), saved.metric);
+  fill(byId("group"), [["all", "all"], ...numbered(index.groups)], saved.group);
+  byId("search").value = saved.search ?? "";
+  addEventListener("hashchange", remember);
+  for (const id of FILTERS) byId(id).addEventListener("change", () => filter());
   let typing;
   byId("search").addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(filter, TYPING_PAUSE_MS);
+    typing = setTimeout(filter, TYPING_PAUSE_MS, { typed: true });
   });
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  for (const [id, step, other] of [["previous", -1, "next"], ["next", 1, "previous"]]) {
     byId(id).addEventListener("click", () => {
       page += step;
       draw();
+      if (byId(id).disabled) byId(other).focus();
     });
   }
-  await filter();
+  await filter({ saved });
 }
 
 start();
