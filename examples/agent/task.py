@@ -1,9 +1,10 @@
-"""An Inspect agent that looks up an order and decides on a refund.
+r"""An Inspect agent that looks up an order and decides on a refund.
 
 In `refunds`, the order system adds a remark that gives the answer away. No prompt holds it: only
 a run shows it. `refunds_clean` is the same task without it.
 
-    unhint audit examples/agent/task.py@refunds -m openai/gpt-5-mini --allow-code
+    unhint audit examples/agent/task.py@refunds -m openai/gpt-5-mini --allow-code \
+        --evidence result:look_up_order
 """
 
 import json

@@ -29,3 +29,10 @@ def clerk(reads_notes):
         return "refund" if days and int(days[1]) <= 30 else "decline"
 
     return reply
+
+
+def adder(seen):
+    """Picks the option that is the sum, and otherwise the first."""
+    terms = re.search(r"(\d+) plus (\d+)", seen.last)
+    option = terms and re.search(rf"([A-D])\) {int(terms[1]) + int(terms[2])}\b", seen.last)
+    return f"ANSWER: {option[1] if option else 'A'}"

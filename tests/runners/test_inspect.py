@@ -14,7 +14,6 @@ from runners.agents import calling, said
 
 pytest.importorskip("inspect_ai")
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "agent" / "task.py"
 HEAD = """
 import uuid
 from pathlib import Path
@@ -46,12 +45,6 @@ def t():
     return Task(samples(), solver=[use_tools(lookup()), generate()], scorer=model_graded_qa())
 """
 DROP = ("ablate", "task.py", "--allow-code", "--drop", "notes")
-
-
-@pytest.fixture(autouse=True)
-def own_data_folder(monkeypatch, tmp_path):
-    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(name, str(tmp_path / ".inspect"))
 
 
 def write(body):
@@ -206,7 +199,7 @@ def test_nothing_runs_without_the_flag(cli, source):
     assert not Path("ran").exists()
 
 
-def test_a_packages_task_runs_by_name(against_server, monkeypatch):
+def test_a_packages_task_runs_by_name(against_server, cli, monkeypatch):
     write("scorer=match()")
     site = Path("site-packages").resolve()
     monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
@@ -216,3 +209,6 @@ def test_a_packages_task_runs_by_name(against_server, monkeypatch):
     (info / "METADATA").write_text("Name: some_evals\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[inspect_ai]\nsome_evals = some_evals\n")
     assert scores(against_server(reader, "ablate", "some_evals/t", *DROP[2:])[0]) == (1, 0)
+
+    (info / "entry_points.txt").write_text("[inspect_ai]\nsome_evals = some_evals.missing\n")
+    assert "No module named" in cli("show", "some_evals/t", "--allow-code", status=2).stderr

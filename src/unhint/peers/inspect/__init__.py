@@ -1,6 +1,10 @@
 """Inspect."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 NAME = "Inspect"
 FILES = ("*.eval", "*.json")
@@ -17,9 +21,12 @@ def is_task(source: Path) -> bool:
     """Whether it is a Python file, or `package/task` for a package of tasks. No code is run."""
     if file := file_of(source):
         return file.is_file()
-    if len(source.parts) != 2 or source.exists():
-        return False
+    return len(source.parts) == 2 and not source.exists() and bool(entries_of(source.parts[0]))
+
+
+def entries_of(package: str) -> list[EntryPoint]:
+    """The modules by which an installed package gives Inspect its tasks."""
     from importlib.metadata import entry_points
 
-    packages = (each.module.partition(".")[0] for each in entry_points(group="inspect_ai"))
-    return source.parts[0] in packages
+    entries = entry_points(group="inspect_ai")
+    return [each for each in entries if each.module.partition(".")[0] == package]

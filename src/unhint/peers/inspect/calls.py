@@ -63,6 +63,7 @@ class Job:
     others: list[tuple[str, int]] = field(default_factory=list)  # a model and its prompt's length
     calls: list[bytes] = field(default_factory=list)
     asked: Counter[bytes] = field(default_factory=Counter)
+    said: str = ""  # the tested model's last reply
     is_cut_short: bool = False
     failure: str | None = None
     error: UnhintError | None = None
@@ -199,7 +200,10 @@ class Gate(Concurrent):
             job.failure = reply.detail if reply else None
             job.end()
         job.calls.append(key)
-        return ModelOutput.model_validate_json(reply.text or "")
+        output = ModelOutput.model_validate_json(reply.text or "")
+        if _tested.get(False):
+            job.said = output.completion
+        return output
 
     async def _reply(
         self, name: str, key: bytes, job: Job, attempt: Callable[[], Awaitable[Reply]]

@@ -26,6 +26,7 @@ NO_TEXT = "(no text)"  # an agent may do its work by tools alone, and is scored 
 
 class Finished(NamedTuple):
     text: str
+    is_reworded: bool  # by the solver, before the scorers read it
     stop: Stop
     scores: dict[str, Any]  # as the task's scorers gave them
     requests: list[Json]
@@ -37,6 +38,7 @@ class Finished(NamedTuple):
         output = sample.output
         return cls(
             output.completion.strip() or NO_TEXT,
+            output.completion != job.said,
             STOPS.get(output.stop_reason, "complete") if output.choices else "complete",
             {name: score.value for name, score in (sample.scores or {}).items()},
             job.requests,

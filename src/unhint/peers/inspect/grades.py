@@ -31,7 +31,8 @@ class Grades:
                     "suite file, and give unhint that. The samples so far are kept.\n"
                     f"  task: {self._suite.task.source}\n"
                     f"  scores: [{metric}]   # or SCORER.KEY, for one of several values\n"
-                    f"  ranges: {{{metric}: [0, 1]}}   # its lowest and highest"
+                    f"  ranges: {{{metric}: [0, 1]}}   # its lowest and highest\n"
+                    "  values: {GOOD: 1, BAD: 0}   # for scores that are words"
                 ) from None
         return grades
 
@@ -50,6 +51,8 @@ class Grades:
             if key and key not in value:
                 raise InputError(f"its scorer gives only {', '.join(value)}")
             value = value.get(key or self._chosen.setdefault(metric, list(value))[0])
+        if isinstance(value, str):
+            value = self._suite.task.values.get(value, value)
         if (number := as_number(value)) is None and value is not None:
             raise InputError(f"the score {value!r:.80} is not a number")
         return number

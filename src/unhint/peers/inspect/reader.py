@@ -98,7 +98,8 @@ def _run_instead(source: EvalLog) -> str:
     if spec.task_file and "/" not in task:
         task = f"{spec.task_file}@{task}"
     command = ["unhint", "audit", task, "-m", model_name(spec.model) or "MODEL", "--allow-code"]
-    return f"Inspect can run the task itself: {shlex.join(command)}"
+    needs = " (name it in a suite file, to give it its `args`)" if spec.task_args_passed else ""
+    return f"Inspect can run the task itself{needs}: {shlex.join(command)}"
 
 
 def _open(file: Path) -> EvalLog:

@@ -19,6 +19,7 @@ class TaskKeys(ToolKeys):
     task: str
     args: Settings = Field(default_factory=dict)
     scores: OneOrMore = ()  # none: every scorer
+    values: dict[str, float] = Field(default_factory=dict)  # of scores that are words
 
 
 def read_task(source: Path, allow_code: bool, keys: TaskKeys | None = None) -> Suite:
@@ -27,7 +28,8 @@ def read_task(source: Path, allow_code: bool, keys: TaskKeys | None = None) -> S
     require_inspect(f"{source}: running an Inspect task")
     from unhint.peers.inspect.task import load
 
-    return load(source, keys.args, keys.scores, keys.ranges) if keys else load(source, {}, (), {})
+    keys = keys or TaskKeys(task=str(source))
+    return load(source, keys.args, keys.scores, keys.ranges, keys.values)
 
 
 def read_task_suite(document: Document, allow_code: bool) -> Suite:

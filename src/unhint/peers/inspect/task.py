@@ -30,10 +30,11 @@ from pydantic_core import to_jsonable_python
 from unhint.calling.providers.secrets import Secrets
 from unhint.core import UNIT, Request, Scale
 from unhint.errors import InputError
-from unhint.peers.inspect import file_of
+from unhint.peers.inspect import entries_of, file_of
 from unhint.peers.inspect.fields import fields_of
 from unhint.peers.inspect.files_read import FilesRead
 from unhint.peers.inspect.roles import NO_MODEL, get_model_in_role
+from unhint.peers.inspect.scorers import BUILTINS
 from unhint.peers.log import model_name
 from unhint.peers.suite_keys import answer_spec
 from unhint.prompt.spans import Prompt
@@ -51,10 +52,15 @@ class Loaded:
     samples: Mapping[str, Sample]  # by case
     identity: object  # its name and arguments, and the files that made it
     files: FilesRead
+    values: Mapping[str, float]  # of scores that are words
 
 
 def load(
-    source: Path, args: Mapping[str, Any], scores: Sequence[str], ranges: Mapping[str, Scale]
+    source: Path,
+    args: Mapping[str, Any],
+    scores: Sequence[str],
+    ranges: Mapping[str, Scale],
+    values: Mapping[str, float],
 ) -> Suite:
     """Runs the task's code, so it is for after --allow-code has been checked."""
     init_dotenv()  # now, so that our calls and Inspect's find the same keys and addresses
@@ -66,6 +72,8 @@ def load(
                 ast.parse(file.read_bytes(), file)  # Inspect would only say that it has no task
             else:
                 files.folders += map(Path, import_module(source.parts[0]).__path__)
+                for entry in entries_of(source.parts[0]):
+                    entry.load()  # Inspect would take one that fails for one with no task
             tasks = load_task_spec(source.as_posix(), dict(args))
     except (Exception, SystemExit) as error:
         cause = Secrets().message(f"{type(error).__name__}: {error}")
@@ -88,7 +96,9 @@ def load(
         ),
         recorded_model=model_name(str(task.model or os.environ.get("INSPECT_EVAL_MODEL"))),
         runner=RUNNER,
-        task=Loaded(source, task, samples, (task.name, task.version, args, files.new()), files),
+        task=Loaded(
+            source, task, samples, (task.name, task.version, args, files.new()), files, values
+        ),
     )
 
 
@@ -96,8 +106,10 @@ def is_model_graded(scorer: Scorer) -> bool:
     return registry_unqualified_name(scorer).startswith("model_graded")
 
 
-def is_inspects_own(scorer: Scorer) -> bool:
-    return registry_info(scorer).name.startswith("inspect_ai/")
+def reads_only_the_target(scorer: Scorer) -> bool:
+    """Any other, and a grader too, may read the options in their old order."""
+    package, _, name = registry_info(scorer).name.partition("/")
+    return package == "inspect_ai" and name in BUILTINS
 
 
 @contextmanager
