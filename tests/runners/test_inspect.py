@@ -126,8 +126,13 @@ def t():
             return calling(("bash", {given: "cat note"}))
         return calling(("submit", {"answer": (said(seen, "tool") or "unsure").split()[-1]}))
 
-    result, _ = against_server(agent, "ablate", "task.py", "--allow-code", "--drop", "result:bash")
-    assert scores(result) == (1, 0)
+    flags = ("task.py", "--allow-code", "--drop", "result:bash")
+    plan, requests = against_server(agent, "ablate", *flags, "--dry-run")
+    assert (requests, plan["plan"]["likely"]["calls"]) == ([], 4)
+    shown, requests = against_server(agent, "show", *flags, "--max-calls", 8)
+    assert (len(requests), "-the staff say" in shown["diff"]) == (8, True)
+    result, requests = against_server(agent, "ablate", *flags)
+    assert (scores(result), len(requests)) == ((1, 0), 4)
 
 
 def test_a_role_a_cache_and_a_tasks_own_model_change_nothing(against_server):

@@ -82,7 +82,7 @@ def test_the_clean_example_is_clear_and_a_second_audit_is_free(run):
         source, evidence = f"{EXAMPLE}@refunds_clean", "result:look_up_order"
         return run(unhint.audit, clerk(False), source, evidence=evidence, **options)
 
-    plan, requests = audit(dry_run=True)
+    plan, requests = audit(dry_run=True)  # which cannot see the evidence yet
     assert (requests, plan.plan.likely.calls > 0) == ([], True)
     result, requests = audit()
     assert (result.verdict, result.calls.made) == ("clear", len(requests))

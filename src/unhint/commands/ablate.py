@@ -69,7 +69,7 @@ def ablate(
     flags: dict[str, Any] = {"drop": names(drop), "against": against and str(against)}
     flags |= {"controls": controls, "stop_early": stop_early}
     with pipeline.experiment_on(suite, "ablate", options, flags, **settings) as experiment:
-        if cut_short := learn_first(experiment, options):
+        if cut_short := learn_first(experiment, options, drop=names(drop)):
             return cut_short
 
         def prepared() -> tuple[Waves, list[Comparison]]:

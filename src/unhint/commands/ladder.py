@@ -36,7 +36,7 @@ def ladder(
     suite = pipeline.load(source, options)
     flags = {"block": block, "rungs": rungs and str(rungs)}
     with pipeline.experiment_on(suite, "ladder", options, flags) as experiment:
-        if cut_short := learn_first(experiment, options):
+        if cut_short := learn_first(experiment, options, drop=[block]):
             return cut_short
         known = experiment.suite if suite.runner != DIRECT else suite
         block = resolve_name([case.prompt for case in known.cases], block)

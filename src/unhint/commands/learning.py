@@ -1,6 +1,6 @@
 """Where only a run shows a case's prompt, a command first runs the cases that it needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from unhint.analysis.analyse import analyse
@@ -8,8 +8,10 @@ from unhint.analysis.samples import take_sample
 from unhint.analysis.slices import is_cleared, slice_cells
 from unhint.analysis.thresholds import DEFAULT_CAP, POOL, SMALLEST_POOL
 from unhint.auditing.waves import Waves
+from unhint.errors import InputError
 from unhint.experiment.experiment import Experiment
 from unhint.experiment.order import across_clusters, with_every_group
+from unhint.prompt.blocks.names import resolve_name
 from unhint.results.base import Estimate, Plan
 from unhint.results.effects import Analysis
 from unhint.store.run import Comparison, Test
@@ -28,7 +30,10 @@ class Round(NamedTuple):
 
 
 def learn_first(
-    experiment: Experiment, options: Mapping[str, Any], cap: int | None = None
+    experiment: Experiment,
+    options: Mapping[str, Any],
+    cap: int | None = None,
+    drop: Sequence[str] = (),
 ) -> Analysis | None:
     """Gives a result only if the command cannot go on. `cap` is for each model."""
     if not experiment.unrun:
@@ -36,7 +41,7 @@ def learn_first(
     count = FIRST_LEARNT if experiment.manifest.stop_early else len(experiment.unrun)
     is_peek = bool(options.get("dry_run"))
     stopped = _learn(experiment, count, cap, is_peek)
-    if experiment.cases and not stopped:
+    if experiment.cases and not stopped and not (is_peek and _lacks_a_block(experiment, drop)):
         return None
     if not is_peek:
         return Analysis(**experiment.run(stopped=stopped).manifest.outcome())
@@ -60,6 +65,20 @@ def on_enough_cases(
 def calls_to_clear(experiment: Experiment) -> int:
     """Those that an audit which finds nothing has still to make, just to see more prompts."""
     return round(max(0, _cases_to_clear(experiment) - _tried(experiment)) * experiment.calls_a_case)
+
+
+def _lacks_a_block(experiment: Experiment, drop: Sequence[str]) -> bool:
+    """Whether a block that was named may come only after a call that is not paid for yet."""
+    suite = experiment.suite
+    if experiment.trials:  # a whole run has been seen, so the name is at fault
+        return False
+    try:
+        for name in (*suite.evidence, *suite.needs, *suite.accept, *drop):
+            resolve_name([case.prompt for case in suite.cases], name)
+    except InputError as error:
+        experiment.warn(f"In what could be seen for free, {error}")
+        return True
+    return False
 
 
 def _learn(experiment: Experiment, count: int, cap: int | None, peek: bool = False) -> str | None:
