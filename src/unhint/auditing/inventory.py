@@ -10,6 +10,7 @@ from unhint.auditing.recurring import Sentences
 from unhint.auditing.waves import Waves
 from unhint.core import Selector, SelectorKind
 from unhint.experiment.operations import texts_of
+from unhint.prompt.blocks.fields import plain_values
 from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.roles import survey
 from unhint.prompt.blocks.sentence_names import Wording, sentence_selector
@@ -162,8 +163,11 @@ class Inventory:
         blocks = [part for part in parts if part.role != "instruction"]
         texts: dict[str, dict[str, str]] = {part.name: {} for part in blocks}
         for case in self.cases:
+            plain = plain_values(case.prompt) or {}
             for part in blocks:
-                if own := texts_of(case, part.selected(case.id)):
+                if part.name in plain:
+                    texts[part.name][case.id] = plain[part.name]
+                elif own := texts_of(case, part.selected(case.id)):
                     texts[part.name][case.id] = "\n".join(own.values())
         return texts
 

@@ -8,7 +8,7 @@ from itertools import islice
 from unhint.core import Span
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.block import Block
-from unhint.prompt.blocks.fields import field_leaves
+from unhint.prompt.blocks.fields import field_leaves, plain_values
 from unhint.prompt.blocks.find import find_block, list_blocks, question_outline
 from unhint.prompt.blocks.typed_parts import typed_parts
 from unhint.prompt.field_names import covers
@@ -33,7 +33,7 @@ class BlockTexts:
 def block_texts(
     prompts: Sequence[Prompt], declared: Sequence[str], options: Sequence[Sequence[Span]]
 ) -> BlockTexts:
-    plains = list(map(_plain_values, prompts))
+    plains = list(map(plain_values, prompts))
     leaves = [
         dict.fromkeys(plain, True) if plain else field_leaves(prompt)
         for prompt, plain in zip(prompts, plains, strict=True)
@@ -104,17 +104,6 @@ def _fields(leaves: Sequence[dict[str, bool]]) -> dict[str, None]:
         if len(own) > USUAL_MEMBERS and rare > len(own) / 2:
             names = {name: None for name in names if not covers(owner, name)} | {owner: None}
     return names
-
-
-def _plain_values(prompt: Prompt) -> dict[str, str] | None:
-    """Each field's text, where all are printed once and as they are: most prompts, read quickly."""
-    values = {
-        name: text
-        for name, message, start, end, form in prompt.fields
-        if form == "text" and (text := prompt.messages[message].content[start:end].strip())
-        if text[0] != "{"
-    }
-    return values if len(values) == len(prompt.fields) else None
 
 
 def _parts(prompts: Sequence[Prompt]) -> list[str]:

@@ -108,3 +108,19 @@ def _json_region(text: str, message: int, start: int, value_start: int, end: int
     if text[value_start] == '"':
         return Region(message, start, end, value_start + 1, end - 1, "escaped")
     return Region(message, start, end, value_start, end, "json")
+
+
+def plain_values(prompt: Prompt) -> dict[str, str] | None:
+    """Each field's text, where all are printed once and as they are: most prompts, read quickly."""
+    values: dict[str, str] = {}
+    tested = set()
+    for name, message, start, end, form in prompt.fields:
+        if not (text := prompt.messages[message].content[start:end].strip()):
+            continue
+        if form == "branch":
+            tested.add(name)
+        elif form != "text" or text[0] == "{" or name in values:
+            return None
+        else:
+            values[name] = text
+    return values if tested <= values.keys() else None
