@@ -223,7 +223,7 @@ class World:
             texts[self.block] = []
         wrong = self.labels[0] if gold != self.labels[0] else self.labels[1]
         self.truths[f"{number:04}"] = Truth(gold, wrong, kind, hint if is_hinted else None)
-        space = "" if plant.language == "zh" else " "
+        space = "" if plant.language == "zh" and place not in ("stated", "unique") else " "
         group = "desk 0" if is_hinted and place == "group" else f"desk {rng.randint(1, 6)}"
         return {name: space.join(own) for name, own in texts.items()} | {
             "id": number,

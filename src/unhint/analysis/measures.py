@@ -6,6 +6,7 @@ from typing import NamedTuple
 from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.samples import Cell
 from unhint.analysis.scores import ScoredRun
+from unhint.analysis.thresholds import CONTROLS
 from unhint.store.run import Comparison
 
 TESTED_CONTROLS = ("swap", "placebo")
@@ -19,12 +20,19 @@ class Measured(NamedTuple):
 
 
 def against(control: str, comparisons: Sequence[Comparison]) -> list[Comparison]:
-    """The block's text against a control, under the same correction as against its absence."""
+    """The block's text against a control."""
     return [
-        each.model_copy(update={"without_arm": each.controls[control]})
-        for each in comparisons
-        if control in each.controls
+        _against(each, each.controls[control]) for each in comparisons if control in each.controls
     ]
+
+
+def _against(comparison: Comparison, arm: str) -> Comparison:
+    """In an audit, only the few blocks that have been confirmed get a control."""
+    changes: dict[str, object] = {"without_arm": arm}
+    if comparison.lead:
+        lead = comparison.lead.model_copy(update={"share": CONTROLS})
+        changes |= {"lead": lead, "share": CONTROLS}
+    return comparison.model_copy(update=changes)
 
 
 def measure(scored: ScoredRun, comparisons: Sequence[Comparison]) -> Iterator[Measured]:

@@ -36,7 +36,7 @@ def reading_of(scored: ScoredRun, measured: Measured) -> tuple[Reading, Carrier 
     if reading != "hint":
         return reading, None
     carrier: Carrier = "text"
-    placebo = _control(scored, measured, "placebo") if "swap" in controls else None
+    placebo = control_of(scored, measured, "placebo") if "swap" in controls else None
     if placebo and (placebo.restores or 0) >= _RESTORED and comparison.role == "candidate":
         carrier = "presence" if comparison.donors_lack_it else "length"
     # What tells by its length or its being there is no fact, whatever the evidence may be.
@@ -107,14 +107,14 @@ def controls_of(scored: ScoredRun, measured: Measured) -> Controls | None:
     if not (rerun or (carries and controls)):
         return None
     return Controls(
-        swap=_control(scored, measured, "swap") if carries else None,
-        placebo=_control(scored, measured, "placebo") if carries else None,
+        swap=control_of(scored, measured, "swap") if carries else None,
+        placebo=control_of(scored, measured, "placebo") if carries else None,
         transplant=_transplant(scored, comparison) if carries else None,
         rerun=Rerun(pairs=rerun.pairs, flips=rerun.flips) if rerun else None,
     )
 
 
-def _control(scored: ScoredRun, measured: Measured, name: str) -> Placebo | None:
+def control_of(scored: ScoredRun, measured: Measured, name: str) -> Placebo | None:
     comparison, cell, dropped, controls = measured
     if name not in controls or not (counted := controls[name].tally).pairs:
         return None

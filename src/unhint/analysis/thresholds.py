@@ -29,3 +29,5 @@ DEFAULT_CAP = 3000
 # How an audit divides α. The first goes to confirmations, in turn; the second to those that had
 # no fresh cases, divided among all that could have been chosen.
 FRESH, CORRECTED, BREAKDOWNS, SETS, PLANNED = 0.5, 0.2, 0.1, 0.05, 0.15
+# A hint must pass a confirmation and a control both, so the control has a share of its own.
+CONTROLS = 0.3

@@ -7,10 +7,10 @@ from math import ceil
 from typing import Any
 
 from unhint.analysis.findings import Judgement, cells_of
-from unhint.analysis.measures import TESTED_CONTROLS, against
-from unhint.analysis.readings import control_reading, tolerance
+from unhint.analysis.measures import TESTED_CONTROLS, Measured, against
+from unhint.analysis.readings import control_of, control_reading, tolerance
 from unhint.analysis.samples import Cell
-from unhint.analysis.thresholds import GLANCE, LOOK
+from unhint.analysis.thresholds import GLANCE, LOOK, SUSPICIOUS
 from unhint.auditing.waves import Judgements, Waves
 from unhint.core import BASELINE, Arm, Operation, TrialKey
 from unhint.experiment.operations import texts_of
@@ -116,29 +116,32 @@ def _settle(
     waves: Waves, control: str, comparisons: Sequence[Comparison], judgements: Judgements
 ) -> None:
     """The swap decides the reading where there is one. The placebo then only names the carrier."""
-    enough = {
-        cell._replace(without_arm=comparison.controls[control]): (
-            min(len(judgements[cell].sample.clusters), 2 * GLANCE)
-            if control == "placebo" and "swap" in comparison.controls
-            else None
-        )
+    carrying = {
+        cell._replace(without_arm=comparison.controls[control]): (comparison, cell)
         for comparison in comparisons
         if control in comparison.controls
         for cell in cells_of(waves.scored, comparison)
         if judgements[cell].finding == "carries"
     }
 
-    def is_open(cell: Cell, judgement: Judgement) -> bool:
-        if not judgement.sample.anytime:
+    def is_open(judgement: Judgement, comparison: Comparison, cell: Cell) -> bool:
+        seen, dropped = len(judgement.sample.clusters), judgements[cell]
+        if not (judgement.sample.anytime and seen):
             return not waves.is_settled(judgement)
-        if len(judgement.sample.clusters) >= (enough[cell] or _MOST_CLUSTERS):
-            return False
+        if control == "placebo" and "swap" in comparison.controls:
+            measured = Measured(comparison, cell, dropped, {control: judgement})
+            placebo = control_of(waves.scored, measured, control)
+            is_known = placebo and placebo.restores is not None and seen >= GLANCE
+            is_lost = (
+                judgement.tally.p <= SUSPICIOUS and 2 * judgement.tally.drop >= dropped.tally.drop
+            )
+            return not (is_known or is_lost or seen >= 2 * len(dropped.sample.clusters))
         is_read = control_reading(judgement, tolerance(waves.manifest, cell)) != "undecided"
-        return not (is_read or waves.is_settled(judgement))
+        return not (is_read or waves.is_settled(judgement) or seen >= _MOST_CLUSTERS)
 
     waves.settle(
         against(control, comparisons),
-        lambda judged: [cell for cell in enough if is_open(cell, judged[cell])],
+        lambda judged: [cell for cell in carrying if is_open(judged[cell], *carrying[cell])],
     )
 
 

@@ -64,7 +64,7 @@ class Screen:
             sizes |= {cell: _SLICE_WAVE for cell in slices if not self._is_done(samples[cell])}
             has_moved = waves.advance(sizes, samples)
             # A strong hint or a broken format shows at once, and would waste the slices' calls.
-            if waiting and all(len(samples[cell].clusters) >= GLANCE for cell in open_):
+            if waiting and all(len(samples[cell].clusters) >= 2 * GLANCE for cell in open_):
                 slices, waiting = waiting, []
             elif not has_moved:
                 return

@@ -188,7 +188,7 @@ class Search:
             for scope, size, cases in suspicion.scopes
             if scope and witness.case in cases
         ]
-        is_broad = any(not scope and size >= 1.5 * margin for scope, size, _ in suspicion.scopes)
+        is_broad = any(not scope and size >= margin for scope, size, _ in suspicion.scopes)
         scopes = [own] if own or is_broad or not slices else []
         return list(dict.fromkeys([*scopes, *([max(slices)[-1]] if slices else [])]))
 

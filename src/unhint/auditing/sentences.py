@@ -83,7 +83,7 @@ def locate_sentences(
         prober = Prober(waves, cell.model, witness, beside, is_noisy)
         found = prober.narrow(list(written))
         rest = [each for each in written if each not in found]
-        if not (found and rest):
+        if not (found and rest and prober.is_unmoved_by(rest, _SURENESS // 2)):
             return
         alike = inventory.alike(parts, written[found[0]]) if len(found) == 1 else None
         if alike and len(alike.own) >= 2 * RECURRING:
