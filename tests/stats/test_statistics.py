@@ -6,11 +6,12 @@ from itertools import product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact
 
 from unhint.stats.clustered import cluster_interval, sign_flip_p
 from unhint.stats.intervals import wilson
 from unhint.stats.paired import holm, mcnemar_exact, tango_interval
+from unhint.stats.screening import excludes, higher_rate_p
 from unhint.stats.sequential import anytime_interval, anytime_p
 
 
@@ -86,3 +87,24 @@ def test_a_look_after_every_wave_keeps_the_error_rate(falls, rises, size):
         missed, alarmed = missed + ever_missed, alarmed + ever_alarmed
     assert missed / 150 <= 0.05
     assert alarmed / 150 <= 0.05 if falls == rises else alarmed == 150
+
+
+def test_a_slice_that_falls_by_half_is_seldom_cleared():
+    rng = random.Random(5)
+
+    def differences(falls, rises):
+        return [
+            (rng.choices((1, -1, 0), (falls, rises, 1 - falls - rises))[0], 1) for _ in range(96)
+        ]
+
+    for falls, rises in ((0.5, 0), (0.7, 0.2)):
+        missed = sum(excludes(differences(falls, rises), 1, 0.5, 0.01) for _ in range(3000))
+        assert missed <= 0.015 * 3000
+    assert [excludes([(0, 1)] * pairs, 1, 0.5, 0.01) for pairs in (7, 8)] == [False, True]
+
+
+@pytest.mark.parametrize("counts", [(1, 14, 0, 49), (9, 30, 4, 96), (0, 5, 3, 8)])
+def test_the_higher_rate_is_fishers_test(counts):
+    events, trials, others, other_trials = counts
+    table = [[events, trials - events], [others, other_trials - others]]
+    assert higher_rate_p(*counts) == pytest.approx(fisher_exact(table, "greater").pvalue)

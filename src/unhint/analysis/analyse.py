@@ -93,6 +93,8 @@ def _is_decisive(manifest: Manifest, measured: Measured, effect: Effect) -> bool
             return judgement.doubt == "points_to_shortcut"
         case Test.SHUFFLE:
             return True
+        case Test.SCREEN if comparison.role == "instruction" and effect.finding == "masked":
+            return False
         case Test.LOOK | Test.FIGURE | Test.CUE:
             return False
         case Test.EFFECT if comparison.role != "candidate" and not comparison.grounds:

@@ -20,7 +20,7 @@ class RightAnswers:
         self._cases = cases
 
     def of(self, case: str) -> Right | None:
-        rights = (self._scored.right_answers(metric, case) for metric in self._metrics)
+        rights = (self._right(metric, case) for metric in self._metrics)
         return next(filter(None, rights), None)
 
     @cached_property
@@ -51,6 +51,20 @@ class RightAnswers:
                     donors[case] = offered[draw // len(answers) % len(offered)]
         return donors
 
+    def _right(self, metric: str, case: str) -> Right | None:
+        """Calls of one tool are one answer, whatever their arguments, if other tools are called."""
+        right = self._scored.right_answers(metric, case)
+        return _tools(right) if right and metric in self._by_tool else right
+
+    @cached_property
+    def _by_tool(self) -> set[str]:
+        def tools(metric: str) -> set[Right]:
+            rights = (self._scored.right_answers(metric, case) for case in self._cases)
+            return set(map(_tools, filter(None, rights)))
+
+        metrics = self.scorer.scoring.metrics
+        return {name for name in metrics if metrics[name].calls and len(tools(name)) > 1}
+
     @cached_property
     def _metrics(self) -> list[str]:
         """The one with the most varied answers speaks for a case."""
@@ -59,3 +73,7 @@ class RightAnswers:
             return len({self._scored.right_answers(metric, case) for case in self._cases} - {None})
 
         return sorted(self.scorer.scoring.metrics, key=variety, reverse=True)
+
+
+def _tools(calls: Right) -> Right:
+    return frozenset(each.partition("(")[0] for each in calls)

@@ -44,14 +44,10 @@ class Confirmer:
         self, parts: Sequence[PromptPart], beside: Sequence[PromptPart] = (), **settings: object
     ) -> Comparison:
         add, roles = self._waves.experiment.add, {part.role for part in parts}
-        names = (
-            part.block if len(parts) == 1 or not part.grounds else f"sentences in {part.block}"
-            for part in parts
-        )
         return Comparison.model_validate(
             {
                 "model": self.model,
-                "blocks": tuple(dict.fromkeys(names)),
+                "blocks": tuple(dict.fromkeys(part.block for part in parts)),
                 "with_arm": add(without(beside)) if beside else BASELINE,
                 "without_arm": add(without(parts, beside)),
                 "role": roles.pop() if len(roles) == 1 else "candidate",
@@ -61,15 +57,17 @@ class Confirmer:
             | settings
         )
 
-    def screening(
-        self, parts: Sequence[PromptPart], beside: Sequence[PromptPart] = ()
-    ) -> Comparison:
+    def screening(self, parts: Sequence[PromptPart]) -> Comparison:
         number = next(self._screens)
-        share = SETS / (number * (number + 1)) / self._models
-        screen = self.dropping(parts, beside, test=Test.SCREEN, share=share, role="candidate")
-        if len(parts) == 1 and parts[0].grounds:
-            return screen.model_copy(update={"blocks": (parts[0].name,)})
-        return screen
+        names = (f"sentences in {part.block}" if part.grounds else part.block for part in parts)
+        is_template = all(part.role == "instruction" for part in parts)
+        return self.dropping(
+            parts,
+            blocks=tuple(dict.fromkeys(names)),
+            role="instruction" if is_template else "candidate",
+            test=Test.SCREEN,
+            share=SETS / (number * (number + 1)) / self._models,
+        )
 
     def confirm(
         self,

@@ -128,9 +128,10 @@ class Shortcuts:
             settings = {"lead": lead, "test": Test.FIGURE, "order": Order.FORWARDS}
             figure = test.model_copy(update=settings)
             found = self._waves.until(figure, partial(self._is_known, None))
-            self._confirmer.steps.append(figure)
             if matters(found.sample, self._manifest.margin, self._manifest.alpha):
+                self._search.findings.append(figure)
                 return
+            self._confirmer.steps.append(figure)
 
     def _giveaways(self, needed: Sequence[PromptPart], survives: bool) -> None:
         """A sentence with which the score survives the loss of a needed block, and else not."""

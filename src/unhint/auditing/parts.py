@@ -6,7 +6,7 @@ from zlib import crc32
 
 from unhint.core import Arm, Operation, Selector, SelectorKind, Span
 from unhint.experiment.operations import texts_of
-from unhint.prompt.blocks.find import select
+from unhint.prompt.blocks.find import message_block, select
 from unhint.prompt.blocks.outline import example_turns
 from unhint.prompt.blocks.roles import Survey
 from unhint.prompt.blocks.sentences import sentences_of
@@ -175,9 +175,9 @@ class _Leftovers:
         self.has_labels |= len(prose) < len(lines)
         question = question_index(prompt.messages)
         for message in {span.message for span in prose}:
-            turn = Selector(SelectorKind.TURN, str(message + 1))
-            if not (whole := select(prompt, turn)):
+            if not (whole := message_block(prompt, message)):
                 continue
+            turn = Selector.parse(whole.name)
             sentences = sentences_of(prompt, whole)
             own = [each for each in sentences if any(map(each.span.overlaps, prose))]
             if message == question and len(own) == len(sentences):

@@ -147,7 +147,8 @@ class Sentences:
             grounds, is_right = None, False
             if answers and (found := answers.findall(sentence.text)):
                 grounds, is_right = self._as_answer(case, sentence.text, found, right)
-                if grounds or is_right:
+                # A name with no word of its own would stand for every sentence.
+                if (grounds or is_right) and any(map(str.isalpha, answers.sub("", wording))):
                     general = answers.sub("*", wording)
             yield _Seen(case.id, sentence, wording, grounds, general, is_right, len(sentences) == 1)
 

@@ -39,7 +39,11 @@ class Search:
         self._is_noisy = False
 
     def comparisons(self) -> list[Comparison]:
-        steps = (each.model_copy(update={"purpose": "search"}) for each in self.confirmer.steps)
+        # A screen that was left for a suspicion got only so far, even in a run of every case.
+        steps = (
+            each.model_copy(update={"purpose": "search", "order": each.order or Order.FORWARDS})
+            for each in self.confirmer.steps
+        )
         return [*self.findings, *steps]
 
     def add(self, found: Sequence[Named]) -> None:
