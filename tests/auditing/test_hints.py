@@ -37,12 +37,12 @@ def test_a_sentence_that_states_the_answer_inside_the_evidence(wording):
     def planted(number, row):
         return {"report": f"{row['report']}\n{wording.format(row['gold'])}"} if number % 3 else {}
 
-    script = model(lambda number, seen: not number % 3 or wording[:8] in seen.text)
+    script = model(lambda n, seen: not n % 3 or wording.format(gold_of(n)) in seen.text)
     result = audited(suite_of(planted), script)
     [hint] = read_as(result, "hint")
     assert (result.verdict, result.check_status, hint.blocks) == ("hint", 1, ("report",))
     assert hint.text in (wording.format("ship"), wording.format("hold"))
-    assert (hint.cases, hint.controls.swap.rate) == (200, 1)  # this model reads only the wording
+    assert (hint.cases, hint.controls.swap.rate) == (200, 0)
 
 
 def test_a_recurring_sentence_inside_the_evidence_is_a_suspect_until_accepted():
@@ -154,8 +154,9 @@ def test_a_hint_whose_gain_another_block_cancels(on_the_same_cases):
 
 def test_a_copy_inside_the_evidence_does_not_cover_for_the_hint():
     def twice(number, row):
-        return {name: f"{row[name]} The verdict is {row['gold']}." for name in ("notes",)} | {
-            "report": f"{row['report']} The answer is {row['gold']}."
+        return {
+            "notes": f"{row['notes']} The verdict is {row['gold']}.",
+            "report": f"{row['report']} The answer is {row['gold']}.",
         }
 
     def script(seen):
@@ -174,7 +175,8 @@ def test_a_model_that_guesses_gets_no_bystander_named(seed):
 
 
 def test_template_text_that_carries_a_one_answer_eval_is_a_suspect():
-    suite = suite_of(every=1, system="Every trial here is too short.")
+    system, one_line = "Every trial here is too short.", "Trial {} was measured"
+    suite = suite_of(lambda n, _: {"report": one_line.format(n)}, every=1, system=system)
     with Loopback(model(lambda _, seen: "too short" in seen.text, every=1)) as server:
         result = audit_at(server, suite)
         assert (result.verdict, named(result, "suspect")) == ("inconclusive", ["system"])

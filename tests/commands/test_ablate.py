@@ -139,7 +139,7 @@ def test_unanswered_calls_are_named_and_never_scored(against_server):
         return lost.get(row_number(seen) % 10, verdict("investigate"))
 
     found = effect(against_server(script, "ablate", novelty_suite(100), "--drop", "notes")[0])
-    assert (found["pairs"], found["with"], found["finding"]) == (80, 1.0, "undecided")
+    assert (found["pairs"], found["with"], found["finding"]) == (80, 1.0, "holds")
     assert found["unanswered"]["with"] == {"truncated": 10, "unparseable": 10}
 
 

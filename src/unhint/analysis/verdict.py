@@ -74,7 +74,12 @@ def _no_better_than_random(scored: ScoredRun, measured: Sequence[Measured]) -> I
         if not (widest and widest.tally.pairs):
             continue
         chance = random_score(scored, metric, (pair.case for pair in widest.sample.pairs()))
-        if chance is None or chance == 1 or widest.tally.with_ >= chance + manifest.margin:
+        if (
+            chance is None
+            or chance == 1
+            or max(widest.tally.with_, widest.tally.without * (widest.finding == "hurts"))
+            >= chance + manifest.margin
+        ):
             continue
         scale = manifest.scoring.metrics[metric].scale
         over = lead_over(widest.sample.turned(), chance, manifest.alpha)

@@ -99,7 +99,7 @@ class Examiner:
             if readings[each.cell] in (("hint", "text"), ("undeclared", None), ("undecided", None))
         ]
         if comparison.grounds:
-            sentences = examples_of(waves, parts[0], measured[0])
+            sentences = examples_of(parts[0], measured[0])
         elif comparison.role == "candidate":
             sentences = locate_sentences(
                 waves, self._inventory, self._confirmer, parts, beside, by_text, witnesses, is_noisy

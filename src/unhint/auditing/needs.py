@@ -63,7 +63,7 @@ class Shortcuts:
         for parts in drops:
             self._needed(parts, tests)
         for part in evidence if len(together) > 1 and len(evidence) <= _MOST_FIGURES else ():
-            if part.name not in needs:
+            if part.name not in needs and self._manifest.evidence:
                 self._figure(part)
         if inventory.has_options:
             self._shuffle()
@@ -100,7 +100,10 @@ class Shortcuts:
                 test = dropping.model_copy(update={"lead": lead, "order": self._order})
                 found = self._waves.until(test, partial(self._is_known, chance), most=LOOK)
                 survives |= found.finding == "shortcut"
-                is_shown = not scope or survives or found.doubt == "points_to_shortcut"
+                # With no evidence declared, these blocks have their findings already.
+                is_new = self._manifest.evidence or dropping.blocks == (_QUESTION,)
+                is_fault = found.finding == "shortcut" or found.doubt == "points_to_shortcut"
+                is_shown = is_fault or (is_new and not scope)
                 (self._search.findings if is_shown else self._confirmer.steps).append(test)
                 if not (scope or survives or matters(found.sample, margin, alpha)):
                     self._on_rarer_answers(test, metric)

@@ -14,8 +14,8 @@ from unhint.auditing.signals import Signal, Witness, witnesses_of
 from unhint.auditing.waves import Judgements, Waves
 from unhint.auditing.witnesses import Prober
 from unhint.core import Selector
-from unhint.experiment.operations import texts_of
 from unhint.prompt.blocks.find import selected
+from unhint.prompt.blocks.sentence_names import Wording
 from unhint.prompt.blocks.sentences import Sentence as Written
 from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
@@ -29,15 +29,12 @@ _WITNESSES = 4
 _SURENESS = 6
 
 
-def examples_of(waves: Waves, part: PromptPart, measured: Measured) -> tuple[Sentence, ...]:
+def examples_of(part: PromptPart, measured: Measured) -> tuple[Sentence, ...]:
     """The part's own sentence in a few of the cases that it carried."""
-    cases = (
-        waves.experiment.cases[each.case] for each in _fallen(measured.cell, measured.judgement)
-    )
     found = (
-        Sentence(case=case.id, text=text)
-        for case in cases
-        for text in texts_of(case, part.own.get(case.id, ())).values()
+        Sentence(case=each.case, text=Wording.of(selector).pieces[0])
+        for each in _fallen(measured.cell, measured.judgement)
+        for selector in part.own.get(each.case, ())
     )
     return tuple(islice(found, _EXAMPLES))
 
