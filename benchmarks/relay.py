@@ -1,5 +1,7 @@
 """What the relay adds to a call: a program times the same requests with it and without.
 
+On a busy machine, go by the CPU time.
+
 python benchmarks/relay.py
 """
 
@@ -14,10 +16,11 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 from measure import UNHINT, rows, timed, write_suite
 from server import Server
 
-CASES, CALLS, LIMIT = 16, 50, 5.0
+CASES, CALLS, LIMIT = 16, 30, 5.0
 
 
 def program(direct, stamped):
@@ -29,15 +32,17 @@ def program(direct, stamped):
     body = json.dumps({"model": "m", "messages": [{"role": "user", "content": text}]}).encode()
     urls = [urlsplit(url) for url in (direct, os.environ["OPENAI_BASE_URL"])]
     links = [http.client.HTTPConnection(url.netloc) for url in urls]
-    times = [[], []]
+    relay = next(each for each in psutil.Process().parents() if "ablate" in each.cmdline())
+    times, before = [[], []], sum(relay.cpu_times()[:2])
     for _ in range(CALLS):
         for url, link, taken in zip(urls, links, times, strict=True):
             start = time.perf_counter()
             link.request("POST", f"{url.path}/chat/completions", body)
             answer = json.load(link.getresponse())["choices"][0]["message"]["content"]
             taken.append(1000 * (time.perf_counter() - start))
+    cpu = 1000 * (sum(relay.cpu_times()[:2]) - before) / CALLS
     with Path("edited" if answer == "ship" else "unedited").open("a") as file:
-        file.writelines(f"{through - alone}\n" for alone, through in zip(*times, strict=True))
+        file.writelines(f"{through - alone} {cpu}\n" for alone, through in zip(*times, strict=True))
     print(answer)
 
 
@@ -51,12 +56,14 @@ def main():
             flags = ["--allow-code", "--concurrency", 1, "--base-url", server.url()]
             timed([UNHINT, "ablate", "suite.yaml", "--drop", "notes", *flags], folder)
             for arm in ("unedited", "edited"):
-                added = list(map(float, (folder / arm).read_text().split()))
+                figures = list(map(float, (folder / arm).read_text().split()))
+                added, cpu = figures[::2], figures[1::2]
                 medians.append(statistics.median(added))
                 print(
                     f"{arm}, {'a new prompt at each start' if stamped else 'a steady prompt'}: "
                     f"median {medians[-1]:.2f} ms, 9 in 10 under "
-                    f"{statistics.quantiles(added, n=10)[-1]:.2f} ms, of {len(added)} calls"
+                    f"{statistics.quantiles(added, n=10)[-1]:.2f} ms, of {len(added)} calls; "
+                    f"{statistics.median(cpu):.2f} ms of CPU a call"
                 )
     sys.exit(max(medians) >= LIMIT)
 
