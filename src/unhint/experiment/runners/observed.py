@@ -15,14 +15,13 @@ from unhint.experiment.operations import Edited, edit
 from unhint.experiment.runners.play import Play, places_in, relocated, transcript
 from unhint.experiment.shuffle.gold import Gold
 from unhint.prompt.edit.operations import apply
-from unhint.prompt.recover.messages import prompts_from_messages
+from unhint.prompt.recover.messages import prompts_from_messages, recovery_among
 from unhint.sources.suite import Case, Suite
 from unhint.sources.suite_files.case_prompts import gold_fields, shown_fields
 from unhint.store.run import Manifest
 
 SCOUTS = 4  # cases that run before the rest, so that a broken set-up costs little
 REWRITTEN = "its answer is not the model's, so the gold cannot follow the shuffled options"
-_FOR_CONTEXT = 12  # other cases, which tell the template's text from a case's own
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 type _Place = tuple[str, str]  # an arm and a case
@@ -39,6 +38,7 @@ class ObservedRunner(ABC):
         self._unshuffled: str | None = None  # a case whose gold could not have followed
         self._moved: dict[_Place, Fields] = {}
         self._unedited: dict[str, Play] = {}  # the run that each case's prompt was learnt from
+        self._recovery = recovery_among(())  # of a prompt that no unedited run has sent
         self._planned: dict[_Place, Edited | None] = {}
         self._played: dict[TrialKey, Play] = {}
         self._failed: dict[TrialKey, str | None] = {}
@@ -188,6 +188,7 @@ class ObservedRunner(ABC):
         cases = dict(self.suite.by_id)
         wholes = {case: transcript(self._usual(case)) for case in self._unedited}
         rows = [(whole.messages, self.variables(cases[case])) for case, whole in wholes.items()]
+        self._recovery = recovery_among(rows)
         for case, prompt in zip(wholes, prompts_from_messages(rows), strict=True):
             if not cases[case].prompt.messages:
                 cases[case] = replace(cases[case], prompt=prompt, request=wholes[case])
@@ -196,9 +197,7 @@ class ObservedRunner(ABC):
     def _edit_afresh(
         self, arm: Arm, case: Case, messages: tuple[Message, ...]
     ) -> tuple[Case, Edited | None]:
-        others = (self.suite.by_id[each] for each in self._unedited if each != case.id)
-        context = [(o.prompt.messages, self.variables(o)) for o in islice(others, _FOR_CONTEXT)]
-        prompt = prompts_from_messages([(messages, self.variables(case)), *context])[0]
+        prompt = self._recovery(messages, self.variables(case), None)
         prompt = replace(
             prompt,
             case_parts=case.prompt.case_parts,

@@ -1,7 +1,7 @@
 """Recovers a prompt's spans from messages that were rendered elsewhere."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from unhint.core import Fields, Image, Message, Span, ToolArguments, ToolResult
 from unhint.prompt.blocks.examples import inline_examples
@@ -23,6 +23,7 @@ _SAMPLE_SIZE = 60
 _NO_VARIABLES: Fields = {}
 
 _Texts = Mapping[str, list[str]]
+_Known = Sequence[Span] | None  # the few-shot text, where the source says which it is
 
 
 def prompt_from_messages(
@@ -38,38 +39,50 @@ def prompt_from_messages(
 
 def prompts_from_messages(
     cases: Iterable[tuple[Iterable[Message], Fields]],
-    examples: Sequence[Sequence[Span] | None] | None = None,
+    examples: Sequence[_Known] | None = None,
 ) -> list[Prompt]:
     """A whole suite's prompts. What the cases share tells the template's text from theirs."""
     rows = [(tuple(messages), variables) for messages, variables in cases]
     given = examples or [None] * len(rows)
+    recover = recovery_among(rows, given)
+    prompts = [recover(*row, known) for row, known in zip(rows, given, strict=True)]
+    return _with_learnt_labels(_with_case_parts(prompts), _sampled([each for each, _ in rows]))
+
+
+def recovery_among(
+    rows: Sequence[tuple[tuple[Message, ...], Fields]], given: Sequence[_Known] = ()
+) -> Callable[[tuple[Message, ...], Fields, _Known], Prompt]:
+    """Learns from these cases, once, how to recover any one prompt like theirs."""
     sampled = _sampled([messages for messages, _ in rows])
     sample = [(rows[at][0], texts_of(rows[at][1])) for at in sampled]
     surely, spoken = _share_examples(sample), _turns_with_variables(sample)
     shots = _shots_at_most([messages for messages, _ in rows], [messages for messages, _ in sample])
 
-    def examples_of(at: int, texts: _Texts) -> tuple[Span, ...]:
-        if (known := given[at]) is not None:
+    def examples_of(
+        messages: tuple[Message, ...], texts: _Texts, known: _Known
+    ) -> tuple[Span, ...]:
+        if known is not None:
             return tuple(known)
-        found = _examples(rows[at][0], texts, surely, shots)
+        found = _examples(messages, texts, surely, shots)
         return tuple(span for span in found if span.message not in spoken)
 
     live = [
-        (_live(messages, examples_of(at, texts)), texts)
+        (_live(messages, examples_of(messages, texts, given[at] if given else None)), texts)
         for at, (messages, texts) in zip(sampled, sample, strict=True)
     ]
     names = {name for _, texts in sample for name in texts}
     habits: dict[str, Habit] = {name: habit for name in names if (habit := learn_habit(name, live))}
     closing = _shared_closing([messages for messages, _ in rows])
     uneven = len({question_index(messages) for messages, _ in rows}) > 1
-    prompts = []
-    for at, (messages, variables) in enumerate(rows):
+
+    def recover(messages: tuple[Message, ...], variables: Fields, known: _Known) -> Prompt:
         texts = texts_of(variables)
-        found = examples_of(at, texts)
+        found = examples_of(messages, texts, known)
         fields = locate(_live(messages, found), texts, habits, variables)
         own_closing = _clear_of(fields, messages, closing)
-        prompts.append(Prompt(messages, fields, found, closing=own_closing, uneven=uneven))
-    return _with_learnt_labels(_with_case_parts(prompts), sampled)
+        return Prompt(messages, fields, found, closing=own_closing, uneven=uneven)
+
+    return recover
 
 
 def with_long_labels(prompts: list[Prompt]) -> list[Prompt]:
@@ -190,8 +203,8 @@ def _turns_with_variables(sample: Sequence[tuple[tuple[Message, ...], _Texts]]) 
     }
 
 
-def _shared_closing(cases: Sequence[tuple[Message, ...]]) -> int:
-    """The length of the whole paragraphs that end every case's question."""
+def _shared_closing(cases: Sequence[tuple[Message, ...]]) -> str:
+    """The whole paragraphs that end every case's question."""
     questions = [messages[question_index(messages)].content for messages in cases if messages]
     shared = questions[0] if questions else ""
     for question in questions:
@@ -200,16 +213,18 @@ def _shared_closing(cases: Sequence[tuple[Message, ...]]) -> int:
             shared = shared[line_break:] if line_break > 0 else ""
     breaks = [at for mark in ("\n\n", "\n\r\n") if (at := shared.find(mark)) >= 0]
     differ = any(question != shared for question in questions)
-    return len(shared) - min(breaks) if breaks and differ else 0
+    return shared[min(breaks) :] if breaks and differ else ""
 
 
-def _clear_of(fields: Sequence[FieldSpan], messages: tuple[Message, ...], closing: int) -> int:
-    """The closing's length, unless a variable stands in it."""
-    if not closing:
+def _clear_of(fields: Sequence[FieldSpan], messages: tuple[Message, ...], closing: str) -> int:
+    """The closing's length, unless it is missing or a variable stands in it."""
+    if not (closing and messages and messages[question_index(messages)].content.endswith(closing)):
         return 0
     question = question_index(messages)
-    start = len(messages[question].content) - closing
-    return 0 if any(span.message == question and span.end > start for span in fields) else closing
+    start = len(messages[question].content) - len(closing)
+    return (
+        0 if any(span.message == question and span.end > start for span in fields) else len(closing)
+    )
 
 
 def _with_case_parts(prompts: list[Prompt]) -> list[Prompt]:
