@@ -41,10 +41,9 @@ def runs_of(run, given):
     def lines(name):
         return map(json.loads, (run / f"{name}.jsonl").read_text().splitlines())
 
-    sent = {(row["arm"], row["case"]): row["messages"][-1] for row in lines("requests")}
+    sent = {(row["arm"], row["case"]): row["request"] for row in lines("requests")}
     for row in lines("replies"):
-        message = sent[row["arm"], row["case"]]
-        text = message["content"] if isinstance(message, dict) else message[1]
+        text = sent[row["arm"], row["case"]]["messages"][-1]["content"]
         yield text, given[int(row["case"]) - 1][1]
 
 
