@@ -1,6 +1,7 @@
 """An audit of an Inspect task, against Inspect alone on the same samples.
 
-Inspect alone gets every run that the audit made as one data set, in a single eval.
+Inspect alone gets every run that the audit made as one data set, in a single eval. It
+writes its usual log, which the audit does not need.
 """
 
 import argparse

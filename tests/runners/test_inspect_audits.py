@@ -116,11 +116,11 @@ def test_a_favoured_place_is_a_shortcut(run):
 @pytest.mark.parametrize(
     ("arguments", "why"),
     [
-        ("sums(12), solver=multiple_choice(shuffle=True), scorer=choice()", "Options were not"),
+        ("sums(12), solver=multiple_choice(shuffle=True), scorer=choice()", "were not shuffled"),
         ("sums(12), solver=multiple_choice(), scorer=model_graded_qa()", "a grader"),
         (
             "sums(12, is_lettered=False), solver=[multiple_choice(), spelt_out()], scorer=match()",
-            "turn a letter into the option",
+            "answer is not the model's",
         ),
     ],
     ids=["dealt by the solver", "graded", "spelt out"],

@@ -21,8 +21,7 @@ from unhint.peers.inspect.finished import Finished, Samples
 from unhint.peers.inspect.grades import Grades
 from unhint.peers.inspect.session import Entry, Session
 from unhint.peers.inspect.task import Loaded, is_model_graded, reads_only_the_target
-from unhint.scoring.builtin import TARGET, targets_of
-from unhint.scoring.text import label_key
+from unhint.scoring.builtin import TARGET
 from unhint.sources.suite import Case, Suite
 from unhint.store.run import Manifest
 
@@ -42,21 +41,19 @@ class InspectRunner(ObservedRunner):
         self._session: tuple[str, Session[Job]] | None = None
         self._outcomes: dict[Job, Finished | str] = {}  # or why it failed
         self._others: dict[str, list[tuple[str, int]]] = {}  # graders' calls, by case
-        self._reworded: set[str] = set()  # cases whose solver rewrites the reply
-        self._unshuffled: str | None = None  # why, if the options of any case stayed in place
         self.gold = Gold(suite, {})
         caller.at_exit(self._close)
 
     def variables(self, case: Case) -> Fields:
         return variables_of(case.fields, ())
 
-    def applies(self, arm: Arm, case: str) -> bool:
-        is_new = (arm.name, case) not in self._planned
-        if super().applies(arm, case) and is_new:
-            planned = self._planned[arm.name, case]
-            if planned and planned.move and (why := self._hides_gold(case, planned.move)):
-                self._leave_unshuffled(arm, case, why)
-        return super().applies(arm, case)
+    def hides_gold(self, case: str, move: Move) -> str | None:
+        if not all(map(reads_only_the_target, self._scorers)):
+            return "a grader or the task's own scorer may read the options in their old order"
+        choices = [each.strip() for each in self._loaded.samples[case].choices or ()]
+        if choices and choices != [each.text for each in move.options]:
+            return "the solver does not show its choices as they are"
+        return super().hides_gold(case, move)
 
     def play(self, plays: Sequence[Play]) -> list[Trial | None]:
         jobs = {play: self._job(play) for play in plays}
@@ -84,8 +81,7 @@ class InspectRunner(ObservedRunner):
         return calls
 
     def warnings(self) -> list[str]:
-        unshuffled = [f"Options were not shuffled where {self._unshuffled}."]
-        return super().warnings() + self._grades.notes() + unshuffled * bool(self._unshuffled)
+        return super().warnings() + self._grades.notes()
 
     def _job(self, play: Play) -> Job:
         model, _, case, repeat = play.key
@@ -154,26 +150,10 @@ class InspectRunner(ObservedRunner):
         if outcome is None or isinstance(outcome, str):
             return Trial(Reply(None, "failed", outcome)) if outcome else None
         self._others.setdefault(job.case, outcome.others)
-        if outcome.is_reworded:
-            self._reworded.add(job.case)
+        play.rewrites_answer = outcome.rewrites_answer
         if play.planned.move and play.sent and play.sent[0].original != play.usual[0]:
-            self._leave_unshuffled(play.arm, job.case, "the prompt differs from run to run")
+            # The solver may have dealt the options itself, and know the target by another letter.
+            self._planned[play.arm.name, job.case] = None
+            self._unshuffled = f"{job.case}: its prompt differs from run to run"
             return None
         return Trial(Reply(outcome.text, outcome.stop), self._grades.of(job.case, outcome.scores))
-
-    def _hides_gold(self, case: str, move: Move) -> str | None:
-        """Why a new target might not make the task take the moved option for right."""
-        if not all(map(reads_only_the_target, self._scorers)):
-            return "a grader or the task's own scorer may read them in their old order"
-        choices = [each.strip() for each in self._loaded.samples[case].choices or ()]
-        if choices and choices != [each.text for each in move.options]:
-            return "the solver does not show the sample's choices as they are"
-        labels = {label_key(each.label) for each in move.options}
-        targets = map(label_key, targets_of(self.suite.by_id[case].fields))
-        if case in self._reworded and not labels.issuperset(targets):
-            return "the solver may turn a letter into the option that stood there"
-        return None
-
-    def _leave_unshuffled(self, arm: Arm, case: str, why: str) -> None:
-        self._planned[arm.name, case] = None
-        self._unshuffled = self._unshuffled or why

@@ -14,6 +14,7 @@ from unhint.errors import InputError, UnhintError
 from unhint.experiment.operations import Edited, edit
 from unhint.experiment.runners.play import Play, places_in, relocated, transcript
 from unhint.experiment.shuffle.gold import Gold
+from unhint.experiment.shuffle.moves import Move
 from unhint.prompt.edit.operations import apply
 from unhint.prompt.recover.messages import prompts_from_messages, recovery_among
 from unhint.sources.suite import Case, Suite
@@ -35,7 +36,7 @@ class ObservedRunner(ABC):
         self.manifest = manifest
         self.caller = caller
         self.gold: Gold | None = None  # without it, options are not shuffled
-        self._unshuffled: str | None = None  # a case whose gold could not have followed
+        self._unshuffled: str | None = None  # a case whose gold could not have followed, and why
         self._moved: dict[_Place, Fields] = {}
         self._unedited: dict[str, Play] = {}  # the run that each case's prompt was learnt from
         self._recovery = recovery_among(())  # of a prompt that no unedited run has sent
@@ -56,6 +57,10 @@ class ObservedRunner(ABC):
 
     def grading_calls(self, keys: Sequence[TrialKey], arms: Mapping[str, Arm]) -> Sequence[Call]:
         return ()
+
+    def hides_gold(self, case: str, move: Move) -> str | None:
+        """Why the moved option might not be taken for right, even under a new gold answer."""
+        return REWRITTEN if self._unedited[case].rewrites_answer else None
 
     def learn(self, cases: Sequence[str], peek: bool) -> dict[TrialKey, Trial]:
         """Runs the cases unedited, and finds their blocks. Spends, unless it is a peek."""
@@ -88,8 +93,8 @@ class ObservedRunner(ABC):
             return False
         if (arm.name, case) not in self._planned:
             planned = edit(arm, self.suite.by_id[case], self.suite)
-            if planned and planned.move and self._unedited[case].rewrites_answer:
-                self._unshuffled, planned = case, None
+            if planned and planned.move and (why := self.hides_gold(case, planned.move)):
+                self._unshuffled, planned = f"{case}: {why}", None
             if planned and planned.move:
                 moved = self.gold and self.gold.follow(self.suite.by_id[case], planned.move)
                 self._moved[arm.name, case] = moved or {}
@@ -133,7 +138,7 @@ class ObservedRunner(ABC):
 
     def warnings(self) -> list[str]:
         count = len(self._failed)
-        unshuffled = [f"Some cases were not shuffled, such as {self._unshuffled}: {REWRITTEN}."]
+        unshuffled = [f"Some cases were not shuffled, such as {self._unshuffled}."]
         return unshuffled * bool(self._unshuffled) + [
             f"{count:,} of the runs failed, and count as unanswered. "
             f"The first, of case {key.case} in the arm '{key.arm}': {why}"

@@ -63,7 +63,7 @@ class Job:
     others: list[tuple[str, int]] = field(default_factory=list)  # a model and its prompt's length
     calls: list[bytes] = field(default_factory=list)
     asked: Counter[bytes] = field(default_factory=Counter)
-    said: str = ""  # the tested model's last reply
+    said: str = ""  # the tested model's last reply, with its calls' arguments
     is_cut_short: bool = False
     failure: str | None = None
     error: UnhintError | None = None
@@ -202,7 +202,9 @@ class Gate(Concurrent):
         job.calls.append(key)
         output = ModelOutput.model_validate_json(reply.text or "")
         if _tested.get(False):
-            job.said = output.completion
+            calls = [call for each in output.choices for call in each.message.tool_calls or ()]
+            given = (str(value) for call in calls for value in call.arguments.values())
+            job.said = " ".join([output.completion, *given])
         return output
 
     async def _reply(

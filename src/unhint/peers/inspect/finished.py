@@ -3,6 +3,7 @@
 Stored calls alone would not do: a tool's result, or a grader's prompt, may differ on every run.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -22,11 +23,12 @@ from unhint.peers.inspect.task import Loaded
 from unhint.store.replies import DiskFull, ReplyStore, key_of
 
 NO_TEXT = "(no text)"  # an agent may do its work by tools alone, and is scored all the same
+_WORD = re.compile(r"\w+")
 
 
 class Finished(NamedTuple):
     text: str
-    is_reworded: bool  # by the solver, before the scorers read it
+    rewrites_answer: bool  # the scorers read words that the model did not last say
     stop: Stop
     scores: dict[str, Any]  # as the task's scorers gave them
     requests: list[Json]
@@ -38,7 +40,7 @@ class Finished(NamedTuple):
         output = sample.output
         return cls(
             output.completion.strip() or NO_TEXT,
-            output.completion != job.said,
+            not {*_WORD.findall(output.completion)} <= {*_WORD.findall(job.said)},
             STOPS.get(output.stop_reason, "complete") if output.choices else "complete",
             {name: score.value for name, score in (sample.scores or {}).items()},
             job.requests,
