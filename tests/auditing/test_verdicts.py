@@ -80,6 +80,19 @@ def test_with_nothing_to_remove_nothing_is_clear():
     assert (result.verdict, set(statuses(result).values())) == ("inconclusive", {"exempt"})
 
 
+@pytest.mark.parametrize("cases", [8, 30])
+def test_a_handful_of_cases_is_never_clear(cases):
+    def script(seen):
+        return gold_of(number_in(seen)) if len(seen.messages) > 1 else "ship"
+
+    suite = suite_of(
+        lambda n, _: {"report": f"Trial {n} was measured"}, cases, prompt="{{ report }}"
+    )
+    result = audited(suite, script)
+    assert result.verdict == "inconclusive"
+    assert "too few" in " ".join(result.doubts)
+
+
 def test_each_model_has_its_own_verdict():
     def script(seen):
         return model(lambda n, seen: seen.model == "able" or n % 2 or "soon" in seen.text)(seen)

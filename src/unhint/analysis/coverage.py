@@ -9,6 +9,7 @@ from unhint.analysis.measures import Measured
 from unhint.analysis.samples import take_sample
 from unhint.analysis.scores import ScoredRun
 from unhint.analysis.slices import is_cleared, slice_cells
+from unhint.analysis.thresholds import GLANCE
 from unhint.results.effects import Coverage, Status
 from unhint.store.run import PartRecord, Test
 
@@ -59,7 +60,9 @@ def _standing(scored: ScoredRun, cells: Sequence[Measured]) -> Standing:
             return _screened(scored, cells)
         case Test.LOOK if first.doubt == "unanswered":
             return "exempt", "replies cannot be read without it."
-        case Test.LOOK | Test.NEED | Test.FIGURE:
+        case Test.LOOK if first.finding in _MOVED or len(first.sample.clusters) >= 2 * GLANCE:
+            return "tested", "it was dropped."
+        case Test.NEED | Test.FIGURE:
             return "tested", "it was dropped."
         case Test.SHUFFLE if first.finding in _MOVED or first.inside_margin:
             return "tested", "the options were shuffled."

@@ -6,8 +6,10 @@ from unhint.analysis import phrases
 from unhint.analysis.chance import lead_over, matters, random_score
 from unhint.analysis.measures import Measured
 from unhint.analysis.scores import ScoredRun
+from unhint.core import BASELINE
 from unhint.results.effects import VERDICTS, Coverage, Effect, Verdict
 from unhint.results.figures import mean
+from unhint.stats.paired import tango_interval
 from unhint.store.run import Manifest, Test
 
 _UNSETTLED = ("undecided", "floor", "unstable")
@@ -53,9 +55,14 @@ def doubts_of(
     if phrases.is_audit(manifest) and not manifest.audit:
         yield "This run is from a release that did not look at slices, or inside the evidence."
     yield from _no_better_than_random(scored, measured)
-    if manifest.audit and not any(row.status == "tested" for row in coverage):
+    if not manifest.audit:
+        return
+    clusters = len({scored.clusters.get(case, case) for case in manifest.audit.pool})
+    if all(row.status == "exempt" for row in coverage):
         yield "Nothing in these prompts can be removed and leave a task, so nothing was tested."
-    elif manifest.audit and not _needs_its_cases(scored, measured):
+    elif tango_interval((clusters, 0, 0, 0), 1 - manifest.alpha)[1] >= manifest.margin:
+        yield f"{clusters} independent cases are too few to exclude a fall of the margin."
+    elif not _needs_its_cases(scored, measured):
         yield (
             "The score was not shown to need anything in the cases: a constant answer may pass. "
             "Add cases with another right answer."
@@ -69,6 +76,7 @@ def _no_better_than_random(scored: ScoredRun, measured: Sequence[Measured]) -> I
             each.judgement
             for each in measured
             if (each.cell.metric, each.cell.group, each.cell.scope) == (metric, None, None)
+            and (each.cell.with_arm == BASELINE or not manifest.audit)
         ]
         widest = max(own, key=lambda each: each.tally.pairs, default=None)
         if not (widest and widest.tally.pairs):

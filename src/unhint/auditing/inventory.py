@@ -145,7 +145,7 @@ class Inventory:
 
     def cue_sides(self) -> Iterator[tuple[int, frozenset[str], frozenset[str]]]:
         """Not of the cues in a candidate, which is tested by dropping it."""
-        candidates = {part.name for part in self.parts.droppable if self.suite.evidence}
+        candidates = {part.name for part in self.parts.droppable}
         unexpected = [
             at
             for at, cue in enumerate(self.cues.records)

@@ -58,13 +58,18 @@ class Shortcuts:
         # Two outputs to judge are no multiple choice: they may well show what was asked.
         is_pair = len(inventory.suite.options) == 2
         together = evidence + list(inventory.parts.options) * is_pair
-        drops += [together] if together and together not in drops else []
+        # A hint would explain a score without the evidence, which is then only a figure.
+        has_hint = any(each.reading == "hint" for each in self._search.named)
+        drops += [together] if together and together not in drops and not has_hint else []
         tests = len(drops) + inventory.has_options
         for parts in drops:
             self._needed(parts, tests)
-        for part in evidence if len(together) > 1 and len(evidence) <= _MOST_FIGURES else ():
-            if part.name not in needs and self._manifest.evidence:
-                self._figure(part)
+        others = [part for part in evidence if [part] not in drops and self._manifest.evidence]
+        if len(others) <= _MOST_FIGURES:
+            for part in others:
+                self._figure([part])
+        elif has_hint:
+            self._figure(others)
         if inventory.has_options:
             self._shuffle()
         if inventory.has_options and not is_pair:
@@ -115,12 +120,11 @@ class Shortcuts:
         if chance is None or chance >= CEILING:
             return has_looked or matters(sample, margin, alpha)
         over_chance, halves = Kept.of(sample, chance, alpha)
+        if halves.drop >= 0:
+            return halves.p <= SUSPICIOUS / 2 and judgement.finding == "shortcut"
         is_nearer_chance = over_chance.drop < -halves.drop and matters(sample, margin, alpha)
-        if is_nearer_chance and len(sample.clusters) >= GLANCE:
-            return True
-        if halves.p <= SUSPICIOUS / 2 and (halves.drop < 0 or judgement.finding == "shortcut"):
-            return True
-        return has_looked and any(each.reading == "hint" for each in self._search.named)
+        is_ruled_out = is_nearer_chance or halves.p <= SUSPICIOUS / 2
+        return is_ruled_out and (has_looked or judgement.finding == "carries")
 
     def _on_rarer_answers(self, test: Comparison, metric: str) -> None:
         """Where one answer is nearly always right, evidence shows its worth only on the others."""
@@ -160,12 +164,14 @@ class Shortcuts:
                 if 2 * kept.without >= kept.with_ > 0 and search.first(suspicions, [part], needed):
                     break
 
-    def _figure(self, part: PromptPart) -> None:
+    def _figure(self, parts: Sequence[PromptPart]) -> None:
         lead = self._confirmer.planned(self._metrics[0], None, _MOST_FIGURES)
         test = self._confirmer.dropping(
-            [part], test=Test.FIGURE, role="evidence", lead=lead, order=self._order
+            parts, test=Test.FIGURE, role="evidence", lead=lead, order=self._order
         )
-        if not self._search.obstacle(test):
+        if self._search.obstacle(test):
+            self._inventory.exempt(parts)
+        else:
             self._waves.until(test, lambda each: each.finding == "carries", most=GLANCE)
             self._search.findings.append(test)
 

@@ -112,7 +112,8 @@ class Sentences:
         selector = Selector.parse(part.name)
         is_rare = selector.kind is not SelectorKind.SENTENCE
         clue = "" if is_rare else Wording.of(selector).clue
-        known = {each.general for each in self._seen}
+        wordings = _by(self._seen, "general")
+        known = {name for name, own in wordings.items() if len(own) >= RECURRING}
         found = (
             each
             for case in cases

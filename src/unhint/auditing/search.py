@@ -67,7 +67,16 @@ class Search:
         if reason := self.obstacle(comparison):
             if len(parts) == 1:
                 self.waves.experiment.warn(f"{parts[0].name} was not tested: {reason}")
-            return _halves(parts)
+                return []
+            # Once a part is named and stays, the rest may leave a prompt when dropped together.
+            waiting, first = _halves(parts)
+            named = len(self.named)
+            left = self._resolve(first)
+            return (
+                [waiting + left[0], *left[1:]]
+                if left and len(self.named) > named
+                else [*left, waiting]
+            )
         screen = Screen(self.waves, comparison)
         found = self.first(screen.suspicions(), parts) or self._hidden(screen, parts)
         if found:
