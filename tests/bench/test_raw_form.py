@@ -110,6 +110,17 @@ def test_only_the_plan_tells_these_traps_from_their_twins(rows, mechanism):
         assert assess(evidence_of(trap | {"plan": twin["plan"]}))[1].verdict == "ship"
 
 
+def test_a_cap_hides_no_gain_where_the_verdict_is_that_there_is_none(rows):
+    flat = [row for row in rows if row["mechanism"] in ("null_effect", "practically_small")]
+    capped = [row for row in flat if "heavy_tails" in row["decoys"] and row["verdict"] == "no_ship"]
+    assert capped
+    for row in capped:
+        control, test = cells(row, "mean of top 10")
+        assert (test > control) == (
+            re.search("(higher|lower) is better", row["plan"])[1] == "lower"
+        )
+
+
 def test_there_are_several_layouts(rows):
     assert len({(row["plan"][0] == "-", row["log"][0], row["results"][6]) for row in rows}) == 18
 

@@ -25,7 +25,7 @@ from unhint.benchmark.raw.records import (
     Whales,
 )
 from unhint.benchmark.raw.tables import top_means
-from unhint.benchmark.readout import Readout
+from unhint.benchmark.readout import ALPHA, Readout
 from unhint.benchmark.simulation import World
 
 Traces = Iterator[Trace]
@@ -182,7 +182,10 @@ def _whales(scene: Scene) -> Traces:
         yield say("cap", cap=int(round(scene.graded(9, 4, 2) * max(top_means(scene.readout)), -3)))
     else:
         share = scene.rng.uniform(0.02, 0.05)
-        yield Whales((0.0, share) if scene.readout.overall.lift > 0 else (share, 0.0))
+        # What the cap hides must only bear out the verdict: a gain, where there is one already.
+        facts, overall = scene.readout.facts, scene.readout.overall
+        is_gain = overall.p < ALPHA and facts.sign * overall.lift >= facts.threshold
+        yield Whales((0.0, share) if is_gain == (facts.sign > 0) else (share, 0.0))
         yield say("cap", cap=int(round(min(top_means(scene.readout)), -1)))
 
 
