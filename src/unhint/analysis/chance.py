@@ -33,7 +33,10 @@ def constant_score(scored: ScoredRun, metric: str, cases: Iterable[str]) -> floa
 
 
 def random_score(scored: ScoredRun, metric: str, cases: Iterable[str]) -> float | None:
-    """The score of a label drawn at random. None where answers are free."""
+    """The score of a label, or an option, drawn at random. None where answers are free."""
+    audit = scored.run.manifest.audit
+    if audit and audit.random_option:
+        return audit.random_option
     labels = len(scored.scorer.scoring.answer.labels)
     if labels < 2 or scored.scorer.scoring.metrics[metric].judge:
         return None

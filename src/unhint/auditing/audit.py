@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from statistics import fmean
 
 from unhint.analysis.drawing import in_proportion
 from unhint.analysis.thresholds import POOL, POOL_CHARACTERS, RUN_WHOLE, SMALLEST_POOL
@@ -17,6 +18,7 @@ from unhint.core import Arm
 from unhint.experiment.experiment import Experiment
 from unhint.prompt.blocks.names import resolve_name
 from unhint.sources.groups import group_of
+from unhint.sources.options import options_of
 from unhint.store.run import Audit, Comparison
 
 
@@ -31,10 +33,14 @@ class Auditor:
         takes_all = all_cases or len(suite.cases) < RUN_WHOLE
         pool = tuple(suite.by_id) if takes_all else _pool(experiment, clusters)
         prompts = [case.prompt for case in suite.cases]
+        counts = list(
+            filter(None, (len(options_of(suite, case)) for case in suite.cases[:RUN_WHOLE]))
+        )
         audit = Audit(
             pool=pool,
             # Enough to clear a model that guesses, by the test that will be used.
             thinned_to=None if takes_all else (5 if stop_early else 3) * RUN_WHOLE,
+            random_option=fmean(1 / count for count in counts) if counts else None,
             accepted=tuple(resolve_name(prompts, name) for name in suite.accept),
         )
         experiment.manifest = manifest.model_copy(update={"stop_early": stop_early, "audit": audit})

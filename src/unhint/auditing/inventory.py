@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from unhint.analysis.thresholds import FEWEST_CASES, POOL, RUN_WHOLE, SMALLEST_SLICE
+from unhint.analysis.thresholds import FEWEST_CASES, POOL, SMALLEST_SLICE
 from unhint.auditing.parts import Parts, PromptPart
 from unhint.auditing.recurring import Sentences
 from unhint.auditing.waves import Waves
@@ -18,7 +18,6 @@ from unhint.prompt.blocks.sentences import Sentence, sentences_of
 from unhint.prompt.sentence_ends import split_sentences
 from unhint.results.effects import Slice
 from unhint.scanning.cues import find_cues
-from unhint.sources.options import options_of
 from unhint.store.run import PartRecord, Scope
 
 _MOST_CUES = 3
@@ -33,7 +32,7 @@ class Inventory:
         self.cases = [suite.by_id[case] for case in pool]
         blocks = survey([case.prompt for case in self.suite.cases], suite.evidence)
         self.parts = Parts.of(suite, self.cases, blocks)
-        self.has_options = any(options_of(suite, case) for case in self.cases[:RUN_WHOLE])
+        self.has_options = bool(waves.manifest.audit and waves.manifest.audit.random_option)
         self.records: dict[str, PartRecord] = {each.name: each for each in self.parts.records()}
         self.cues = find_cues(suite, waves.manifest.seed)
         self.sentences: dict[str, Sentences] = {}

@@ -80,6 +80,7 @@ class Audit(Record):
     parts: tuple[PartRecord, ...] = ()
     scopes: dict[str, Scope] = {}
     accepted: tuple[str, ...] = ()
+    random_option: float | None = None  # the chance of any one option, where cases have options
     cues: tuple[Cue, ...] = ()
 
 
