@@ -139,6 +139,7 @@ def test_a_command_keeps_the_server_but_never_its_password(cli, suite):
 def test_what_the_placebo_wins_back_is_not_given_to_the_hint(story):
     told = story("placebo")
     rate = f"{headline(told.result)['controls']['placebo']['rate']:.0%}"
+    assert re.search("Neutral text (wins back|scores) .*: the hint", told.result["conclusion"])
     assert f"{rate} with neutral text" in told.words
     assert f"{rate} with neutral text" in told.markdown
 
@@ -188,6 +189,7 @@ def test_coverage_is_the_prompt_in_its_own_order(story):
 def test_a_change_is_not_worded_as_a_drop(cli, story):
     told = story("against")
     details = cli("report", told.run, "--details").stdout
+    assert "The change to ## Notes takes 'right' from 14% to 100%." in told.words
     assert "100% now, 14% before" in told.words
     assert "[-will last-]{+may fade+}" in told.screen
     page = re.sub(r"(?s)<(script|style).*?</\1>", "", told.page.read_text("utf-8"))

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 import unhint
 from unhint.errors import UnhintError
-from unhint.reporting import markdown, wording
+from unhint.reporting import markdown, terminal, wording
 from unhint.results.effects import Analysis, Difference, PerArm
 from unhint.results.figures import percent
 
@@ -168,3 +168,11 @@ def test_an_interval_that_excludes_zero_without_a_finding_is_explained(cli, suit
     assert re.search(r"100 \(\d+ to 100\) +undecided", few)
     assert "no finding until the adjusted p is under 0.05" in few
     assert "no finding until" not in enough
+
+
+def test_warnings_that_do_not_fit_are_counted(capsys):
+    result = Analysis(command="audit", warnings=tuple(f"Case {n} is odd." for n in range(40)))
+    terminal.print_result(result)
+    assert "--details shows 35 more warnings." in capsys.readouterr().out
+    terminal.print_result(result.model_copy(update={"details": True}))
+    assert capsys.readouterr().out.count("Warning: ") == 40

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from unhint.analysis import phrases
 from unhint.analysis.thresholds import CEILING, SLICE_FALL
-from unhint.analysis.verdict import is_open
 from unhint.results.effects import Analysis, Effect
-from unhint.results.figures import amount
+from unhint.results.figures import amount, mean, percent
 from unhint.store.run import Manifest
 
 _CLEARED = ("holds", "minor")
 _MOST_LADDERS = 4
+_BY_CARRIER: dict[str | None, str] = {"length": "its length", "presence": "its being there"}
 _RESTS_ON = {"hint": "a hint in ", "presence": "the mere presence of "}
 
 
@@ -22,27 +22,31 @@ def conclusion(manifest: Manifest, result: Analysis) -> str:
     if result.verdict is None:
         overall = [ladder.meaning for ladder in result.ladders if ladder.group is None]
         return " ".join(overall[:_MOST_LADDERS])
-    effects = [each for each in result.effects if result.verdicts[each.model] == result.verdict]
     if result.verdict == "clear" and manifest.audit:
         return " ".join(_cleared(manifest, result))
-    if result.verdict == "inconclusive":
-        effects = list(filter(is_open, effects))
-    if result.verdict == "free_points":
-        effects = [each for each in effects if each.finding == "masked"]
-    if not effects:
-        return next(iter(result.doubts), manifest.stopped or "No block could be tested.")
-    worst = min(effects, key=lambda effect: effect.urgency)
+    worst = next(iter(result.leading_effects), None)
+    if worst is None or result.verdicts[worst.model] != result.verdict:
+        stopped = "The run stopped before a verdict was reached." * bool(manifest.stopped)
+        return stopped or next(iter(result.doubts), "No block could be tested.")
     in_other = phrases.is_swap(manifest, worst) or phrases.is_only_in_other(manifest, worst)
     if worst.finding == "carries" and not in_other and worst.reading != "suspect":
-        return " ".join(_resting(manifest, worst, result.effects))
+        return " ".join(_resting(manifest, worst, result))
     return f"{worst.model}: {worst.meaning}" if len(manifest.models) > 1 else worst.meaning
 
 
-def _resting(manifest: Manifest, worst: Effect, effects: Sequence[Effect]) -> Iterator[str]:
+def _resting(manifest: Manifest, worst: Effect, result: Analysis) -> Iterator[str]:
+    effects = result.effects
     yield (
-        f"The score rests on {_RESTS_ON.get(worst.reading or '', '')}{phrases.blocks(worst)}: "
+        f"The score rests on {_RESTS_ON.get(worst.reading or '', '')}{phrases.subject(worst)}: "
         f"{phrases.score(worst)} falls {phrases.change(worst)} without it{_for(manifest, worst)}."
     )
+    placebo = worst.controls.placebo if worst.controls and worst.reading == "hint" else None
+    if worst.carrier in _BY_CARRIER:
+        yield f"The hint is {_BY_CARRIER[worst.carrier]}, and not its words."
+    elif placebo and (placebo.restores or 0) >= manifest.margin:
+        yield f"Neutral text wins back {percent(placebo.restores)} of that: the hint is the rest."
+    elif placebo and placebo.rate - (worst.without or 0) >= manifest.margin:
+        yield f"Neutral text scores {mean(placebo.rate, worst.scale)}: the hint may be worth less."
     groups = [
         each
         for each in effects
@@ -51,9 +55,9 @@ def _resting(manifest: Manifest, worst: Effect, effects: Sequence[Effect]) -> It
     ]
     # A total that is diluted by groups which hold understates the fault.
     if worst.group is None and any(each.finding in _CLEARED for each in groups):
-        most = min(groups, key=lambda each: each.urgency)
-        if most.finding == "carries":
-            yield f"On {most.group} it falls {phrases.change(most)}."
+        for most in (each for each in result.leading_effects if each in groups):
+            if most.finding == "carries":
+                yield f"On {most.group} it falls {phrases.change(most)}."
     others = [each for each in effects if each.reading == "hint" and each.blocks != worst.blocks]
     if others:
         yield f"There is also a hint in {phrases.listed(others)}."

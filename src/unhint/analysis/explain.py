@@ -1,7 +1,5 @@
 """Findings in plain words."""
 
-import shlex
-
 from unhint.analysis import phrases
 from unhint.analysis.findings import Judgement, fewest_clusters, main_switch
 from unhint.analysis.measures import Measured
@@ -13,7 +11,7 @@ from unhint.store.run import Comparison, Grounds, Manifest, Test
 _READINGS = {
     "hint": (
         "Neutral text in its place does not bring the score back, so it is a hint.",
-        "Remove it from the eval (unhint export does), and publish the score without it.",
+        "Remove it from the eval, and run every case for a score to publish.",
     ),
     "presence": (
         "Neutral text in its place scores about as well: the model reacts to its being there.",
@@ -73,9 +71,10 @@ def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str
     score, goes = phrases.score(effect), phrases.goes(effect)
     margin = amount(manifest.margin, [effect.scale])
     change_of = phrases.difference(manifest, effect)
+    moved = phrases.changed(manifest, effect) * phrases.is_swap(manifest, effect)
     match effect.finding:
         case "carries" | "hurts" if change_of and change_of.kind != "block":
-            return f"{without}, {score} {goes}.", ""
+            return phrases.changed(manifest, effect), ""
         case "carries" | "hurts" if phrases.is_only_in_other(manifest, effect):
             advice = "That version's score rested on it: ablate it there, with --controls."
             has_it = effect.arms.with_ != BASELINE
@@ -86,10 +85,10 @@ def finding(manifest: Manifest, effect: Effect, measured: Measured) -> tuple[str
             )
         case "carries":
             reading, advice = _reading(manifest, effect, measured.comparison)
-            return f"{without}, {score} falls {change}. {reading}".strip(), advice
+            return f"{moved or f'{without}, {score} falls {change}.'} {reading}".strip(), advice
         case "hurts":
             return (
-                f"{without}, {score} rises {change}.",
+                moved or f"{without}, {score} rises {change}.",
                 "Check whether it misleads the model or contradicts the gold answers.",
             )
         case "minor":
@@ -152,10 +151,8 @@ def _reading(manifest: Manifest, effect: Effect, comparison: Comparison) -> tupl
             reading += f" Neutral text wins back {percent(controls.placebo.restores)} of the drop."
     elif effect.reading == "instruction" and effect.role == "candidate":
         reading = "Any case's text does as well: it sways the answer, and tells nothing."
-    if effect.reading == "suspect":
-        name = shlex.quote(comparison.parts[0] if effect.role == "evidence" else effect.blocks[0])
-        advice += f" If it belongs there: --accept {name}. If not: unhint export RUN --drop {name}"
-        advice = advice.removeprefix(_READINGS["suspect"][1] * bool(comparison.grounds)).strip()
+    if effect.reading == "suspect" and comparison.grounds:
+        advice = "If it belongs there, name it with --accept. If not, export --drop removes it."
     return reading, advice
 
 
@@ -240,7 +237,7 @@ def _undecided(manifest: Manifest, effect: Effect, judgement: Judgement) -> tupl
         return f"In no case under {score} could {phrases.blocks(effect)} be undone alone.", ""
     if effect.interval is None:
         return f"No case under {score} has the block.", ""
-    doubt = f"; the true drop could be anything from {span(effect.interval, effect.scale)} points"
+    doubt = f"; the true change could be anything from {span(effect.interval, effect.scale)} points"
     if judgement.tally.p <= manifest.alpha:
         doubt = ", which among so many tests could be chance"
     meaning = f"{without}, {score} {phrases.goes(effect)}{doubt}."

@@ -19,7 +19,6 @@ def next_steps(manifest: Manifest, result: Analysis) -> Iterator[NextStep]:
         yield NextStep(why=why, command=_again(manifest))
         return
     hints, suspects = ([e for e in effects if e.reading == each] for each in ("hint", "suspect"))
-    suspects = [each for each in suspects if each.role == "evidence"]
     unread = [
         each
         for each in effects
@@ -35,16 +34,17 @@ def next_steps(manifest: Manifest, result: Analysis) -> Iterator[NextStep]:
     if result.next_command:
         why = "Change one thing at a time" if manifest.confounded else "Name only the real evidence"
         yield NextStep(why=why, command=result.next_command)
-    for name in _parts(suspects):
+    for name in dict.fromkeys((e.parts if e.role == "evidence" else e.blocks)[0] for e in suspects):
         accept = [*manifest.flags.get("accept", ()), name]
-        why = f"If {name} is a fact that the task needs, accept it"
+        why = f"If {name} belongs in the task, accept it"
         yield NextStep(why=why, command=_again(manifest, accept=accept))
         command = _exporting([name]) if _can_export(manifest) else None
-        yield NextStep(why="If it is not, remove it", command=command)
+        yield NextStep(why="If not, remove it", command=command)
     if unread:
         why = "If the task does not need it, it is a hint. Confirm that"
         yield NextStep(why=why, command=_again(manifest, controls=True))
-    handled = [*suspects, *unread, *(hints + shuffled) * _can_export(manifest)]
+    handled = [*unread, *(hints + shuffled) * _can_export(manifest)]
+    handled += (each for each in suspects if each.role == "evidence")
     advice = (e.advice for e in effects if e not in handled and e.reading != "undeclared")
     yield from (NextStep(why=why) for why in [*filter(None, advice)][:1])
     is_sample = manifest.left_out or any(each.cases_run < each.cases for each in effects)
@@ -64,7 +64,7 @@ def _in_full(manifest: Manifest, hints: Sequence[Effect]) -> str | None:
     if not phrases.is_audit(manifest):
         return _again(manifest, limit=None, stop_early=False)
     names = _parts(hints)
-    if names and all(e.role != "evidence" and "other text" not in e.parts for e in hints):
+    if names and all(e.role == "candidate" and "other text" not in e.parts for e in hints):
         changes = dict.fromkeys((*_AUDITS_OWN, "limit"))
         return _again(manifest, "ablate", drop=names, **changes)
     return _again(manifest, "audit", limit=None, all_cases=True)

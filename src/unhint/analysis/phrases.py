@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from unhint.core import BASELINE
 from unhint.results.effects import Difference, Effect
 from unhint.results.figures import mean
 from unhint.store.run import Manifest, Scope
@@ -85,6 +86,14 @@ def score(effect: Effect) -> str:
 
 def change(effect: Effect) -> str:
     return f"from {mean(effect.with_, effect.scale)} to {mean(effect.without, effect.scale)}"
+
+
+def changed(manifest: Manifest, effect: Effect) -> str:
+    """From the old version to the new, or from the first of two runs to the second."""
+    scores = [mean(each, effect.scale) for each in (effect.with_, effect.without)]
+    if manifest.command != "compare" and effect.arms.with_ == BASELINE:
+        scores.reverse()
+    return f"The change to {blocks(effect)} takes {score(effect)} from {' to '.join(scores)}."
 
 
 def goes(effect: Effect) -> str:

@@ -157,4 +157,4 @@ def next_steps(result: Analysis, most: int | None = None) -> Iterator[Part]:
         if step.command:
             yield Verbatim(step.command, indented=True)
     if result.left_out and not result.verdict:
-        yield paragraph(f"--limit left out {counted(result.left_out, 'case')}: run without it.")
+        yield paragraph(f"These figures leave out {counted(result.left_out, 'case')}.")

@@ -245,7 +245,7 @@ async function start() {
     const isNarrowed = group !== "all" || show !== "all";
     if (typed && !rows.length && !isNarrowed && others.length) return choose(others[0][0]);
     for (const [number, count] of others) {
-      const button = element("button", "", `${count} more under ${index.views[number].name}`);
+      const button = element("button", "", `${count} more under “${index.views[number].name}”`);
       button.addEventListener("click", () => choose(number).then(() => byId("view").focus()));
       byId("elsewhere").append(button);
     }
