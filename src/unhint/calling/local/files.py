@@ -146,8 +146,10 @@ def _missing_files(name: str) -> dict[str, int]:
 
 @contextmanager
 def _hub_errors(name: str) -> Iterator[None]:
-    from huggingface_hub import errors
+    from huggingface_hub import constants, errors
 
+    # Some set this to years, to mean no limit, and the client's sockets then overflow.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         yield
     except errors.GatedRepoError as error:
