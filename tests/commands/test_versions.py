@@ -149,7 +149,7 @@ def test_a_transplant_under_includes_comes_from_a_case_with_another_answer(again
 
     result, _ = against_server(script, "ablate", suite, "--drop", "notes", "--controls")
     arms = json.loads(Path(result["run"], "manifest.json").read_text())["arms"]
-    [donors] = [arm["donors"] for arm in arms if arm["kind"] == "transplant"]
+    [donors] = [arm["donors"] for arm in arms if arm["operation"] == "transplant"]
     assert all(int(case) % 3 != int(donor) % 3 for case, donor in donors.items())
     moved = effect(result)["controls"]["transplant"]
     assert (moved["pairs"], moved["before"], moved["after"]) == (24, 0, 1)
