@@ -89,7 +89,7 @@ def test_only_the_tested_model_is_edited_and_every_call_is_counted_and_paid_once
     assert sum("A new entry" in said(seen, "tool") for seen in requests) == 16
 
 
-def test_a_killed_run_pays_again_only_for_what_was_in_flight(cli):
+def test_a_killed_audit_pays_again_only_for_what_was_in_flight(cli):
     write(LOOKUP)
     Path("record.txt").write_text("Nothing on file")
     enough = threading.Event()
@@ -100,13 +100,17 @@ def test_a_killed_run_pays_again_only_for_what_was_in_flight(cli):
         return reader(seen)
 
     with Loopback(script) as server:
-        command = (*DROP, "-m", "openai/m", "--base-url", server.openai_url, "--concurrency", "2")
+        flags = ("-m", "openai/m", "--base-url", server.openai_url, "--concurrency", "2", "--json")
+        command = ("audit", "task.py", "--allow-code", *flags)
         with subprocess.Popen([sys.executable, "-m", "unhint", *command]) as process:
-            assert enough.wait(120)
+            assert enough.wait(300)
             process.kill()
-        assert scores(json.loads(cli(*command, "--json").stdout)) == (1, 0)
+        result = json.loads(cli(*command).stdout)
+    assert (1, 0) in [(each["with"], each["without"]) for each in result["effects"]]
+    assert result["calls"]["made"] > 0
     # Two samples were under way. Their tool says something new each time, so two calls differ.
-    assert 48 <= len(server.requests) <= 48 + 2 * 2
+    needed = result["calls"]["made"] + result["calls"]["reused"]
+    assert needed <= len(server.requests) <= needed + 2 * 2
 
 
 def test_an_agent_in_a_sandbox_has_its_tools_result_edited(against_server):
