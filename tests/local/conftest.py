@@ -74,8 +74,11 @@ def reference():
     torch = pytest.importorskip("torch")
     import transformers
 
+    from unhint.calling.local.files import fetch
+
     class Reference:
         def __init__(self, name):
+            name = fetch(str(name), weights=True)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
             self.network = transformers.AutoModelForCausalLM.from_pretrained(
                 name, dtype=torch.float32, attn_implementation="eager"

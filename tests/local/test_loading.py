@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from unhint.calling.local import LocalModel, download_size, files
+from unhint.calling.local import LocalModel, files
 from unhint.core import Call, Message, Request
 from unhint.errors import InputError, ModelError, UnhintError
 
@@ -20,13 +20,13 @@ ASK = """
 import sys
 from unhint.core import *
 from unhint.errors import UnhintError
-from unhint.calling.local import LocalModel, download_size
+from unhint.calling.local import LocalModel
 for name in sys.argv[1:]:
     try:
-        size, model = download_size(name), LocalModel(name)
+        model = LocalModel(name)
         endpoint = model.endpoint
         list(model.answer_all([Call("m", "a", 0, Request((Message("user", "?"),), labels=("a",)))]))
-        print(size, download_size(name), endpoint == LocalModel(name).endpoint)
+        print(endpoint == LocalModel(name).endpoint)
     except UnhintError as error:
         print(error)
 """
@@ -103,8 +103,7 @@ def test_a_model_is_announced_downloaded_once_and_then_needs_no_network(hub):
     missing, gated, first, _, second = done.stdout.splitlines()
     assert "neither a folder nor a model" in missing
     assert "is gated" in gated
-    assert first == f"{sum(map(len, contents.values()))} 0 True"
-    assert second == "0 0 True"
+    assert first == second == "True"
     assert done.stderr.count("Downloading the weights of us/tiny: 0.1 MB.") == 1
     assert {path.rpartition("/")[2] for path in asked if "tiny/resolve" in path} == set(contents)
     assert "missing" in asked[-1]
@@ -131,7 +130,6 @@ def test_the_store_key_follows_the_weights_and_the_precision(tmp_path, monkeypat
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(files, "find_spec", lambda _: None)
-    assert download_size("us/tiny") is None
     with pytest.raises(UnhintError, match=r"\[local\]"):
         LocalModel("us/tiny").check([QUESTION])
 

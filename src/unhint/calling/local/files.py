@@ -17,16 +17,6 @@ _WEIGHTS = ("model.safetensors", "model*-of-*.safetensors")
 _TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "*.model")
 
 
-def download_size(name: str) -> int | None:
-    """Bytes still to download: 0 when the model is on disk, None when the Hub cannot say."""
-    try:
-        if _on_disk(name):
-            return 0
-        return sum(_missing_files(name).values())
-    except UnhintError:
-        return None
-
-
 def revision(name: str) -> str:
     """Text that changes when the model's files do."""
     if folder := _own_folder(name):
