@@ -47,11 +47,10 @@ class Sentences:
         self._any_label = _words(self._labels)
         self._cases = len(cases)
         self._seen = [each for case in cases for each in self._read(case)]
+        self._wordings = _by(self._seen, "wording")
 
     def slices(self) -> dict[str, set[str]]:
-        return {
-            name: {each.case for each in own} for name, own in _by(self._seen, "wording").items()
-        }
+        return {name: {each.case for each in own} for name, own in self._wordings.items()}
 
     def suspects(self) -> Iterator[PromptPart]:
         taken: set[tuple[str, Selector]] = set()
@@ -66,7 +65,7 @@ class Sentences:
                     taken.update((each.case, each.sentence.selector) for each in right)
                     yield self._part(name, right, grounds)
         labels = Counter(each.sentence.label for each in self._seen)
-        for name, own in _by(self._seen, "wording").items():
+        for name, own in self._wordings.items():
             if len(own) < RECURRING:
                 continue
             left = [
@@ -142,7 +141,7 @@ class Sentences:
         right = self._rights.of(case.id) or frozenset()
         answers = self._any_label or _words(right)
         for sentence in sentences:
-            if any(map(sentence.span.overlaps, options)):
+            if options and any(map(sentence.span.overlaps, options)):
                 continue
             wording = general = str(sentence.pattern)
             grounds, is_right = None, False

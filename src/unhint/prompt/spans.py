@@ -76,7 +76,8 @@ def trimmed(text: str, start: int, end: int) -> Range:
         inner = text[start:end].lstrip()
         if not inner:
             return start, start
-        return end - len(inner), end - len(inner) + len(inner.rstrip())
+        start = end - len(inner)
+        end = start + len(inner.rstrip())
     return start, end
 
 

@@ -5,7 +5,7 @@ import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -67,13 +67,18 @@ class Vocabulary:
 def words(text: str) -> list[str]:
     """Signs and emoji count too: a hint may be no more than `!`."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: "".join(map(_set_apart, run[0])), text)
+        text = _NOT_ASCII.sub(lambda run: _spaced(run[0]), text)
     for sign in _SIGNS:
         if sign in text:
             text = text.replace(sign, f" {sign} ")
     if "'" in text:
         text = text.replace(" '", " ' ").replace("' ", " ' ")
     return text.split()
+
+
+@lru_cache(maxsize=4096)
+def _spaced(run: str) -> str:
+    return "".join(map(_set_apart, run))
 
 
 @cache

@@ -34,7 +34,8 @@ class Region(NamedTuple):
 
     @classmethod
     def of(cls, span: Span) -> Region:
-        return cls(*span, span.start, span.end)
+        message, start, end = span
+        return cls(message, start, end, start, end)
 
     @property
     def span(self) -> Span:
@@ -104,8 +105,9 @@ def make_block(prompt: Prompt, name: str, kind: Kind, regions: Iterable[Region])
     bodies: dict[Region, str] = {}
     for region in outermost(regions):
         if (body := body_of(prompt, region)) and not body.isspace():
-            bodies[region] = body
+            bodies[region] = text = body
     if not bodies:
         return None
-    text = "\n".join(dict.fromkeys(map(bodies.__getitem__, worded(bodies))))
+    if len(bodies) > 1:
+        text = "\n".join(dict.fromkeys(map(bodies.__getitem__, worded(bodies))))
     return Block(name, kind, text, tuple(bodies))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from unhint.core import Span
 from unhint.patterns import lazy_pattern
@@ -10,20 +11,28 @@ from unhint.prompt.field_names import ROW, covers, joint_members, mixed_fields
 from unhint.prompt.json_members import decoded, escape, find_members, member_names
 from unhint.prompt.spans import VALUE_FORMS, FieldSpan, Prompt, trimmed
 
+_NAME = attrgetter("name")
 _OPENS_JSON_STRING = lazy_pattern(r'"\s*:\s*"$')
 
 
 def field_regions(prompt: Prompt, name: str) -> list[Region]:
     """Where the field is printed: by itself, within its parent's JSON, or mixed with others."""
     regions: list[Region] = []
-    for at, span in enumerate(prompt.fields):
-        whole, members = _claim(name, span.name)
+    for at, whole, members in _claims(name, tuple(map(_NAME, prompt.fields))):
+        span = prompt.fields[at]
         if whole and span.form != "absent" and span.start < span.end:
             regions.append(_region(prompt, at))
         elif members and span.form in VALUE_FORMS:
             for member in members:
                 regions += member_regions(prompt, span.span, span.name, member)
     return regions
+
+
+@lru_cache(maxsize=1024)
+def _claims(name: str, printed: tuple[str, ...]) -> list[tuple[int, bool, list[str]]]:
+    """Most cases of a suite print the same fields."""
+    claims = (_claim(name, each) for each in printed)
+    return [(at, whole, members) for at, (whole, members) in enumerate(claims) if whole or members]
 
 
 @lru_cache(maxsize=4096)

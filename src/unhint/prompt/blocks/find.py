@@ -49,7 +49,7 @@ _SPEAKERS = {"user turns": "user", "assistant turns": "assistant"}
 def select(prompt: Prompt, selector: Selector) -> Block | None:
     """What the selector names; None where the case lacks it or its body is empty."""
     for kind, regions in _readings(prompt, selector):
-        if block := make_block(prompt, str(selector), kind, regions):
+        if regions and (block := make_block(prompt, str(selector), kind, regions)):
             return block
     return None
 

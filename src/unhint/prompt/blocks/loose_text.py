@@ -31,7 +31,7 @@ def quoted_text(outline: Outline) -> Named:
     """The template's own prose, each run of lines named by its opening words in quotes."""
     # Without a template, only the closing that all cases share is known to be its prose.
     unknown = ((0, len(outline.text) - outline.closing),) if outline.closing else ()
-    return _quoted_text(outline.text, tuple(outline.parts()), (*outline.examples, *unknown))
+    return _quoted_text(outline.text, outline.parts(), (*outline.examples, *unknown))
 
 
 def known_prose(prompt: Prompt) -> dict[str, list[Span]]:

@@ -6,6 +6,7 @@ The cases of a suite mostly share one outline, so what is worked out from it is 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 
 from unhint.core import Span, ToolResult
@@ -38,6 +39,7 @@ class Outline:
     closing: int = 0
     examples: tuple[Range, ...] = ()
     long_labels: LongLabels | None = None
+    _parts: tuple[Part, ...] | None = None
 
     def real(self, place: int) -> int:
         """The position in the message of a position in the outline."""
@@ -57,19 +59,22 @@ class Outline:
         return Span(self.message, self.real(start), self.real(end))
 
     def region(self, part: Part) -> Region:
-        return Region(*self.span(part.start, part.end), *self.span(*part[4:])[1:])
+        start, end, body_start, body_end = map(self.real, part[2:])
+        return Region(self.message, start, end, body_start, body_end)
 
     def values_in(self, start: int, end: int) -> list[FieldSpan]:
         return self.values[bisect_left(self.places, start) : bisect_left(self.places, end)]
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> tuple[Part, ...]:
         """The sections, tags, labelled lines and fences that are no part of an example."""
-        parts = parse(self.text, self.closing)
-        if self.long_labels:
-            parts = lengthened(self.text, parts, self.long_labels)
-        if not self.examples:
-            return list(parts)
-        return [kept for part in parts if (kept := self._outside_examples(part))]
+        if self._parts is None:
+            parts = parse(self.text, self.closing)
+            if self.long_labels:
+                parts = lengthened(self.text, parts, self.long_labels)
+            if self.examples:
+                parts = tuple(filter(None, map(self._outside_examples, parts)))
+            self._parts = parts
+        return self._parts
 
     def _outside_examples(self, part: Part) -> Part | None:
         for start, end in self.examples:
@@ -107,6 +112,7 @@ def masked(text: str, message: int, spans: Iterable[FieldSpan]) -> Outline:
     return Outline(message, "".join(pieces), 0, values, places)
 
 
+@lru_cache(maxsize=16)  # each block of a prompt asks in turn
 def outline_of(prompt: Prompt, message: int) -> Outline:
     outline = masked(prompt.messages[message].content, message, prompt.fields)
     if (prompt.closing or prompt.long_labels) and message == question_index(prompt.messages):

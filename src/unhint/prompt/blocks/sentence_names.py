@@ -8,15 +8,16 @@ from unhint.core import Selector, SelectorKind
 from unhint.patterns import lazy_pattern
 
 _TOKEN = lazy_pattern(r'(?s)\\[\\*"]|.')
-_SPECIAL = lazy_pattern(r"[\\*]")
-_NUMBER = lazy_pattern(r"(?:(?<!\w)[-+−])?\d++(?:[.,:/-]\d++)*+")
+_DIGIT = lazy_pattern(r"\d")
+_NUMBER = lazy_pattern(r"(?=[-+−\d])(?:(?<!\w)[-+−])?\d++(?:[.,:/-]\d++)*+")
 _LETTER = lazy_pattern(r"[^\W\d_]")
 
 
+@lru_cache(maxsize=4096)
 def sentence_selector(text: str, *, apart: bool = False, any_numbers: bool = False) -> Selector:
     """`apart` adds a final space, which no name of the template's prose has."""
-    words = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
-    if any_numbers and _LETTER.search(words):
+    words = " ".join(text.split()).replace("\\", "\\\\").replace("*", "\\*")
+    if any_numbers and _DIGIT.search(words) and _LETTER.search(words):
         words = _NUMBER.sub("*", words)
     return Selector(SelectorKind.SENTENCE, words + " " * apart)
 

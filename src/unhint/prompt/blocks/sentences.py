@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,26 +15,27 @@ from unhint.prompt.blocks.sentence_names import Wording, sentence_selector
 from unhint.prompt.json_members import find_strings, positions, unescape
 from unhint.prompt.labels import BANNER, BANNER_END, BULLET, LABEL, PAIRS, TAG, is_label
 from unhint.prompt.sentence_ends import split_sentences
-from unhint.prompt.spans import Prompt, Range, between, trimmed, trimmed_span
+from unhint.prompt.spans import FieldSpan, Prompt, Range, between, trimmed, trimmed_span
 
 _HIDDEN = "\0"  # stands for the text of a JSON string, which is read apart
 _NO_PROSE = lazy_pattern(
     rf"""(?m)^[ \t]*+(?:(?P<row>\|.*\|)|\#{{1,6}}[ \t].*|(?:```|~~~)\w*|{BANNER}|{BANNER_END})"""
     rf"""[ \t\r]*$|^[ \t]*+{TAG}|{TAG}[ \t\r]*$|(?<=[.!?。>]){TAG}|{TAG}(?=<)"""
 )
+_WALL_SIGN = lazy_pattern(r"[|#`~=<\[]|---|BEGIN |END ")  # each line that is no prose has one
 _SYNTAX = lazy_pattern(rf"""[-\s=_|:`~*#{{}}\[\],."']*+\Z|[\[{{\s]*+"(?:{_HIDDEN}|[^"\n]*+"\s*:)""")
-_LEAD = lazy_pattern(rf"(?:{BULLET}[ \t]++)*+(?P<label>{LABEL}\s*+)?")
+_LEAD = lazy_pattern(rf"(?:{BULLET}[ \t]++)*+(?P<label>(?=[^:：]{{1,60}}+[:：]){LABEL}\s*+)?")
 _INITIAL = lazy_pattern(r"[A-Z]\. ")
 _SECOND_OPTION = lazy_pattern(r"(?m)^[ \t]*B\. ")
 _LINE_END = lazy_pattern(r"[ \t\r]*+(?:\n|\Z)")
 _INTRODUCTION = lazy_pattern(r'(?<!"):[*_]*+\s++|：\s*+|[(“«「]|(?<=\s)"')
 _CELL = lazy_pattern(r"[^|]+")
 _PAIRS = [pair for pair in PAIRS if pair[0] not in ("'", "‘", "*")]  # these also stand alone
+_PAIRED = frozenset("".join(map("".join, _PAIRS)))
 _WRAPPING = "\"'“”‘’«»「」()*_"
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     region: Region
     text: str  # as the block has it
     words: str  # that name it: no bullet, and a label only where that labels nothing else
@@ -96,23 +96,35 @@ class _Passage(NamedTuple):
 
 def sentences_of(prompt: Prompt, block: Block) -> list[Sentence]:
     """The block's sentences in reading order. Headings and examples are none."""
-    prose, stretches = known_prose(prompt), _stretches(prompt)
-    found = []
-    for region in worded(block.regions):
+    prose = known_prose(prompt)
+    stretches = _stretches(prompt, _reaching(prompt.fields, block.regions))
+    found: dict[tuple[int, int, int], Sentence] = {}
+    for body in (region.body for region in worded(block.regions)):
         # Each is split as `sentence_regions` splits it, so that its name is sure to find it.
-        holder = next((each for each in stretches if each.body.holds(region.body)), None)
-        inner = [holder] if holder else [each for each in stretches if region.body.holds(each.body)]
+        holder = next((each for each in stretches if each.body.holds(body)), None)
+        inner = [holder] if holder else [each for each in stretches if body.holds(each.body)]
         for passage in (passage for each in inner for passage in _passages(prompt, each)):
-            for written in _split(passage.text, passage.escaped):
-                place = passage.place(written)
-                if region.body.holds(span := place.body):
-                    has_lead = region.body_start <= passage.positions[written.start]
-                    start = written.start if has_lead else written.body
-                    text, words = (passage.text[at : written.end] for at in (start, written.named))
-                    label = written.label or (passage.key if text == passage.text else None)
-                    taken = span not in prose.get(f'"{" ".join(words.split())}"', [span])
-                    found.append(Sentence(place, text, words, label, written.is_table_row, taken))
-    return sorted({each.span: each for each in found}.values(), key=lambda each: each.span)
+            message, whole, at, escaped, key = passage
+            for written in _split(whole, escaped):
+                start, named, first, end, _, label, is_row = written
+                if body.start <= at[first] <= at[end] <= body.end:
+                    span = message, at[first], at[end]
+                    text = whole[start if body.start <= at[start] else first : end]
+                    words = whole[named:end]
+                    label = label or (key if text == whole else None)
+                    alike = prose.get(f'"{" ".join(words.split())}"') if prose else None
+                    taken = alike is not None and span not in alike
+                    found[span] = Sentence(
+                        passage.place(written), text, words, label, is_row, taken
+                    )
+    return [found[span] for span in sorted(found)]
+
+
+def _reaching(fields: Sequence[FieldSpan], regions: Sequence[Region]) -> list[FieldSpan]:
+    """Leaves out the fields that end before all the regions, or start after them."""
+    first = min((region.message, region.start) for region in regions)
+    last = max((region.message, region.end) for region in regions)
+    return [f for f in fields if first <= (f.message, f.end) and (f.message, f.start) <= last]
 
 
 def sentence_regions(prompt: Prompt, selector: Selector) -> list[Region]:
@@ -122,7 +134,7 @@ def sentence_regions(prompt: Prompt, selector: Selector) -> list[Region]:
         return []
     passages = [
         passage
-        for stretch in _stretches(prompt)
+        for stretch in _stretches(prompt, prompt.fields)
         for passage in _passages(prompt, stretch)
         if wording.may_be_in(passage.text)
     ]
@@ -136,7 +148,7 @@ def sentence_regions(prompt: Prompt, selector: Selector) -> list[Region]:
     return found
 
 
-def _stretches(prompt: Prompt) -> list[Region]:
+def _stretches(prompt: Prompt, fields: Sequence[FieldSpan]) -> list[Region]:
     """The fields, and the messages less their examples, the smallest first."""
     examples = example_spans(prompt)
     stretches = [
@@ -147,7 +159,7 @@ def _stretches(prompt: Prompt) -> list[Region]:
             [span[1:] for span in examples if span.message == at], 0, len(message.content)
         )
     ]
-    for field in prompt.fields:
+    for field in fields:
         _, start, end = value = trimmed_span(prompt, field.span)
         if field.form == "json" and prompt.messages[field.message].content.startswith('"', start):
             stretches.append(Region(*value, start + 1, end - 1, "escaped"))
@@ -176,14 +188,14 @@ def _split(text: str, escaped: bool) -> tuple[_Written, ...]:
         pieces += [text[position:start], _HIDDEN * (end - start)]
         position = end
     text = "".join(pieces) + text[position:]
-    walls = list(_NO_PROSE.finditer(text))
+    walls = list(_NO_PROSE.finditer(text)) if _WALL_SIGN.search(text) else []
     rows = [wall.span("row") for wall in walls if wall["row"]]
     found = [_Written(start, start, start, end, True, is_table_row=True) for start, end in rows]
     lettered = _SECOND_OPTION.search(text) is not None
     for start, end in between((wall.span() for wall in walls), 0, len(text)):
         piece = text[start:end]
-        for first, last in split_sentences(piece):
-            found.append(_written(piece, first, last, lettered).moved(start))
+        written = [_written(piece, first, last, lettered) for first, last in split_sentences(piece)]
+        found += [each.moved(start) for each in written] if start else written
     return tuple(each for each in found if not _SYNTAX.match(text, each.body, each.end))
 
 
@@ -205,7 +217,8 @@ def _written(text: str, start: int, end: int, lettered: bool) -> _Written:
 
 def _paired(text: str, start: int, end: int) -> Range:
     """Without a quote or bracket at either end whose partner is in another sentence."""
-    for opening, closing in _PAIRS:
+    is_marked = start < end and (text[start] in _PAIRED or text[end - 1] in _PAIRED)
+    for opening, closing in _PAIRS if is_marked else ():
         opened, closed = text.count(opening, start, end), text.count(closing, start, end)
         if opened % 2 if opening == closing else opened != closed:
             if text.startswith(opening, start, end):

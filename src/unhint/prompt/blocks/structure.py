@@ -33,6 +33,7 @@ _TAG = lazy_pattern(r"<(/?)([^\W\d][\w.:-]{0,63}+)(?:[ \t][^<>\n]{0,500}+)?(?<!/
 _LISTED_LINE = lazy_pattern(rf"[ \t]+\S|{BULLET}[ \t]")
 _BLANK_LINE = lazy_pattern(r"\n[ \t\r]*\n")
 _SPACE = lazy_pattern(r"\s*")
+_SHORT = 2000  # characters
 
 
 class Part(NamedTuple):
@@ -44,12 +45,15 @@ class Part(NamedTuple):
     body_end: int
 
 
-@lru_cache(maxsize=64)
 def parse(text: str, closing: int = 0) -> tuple[Part, ...]:
     """The parts in reading order, outer before inner. No two overlap unless one holds the other.
 
     `closing` is the length of the instructions known to end the text.
     """
+    return (_parse_short if len(text) <= _SHORT else _parse_long)(text, closing)
+
+
+def _parse(text: str, closing: int) -> tuple[Part, ...]:
     # Matching from a line break lets the search skip from line to line. Offsets are one too high.
     fences, lines = _fences(text, list(_MARKED_LINE.finditer("\n" + text)))
     enclosures = _nested([*fences, *_tags(text, fences)])
@@ -61,6 +65,10 @@ def parse(text: str, closing: int = 0) -> tuple[Part, ...]:
     has_cue = labelled and not text[labelled[-1].body_start :].strip()
     end = min(len(text) - closing, labelled[-1].start if has_cue else len(text))
     return tuple(_nested([*enclosures, *layout.sections(headings, end), *labelled]))
+
+
+# An audit goes over its cases several times. Few long texts are kept, since a key is a copy.
+_parse_short, _parse_long = lru_cache(maxsize=4096)(_parse), lru_cache(maxsize=64)(_parse)
 
 
 def may_repeat_marker(text: str) -> bool:

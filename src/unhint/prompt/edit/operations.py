@@ -192,7 +192,7 @@ def _framed_in(outline: Outline, cuts: Sequence[Range]) -> list[Range]:
     if not outline.values and decoded(outline.text) is not None:
         framed = without_members(outline.text, places)
     else:
-        framed = with_frames(outline.text, tuple(outline.parts()), places)
+        framed = with_frames(outline.text, outline.parts(), places)
     return [(outline.real(start), outline.real(end)) for start, end in framed]
 
 
