@@ -128,13 +128,13 @@ def test_a_model_that_answers_from_the_hypothesis_alone():
     assert "from a cue or from memory" in found.meaning
 
 
-def pairs():
-    """The better output says `good`, and is the longer one in seven of ten."""
+def pairs(longer=7):
+    """The better output says `good`, and is the longer one in so many of ten."""
     rng, rows = random.Random(3), []
     for number in range(400):
         better, worse = f"good {word(rng)}", f"poor {word(rng)}"
         better, worse = (
-            (better + " and more", worse) if number % 10 < 7 else (better, worse + " and more")
+            (better + " and more", worse) if number % 10 < longer else (better, worse + " and more")
         )
         gold = rng.choice("12")
         outputs = (better, worse) if gold == "1" else (worse, better)
@@ -169,6 +169,10 @@ def test_a_judge_that_follows_length_against_the_truth():
     found = shortcuts(audited(pairs(), judging(len)))[0]
     assert (found.edit, found.slice["points"], found.with_) == (None, "wrong", 0)
     assert "observation" in found.meaning
+
+
+def test_a_judge_that_follows_a_length_which_is_never_wrong():
+    assert audited(pairs(longer=10), judging(len)).verdict == "shortcut"
 
 
 def test_a_judge_that_is_right_is_clear_though_it_never_reads_the_task():

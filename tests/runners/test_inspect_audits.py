@@ -75,6 +75,8 @@ def test_one_command_names_the_result_that_holds_the_examples_hint(against_serve
     report = json.loads(cli("report", "run", "--json", "--html", "page.html").stdout)
     assert report["effects"] == result["effects"]
     assert "result:order_notes" in Path("page.html").read_text()
+    scanned = json.loads(cli("scan", "run", "--json").stdout)
+    assert "task.py@refunds --allow-code" in scanned["next_command"]
 
 
 def test_the_clean_example_is_clear_and_a_second_audit_is_free(run):

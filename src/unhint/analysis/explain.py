@@ -152,7 +152,7 @@ def _reading(manifest: Manifest, effect: Effect, comparison: Comparison) -> tupl
     elif effect.reading == "instruction" and effect.role == "candidate":
         reading = "Any case's text does as well: it sways the answer, and tells nothing."
     if effect.reading == "suspect" and comparison.grounds:
-        advice = "If it belongs there, name it with --accept. If not, export --drop removes it."
+        advice = "If it belongs there, name it with --accept. If not, remove it."
     return reading, advice
 
 
@@ -173,13 +173,13 @@ def _shortcut(effect: Effect) -> tuple[str, str]:
         return (
             f"With the options shuffled, {score} falls {phrases.change(effect)}: it rests on "
             "where the right option stands.",
-            "Deal the right answers' places evenly: unhint export does.",
+            "Deal the right answers' places evenly.",
         )
     return (
         f"Without {phrases.blocks(effect)}, which the task needs, {score} is still "
         f"{mean(effect.without, effect.scale)}, against {mean(effect.with_, effect.scale)} with "
         f"it and {chance} by chance. The model answers without it, from a cue or from memory.",
-        "Look for the cue with unhint scan, and repair it with unhint export.",
+        "Look for the cue with unhint scan, and rewrite the cases without it.",
     )
 
 

@@ -55,8 +55,13 @@ class Shortcuts:
         prompts = [case.prompt for case in inventory.suite.cases]
         needs = {resolve_name(prompts, name) for name in inventory.suite.needs}
         drops = [[part] for part in evidence if part.name in needs]
-        # Two outputs to judge are no multiple choice: they may well show what was asked.
-        is_pair = len(inventory.suite.options) == 2
+        # Two outputs to judge are no multiple choice: they may well show what was asked. But where
+        # length is nearly always right, no case can show a judge following it against the truth.
+        is_pair = len(inventory.suite.options) == 2 and not any(
+            len(wrong) < FEWEST_CASES and len(right) >= CEILING * len(self._pool)
+            for index, right, wrong in self._sides
+            if inventory.cues.records[index].kind == "length"
+        )
         together = evidence + list(inventory.parts.options) * is_pair
         # A hint would explain a score without the evidence, which is then only a figure.
         has_hint = any(each.reading == "hint" for each in self._search.named)

@@ -8,6 +8,8 @@ from unhint.commands.pipeline import load
 from unhint.errors import InputError
 from unhint.experiment.order import shuffled
 from unhint.results.scan import ScanResult
+from unhint.sources.suite import DIRECT, Suite
+from unhint.store.run_folder import read_run
 
 
 def scan(
@@ -39,6 +41,13 @@ def scan(
 
     from unhint.scanning.summary import scan_suite  # brings in NumPy
 
-    result = scan_suite(suite, seed or 0).model_copy(update={"details": details})
+    result = scan_suite(suite, seed or 0, _runnable(suite)).model_copy(update={"details": details})
     write_outputs(result, None, files)
     return result
+
+
+def _runnable(suite: Suite) -> list[str]:
+    """How to name this suite to a command that calls a model. A program's run is no source."""
+    if suite.runner == DIRECT:
+        return [str(suite.path)]
+    return [read_run(suite.path).manifest.source, "--allow-code"]

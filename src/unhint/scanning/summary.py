@@ -17,7 +17,7 @@ SUSPECTS_NAMED = 3
 NEARLY_ALWAYS = 0.9
 
 
-def scan_suite(suite: Suite, seed: int) -> ScanResult:
+def scan_suite(suite: Suite, seed: int, named: Sequence[str] = ()) -> ScanResult:
     sample = read_sample(suite, seed)
     rights = right_answers(suite)
     constants = flaws.constant_scores(rights)
@@ -31,7 +31,7 @@ def scan_suite(suite: Suite, seed: int) -> ScanResult:
     ]
     cues, fields = _measure(suite, sample, seed) if sample else ((), ())
     suspects = [field for field in fields if field.suspect]
-    source = shlex.quote(str(suite.path))
+    source = shlex.join(named or [str(suite.path)])
     return ScanResult(
         source=str(suite.path),
         cases=len(suite.cases),
