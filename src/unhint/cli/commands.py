@@ -104,7 +104,7 @@ def ablate(
         Option(metavar="OLD_SOURCE", help="Undo each change since this version, one at a time."),
     ] = None,
     controls: Annotated[
-        bool, Option("--controls", help="Add placebo, transplant and rerun.")
+        bool, Option("--controls", help="Add swap, placebo, transplant and rerun.")
     ] = False,
     stop_early: Annotated[
         bool, Option("--stop-early", help="Stop once each finding is settled.")

@@ -63,7 +63,7 @@ FLAGS: dict[str, Any] = {
     "csv": option(Path | None, "Write one row for each case and pair of arms.", metavar="FILE"),
     "details": switch("--details", "Add every table to the terminal's and Markdown's summary."),
     "json": switch("--json", "Print the result as JSON, and nothing else."),
-    "check": switch("--check", "Exit with 1 on a hint or free points, 4 if undecided."),
+    "check": switch("--check", "Exit with 1 on a fault, 4 if inconclusive."),
 }
 FILES = ("html", "markdown", "csv")
 ANALYSIS = ("by", "cluster", "alpha", "margin", "allow_code", *FILES, "details", "check")
