@@ -1,7 +1,9 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,19 @@ def against_server(cli):
             return json.loads(done.stdout), server.requests[before:]
 
         yield run
+
+
+@pytest.fixture
+def warm_python(monkeypatch):
+    """Spares each start of `python` the import of the SDK."""
+    warm = [sys.executable, str(Path(__file__).parent / "program" / "warm_python.py")]
+    with tempfile.TemporaryDirectory() as folder:
+        address, python = f"{folder}/socket", Path(folder, "python")
+        client = shlex.join([sys.executable, "-S", warm[1], address])
+        python.write_text(f'#!/bin/sh\nexec {client} "$@"')
+        python.chmod(0o700)
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+        with subprocess.Popen([*warm, address], stdout=subprocess.PIPE) as serving:
+            serving.stdout.readline()
+            yield
+            serving.kill()

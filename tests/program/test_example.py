@@ -1,31 +1,12 @@
 """examples/rag, on the official SDK, against a scripted model."""
 
-import os
 import re
-import shlex
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 RAG = Path(__file__).resolve().parents[2] / "examples" / "rag"
-
-
-@pytest.fixture(autouse=True)
-def warm_python(monkeypatch):
-    warm = [sys.executable, str(Path(__file__).with_name("warm_python.py"))]
-    with tempfile.TemporaryDirectory() as folder:
-        address, python = f"{folder}/socket", Path(folder, "python")
-        client = shlex.join([sys.executable, "-S", warm[1], address])
-        python.write_text(f'#!/bin/sh\nexec {client} "$@"')
-        python.chmod(0o700)
-        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
-        with subprocess.Popen([*warm, address], stdout=subprocess.PIPE) as serving:
-            serving.stdout.readline()
-            yield
-            serving.kill()
+pytestmark = pytest.mark.usefixtures("warm_python")
 
 
 def test_one_command_names_the_retrieved_sentence(run, server):
