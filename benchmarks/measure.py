@@ -37,7 +37,7 @@ def timed(command, folder, **environment):
     return Timing(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
-def rows(count, characters=1500, seed=0):
+def rows(count, characters=1500, seed=0, stop="."):
     rng = random.Random(seed)
     words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(5000)]
     for number in range(count):
@@ -45,15 +45,15 @@ def rows(count, characters=1500, seed=0):
         yield {
             "id": number,
             "kind": f"group {number % 4}",
-            "data": "\n".join(lines),
+            "data": "\n".join(lines).removesuffix(".") + stop,
             "notes": f"Run by team {rng.randrange(50)}. Possibly a novelty effect.",
             "gold": "investigate" if number % 5 else "ship",
         }
 
 
 def write_suite(folder, cases, **keys):
-    with (folder / "cases.jsonl").open("w") as file:
-        file.writelines(json.dumps(row) + "\n" for row in cases)
+    with (folder / "cases.jsonl").open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in cases)
     suite = {
         "cases": "cases.jsonl",
         "id": "id",

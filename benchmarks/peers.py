@@ -2,7 +2,7 @@
 
     python benchmarks/peers.py --environments ../peers
 
-Installs each peer in an environment of its own; promptfoo needs Node.js 26 on the PATH.
+Installs the latest release of each peer that the folder lacks; promptfoo needs Node.js 26.
 promptfoo posts telemetry even when opted out, so the measuring runs in a network namespace that
 has only a loopback device. That takes Linux, `unshare` and `ip`.
 """
@@ -16,12 +16,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from platform import python_version
 
 from measure import TEMPLATE, UNHINT, Timing, rows, timed, write_suite
 from server import Server
 
-PACKAGES = {"inspect": ["inspect-ai==0.3.299", "openai"], "lm-eval": ["lm-eval[api]==0.4.13"]}
-PROMPTFOO = "promptfoo@0.126.0"
+PACKAGES = {"inspect": ["inspect-ai", "openai"], "lm-eval": ["lm-eval[api]"]}
 PEERS = ("Inspect", "lm-eval", "promptfoo")
 
 INSPECT_TASK = """
@@ -58,8 +58,18 @@ def install(root):
         if not (root / name).exists():
             subprocess.run([sys.executable, "-m", "venv", root / name], check=True)
             subprocess.run([root / name / "bin/pip", "install", "-q", *packages], check=True)
-    if not (root / "promptfoo").exists():
-        subprocess.run(["npm", "install", "--prefix", root / "promptfoo", PROMPTFOO], check=True)
+    if not (root / "node_modules/promptfoo").exists():
+        subprocess.run(["npm", "install", "--prefix", root, "promptfoo@latest"], check=True)
+
+
+def versions(root):
+    found = [
+        path.name.removesuffix(".dist-info").replace("-", " ")
+        for name, package in (("inspect", "inspect_ai"), ("lm-eval", "lm_eval"))
+        for path in (root / name).glob(f"lib/*/site-packages/{package}-*.dist-info")
+    ]
+    promptfoo = json.loads((root / "node_modules/promptfoo/package.json").read_bytes())
+    return ", ".join([*found, f"promptfoo {promptfoo['version']}", f"Python {python_version()}"])
 
 
 def prepare(folder, calls):
@@ -110,7 +120,7 @@ def commands(root, url, concurrency):
         "unhint": UNHINT,
         "Inspect": root / "inspect/bin/inspect",
         "lm-eval": root / "lm-eval/bin/lm_eval",
-        "promptfoo": root / "promptfoo/node_modules/.bin/promptfoo",
+        "promptfoo": root / "node_modules/.bin/promptfoo",
     }
     tools = {name: [programs[name], *arguments[name].split()] for name in programs}
     return tools | {"aiohttp": [sys.executable, "-c", BARE_LOOP, url, concurrency]}
@@ -175,6 +185,7 @@ def main():
         isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         os.execvp("unshare", [*isolated, sys.executable, *sys.argv])
 
+    print(f"{versions(root)}\n")
     print("| | unhint | Inspect | lm-eval | promptfoo | Bare aiohttp | Best peer ÷ unhint |")
     print("|---" * 7 + "|")
     programs = {name: each[0] for name, each in commands(root, "", 1).items() if name != "aiohttp"}
