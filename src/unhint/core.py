@@ -15,6 +15,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 Fields = Mapping[str, Any]
 """One case's row. Values may be nested; `lookup` reads a dotted name."""
 
+NOTHING: Mapping[str, Any] = {}
+"""One empty mapping for all the trials that have no grades, or no moved fields."""
+
 Stop = Literal["complete", "truncated", "refused", "failed"]
 Outcome = Literal["answered", "unparseable", "truncated", "refused", "failed"]
 

@@ -106,10 +106,13 @@ def _review(suite: Suite) -> list[str]:
     ]
     # Copies within one cluster are already counted as dependent.
     clusters = groups.get(suite.cluster or "", {})
+    # Only cases with a hash in common are compared, so that no copy of the others' text is held.
+    hashes = [hash(case.request.messages) for case in suite.cases]
+    counts = Counter(hashes)
     units = {
         (case.request.messages, case.request.choices, clusters.get(case.id, case.id))
-        for case in suite.cases
-        if case.request.messages
+        for case, own in zip(suite.cases, hashes, strict=True)
+        if counts[own] > 1 and case.request.messages
     }
     if copies := len(units) - len({unit[:2] for unit in units}):
         warnings.append(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from copy import copy
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from unhint.analysis.drawing import Clusters, Drawn, few_of_each, in_proportion
@@ -13,6 +14,7 @@ from unhint.scoring.reading.answers import Answer
 from unhint.scoring.scorer import Scorer
 from unhint.scoring.spec import Scoring
 from unhint.sources.groups import group_of
+from unhint.store.replies import once
 from unhint.store.run import Run
 
 
@@ -45,7 +47,7 @@ class ScoredRun:
         self.scopes = dict(manifest.audit.scopes) if manifest.audit else {}
         self._drawn: dict[tuple[str, str | None, str | None], Drawn] = {}
         self._rights: dict[tuple[str, str], frozenset[str] | None] = {}
-        self._scores: dict[tuple[str, str, str, int], Scored] = {}
+        self._scores: dict[tuple[str, str, int], dict[str, Scored]] = defaultdict(dict)  # by case
         self._clusters_under: dict[str, dict[str | None, list[list[str]]]] = {}
 
     def under(self, run: Run) -> Self:
@@ -55,9 +57,9 @@ class ScoredRun:
         return other
 
     def score(self, model: str, arm: str, case: str, repeat: int = 0) -> Scored | None:
-        key = model, arm, case, repeat
-        if key not in self._scores:
-            if (trial := self.run.trials.get(TrialKey(*key))) is None:
+        known = self._scores[model, arm, repeat]
+        if case not in known:
+            if (trial := self.run.trials.get(TrialKey(model, arm, case, repeat))) is None:
                 return None
             own = fields = self.run.cases[case]
             scorer = self.scorer
@@ -75,8 +77,8 @@ class ScoredRun:
                 scorer.right_answers(metric, fields) != self.scorer.right_answers(metric, own)
                 for metric in scores
             )
-            self._scores[key] = Scored(answer, scores, regraded)
-        return self._scores[key]
+            known[case] = _scored(answer, regraded, tuple(scores), *scores.values())
+        return known[case]
 
     def clusters_under(self, metric: str) -> Mapping[str | None, list[list[str]]]:
         """The metric's cases as clusters in the run's order: under None all, then by group."""
@@ -120,8 +122,16 @@ class ScoredRun:
             right = self.scorer.right_answers(metric, fields)
             if right is None and judge and self.scorer.applies(metric, fields):
                 right = frozenset([f"{'' if judge.expect else 'not: '}{rubric_for(judge, fields)}"])
-            self._rights[metric, case] = right
+            self._rights[metric, case] = once(right)
         return self._rights[metric, case]
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _scored(
+    answer: Answer, regraded: bool, names: tuple[str, ...], *scores: Score | None
+) -> Scored:
+    """Most trials of a run are scored like many others, and share one value."""
+    return Scored(answer, dict(zip(names, scores, strict=True)), regraded)
 
 
 def _beside(ours: Scoring, theirs: Scoring) -> Scoring:

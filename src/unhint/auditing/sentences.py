@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from unhint.analysis.findings import Judgement
 from unhint.analysis.measures import Measured
 from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import RECURRING
-from unhint.auditing.confirm import Confirmer
-from unhint.auditing.inventory import Inventory
 from unhint.auditing.parts import PromptPart
 from unhint.auditing.signals import Signal, Witness, witnesses_of
 from unhint.auditing.waves import Judgements, Waves
@@ -21,6 +20,10 @@ from unhint.prompt.blocks.sentences import sentences_of
 from unhint.results.effects import Sentence
 from unhint.sources.suite import Case
 from unhint.store.run import Comparison
+
+if TYPE_CHECKING:  # they load numpy, which an ablation has no use for
+    from unhint.auditing.confirm import Confirmer
+    from unhint.auditing.inventory import Inventory
 
 _EXAMPLES = 3
 _WITNESSES = 4

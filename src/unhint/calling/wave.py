@@ -1,6 +1,6 @@
 """The calls of one `ask` that one model has yet to answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
@@ -46,3 +46,6 @@ class Built[Item](Sequence[Item]):
     def __getitem__(self, index: int | slice) -> Item | list[Item]:
         chosen = range(self.length)[index]
         return self.build(chosen) if isinstance(chosen, int) else list(map(self.build, chosen))
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self.build, range(self.length))

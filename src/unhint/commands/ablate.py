@@ -9,7 +9,6 @@ from typing import Any, Unpack
 from unhint.analysis.findings import cells_of
 from unhint.analysis.samples import Cell
 from unhint.auditing.controls import RERUN, control_for, with_controls
-from unhint.auditing.plan import pairs_to_hold
 from unhint.auditing.power import too_small
 from unhint.auditing.sentences import lone_sentences
 from unhint.auditing.waves import MOVED, Judgements, Waves
@@ -213,6 +212,8 @@ def _comparisons(experiment: Experiment, changes: Changes) -> list[Comparison]:
 
 def _plan(waves: Waves, comparisons: list[Comparison]) -> Plan:
     """Whoever asks for the controls expects the block to carry, so they count as likely."""
+    from unhint.auditing.plan import pairs_to_hold  # it brings in the whole audit, and numpy
+
     experiment = waves.experiment
 
     def estimate(clusters: int | None) -> Estimate:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from hashlib import blake2b
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from unhint.results.base import Plan, Result
 from unhint.results.effects import Analysis
 from unhint.sources.suite import DIRECT, Suite
 from unhint.store.run import Comparison, Manifest, Run
-from unhint.store.run_folder import check_writable, is_run, read_run, write_run
+from unhint.store.run_folder import case_lines, check_writable, is_run, read_run, write_run
 from unhint.version import __version__
 
 RUNS = Path(".unhint", "runs")
@@ -184,12 +184,12 @@ def _folder_name(run: Run) -> str:
     """The same experiment gets the same folder again, and any other gets its own."""
     passing = {"created", "calls", "stopped", "warnings", "flags"}
     settings = run.manifest.model_dump_json(exclude=passing)
-    digest = blake2b(settings.encode(), digest_size=4)
-    for case, fields in run.cases.items():
-        digest.update(f"{case}{fields}".encode(errors="replace"))
+    digest = sha256(settings.encode())
+    for line in case_lines(run):
+        digest.update(line)
     for trial in run.trials.values():
         digest.update(trial.reply.said.encode(errors="replace"))
-    return f"{run.manifest.command.replace(' ', '-')}-{digest.hexdigest()}"
+    return f"{run.manifest.command.replace(' ', '-')}-{digest.hexdigest()[:8]}"
 
 
 def _among(given: Mapping[str, Any], *wanted: str) -> dict[str, Any]:

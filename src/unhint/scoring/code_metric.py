@@ -39,7 +39,7 @@ class CodeMetric:
     def grade(self, case: str, reply: Reply, text: str, fields: Fields) -> Grade:
         place = f"The metric {self._name!r}, on case {case},"
         try:
-            given = self._function(reply if self._wants_whole_reply else text, fields)
+            given = self._function(reply if self._wants_whole_reply else text, dict(fields))
             if given is None or given != given:
                 return Grade(None, "The function gave no score.")
             if isinstance(given, str) or not isinstance(given, SupportsFloat):

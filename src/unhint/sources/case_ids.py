@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from unhint.core import Image
 from unhint.errors import InputError
@@ -31,7 +32,9 @@ def stated_ids(path: Path, rows: Sequence[Row], name: str | None) -> list[str] |
     return list(places)
 
 
-def content_ids(rows: Sequence[Row], prompts: Sequence[Prompt], *, templated: bool) -> list[str]:
+def content_ids(
+    rows: Sequence[Row[Any]], prompts: Sequence[Prompt], *, templated: bool
+) -> list[str]:
     """A hash of what each case puts into its prompt.
 
     Stored replies are keyed by id, so it must outlast a corrected gold answer or a new column.
@@ -52,7 +55,7 @@ def content_ids(rows: Sequence[Row], prompts: Sequence[Prompt], *, templated: bo
             positions.sort(
                 key=lambda at: (
                     [message[:2] for message in prompts[at].messages],
-                    json.dumps(rows[at].fields, sort_keys=True),
+                    json.dumps(dict(rows[at].fields), sort_keys=True),
                 )
             )
         for copy, position in enumerate(positions, 1):

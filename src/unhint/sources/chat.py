@@ -58,6 +58,8 @@ def require_sendable(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     unanswered: dict[str, str] = {}
     answered = None
     for role, _, part in messages:
+        if part is None and not unanswered:
+            continue
         if isinstance(part, Unread):
             raise InputError(f"a message holds {part.kind} content, which cannot be replayed")
         if isinstance(part, Image) and not is_url(part.url):

@@ -17,6 +17,8 @@ def field_text(fields: Fields, name: str) -> str:
     value = required(fields, name)
     if isinstance(value, str):
         return " ".join(value.split())
+    if type(value) is int:
+        return str(value)
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, Mapping | list) for item in items):
         raise InputError(f"the field {name!r} holds nested values; name one, as in '{name}.name'")

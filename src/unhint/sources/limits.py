@@ -33,4 +33,5 @@ def check_value(value: Any, where: str, depth: int = 0) -> None:
     elif isinstance(value, dict | list):
         refuse_over(depth, MAX_DEPTH, "levels of nesting", where)
         for item in value.values() if isinstance(value, dict) else value:
-            check_value(item, where, depth + 1)
+            if not (type(item) is str and item.isascii() and len(item) <= MAX_FIELD_CHARACTERS):
+                check_value(item, where, depth + 1)

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,12 @@ class OpenBatch:
         return {self.packed_keys[start : start + KEY_BYTES] for start in starts}
 
 
+@lru_cache(maxsize=256)
+def once(value: Any) -> Any:
+    """One copy of a value that most replies repeat."""
+    return value
+
+
 def key_of(*parts: object) -> bytes:
     return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_NON_STR_KEYS)).digest()[:KEY_BYTES]
 
@@ -91,7 +98,9 @@ class ReplyStore:
                     calls = tuple(ToolCall(**call) for call in json.loads(row[9])) if row[9] else ()
                 except (ValueError, TypeError) as error:
                     raise self._damaged(error) from None
-                found[row[0]] = Reply(*row[1:8], weights, calls)  # type: ignore[call-arg]
+                text, stop, detail = map(once, row[1:4])
+                reply = Reply(text, stop, detail, *row[4:8], weights, calls)  # type: ignore[call-arg]
+                found[row[0]] = reply
         return found
 
     def add(self, key: bytes, model: str, reply: Reply) -> bool:

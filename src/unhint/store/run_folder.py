@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,6 +11,7 @@ import orjson
 from pydantic import ValidationError
 
 from unhint.core import (
+    NOTHING,
     Fields,
     Grade,
     Image,
@@ -26,6 +27,7 @@ from unhint.core import (
 from unhint.errors import InputError, UnhintError
 from unhint.results.base import Result
 from unhint.store.migrations import current_grade, current_manifest
+from unhint.store.replies import once
 from unhint.store.run import FORMAT, Manifest, Run
 from unhint.store.writable import require_writable
 
@@ -67,10 +69,14 @@ def _draft(folder: Path, name: str) -> Path:
     return folder / f".{name}.{os.getpid()}.part"
 
 
+def case_lines(run: Run) -> Iterator[bytes]:
+    return _lines({"id": case, "fields": fields} for case, fields in run.cases.items())
+
+
 def write_run(run: Run, result: Result, folder: Path) -> None:
     images: dict[str, Image] = {}
     contents: tuple[Iterable[bytes], ...] = (
-        _lines({"id": case, "fields": fields} for case, fields in run.cases.items()),
+        case_lines(run),
         _lines(_sent_row(sent, images) for sent in run.requests),
         _lines({"name": name, "image": image} for name, image in _once_filled(images)),
         _lines(
@@ -93,7 +99,7 @@ def write_run(run: Run, result: Result, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         # An earlier run in this folder is replaced only once the new one is whole on disk.
         for draft, lines in zip(drafts, contents, strict=True):
-            with draft.open("wb") as file:
+            with draft.open("wb", buffering=1 << 20) as file:
                 file.writelines(lines)
         for draft, name in zip(drafts, _FILES, strict=True):
             draft.replace(folder / name)
@@ -170,10 +176,11 @@ def _case(held: Mapping[str, Fields], row: Any) -> tuple[str, Fields]:
 
 def _trial(row: Any) -> tuple[TrialKey, Trial]:
     grades = {metric: Grade(**current_grade(grade)) for metric, grade in row["grades"].items()}
-    key = TrialKey(_once(row["model"]), _once(row["arm"]), row["case"], row["repeat"])
-    reply = row["reply"] | {name: _once(row["reply"][name]) for name in ("stop", "detail")}
+    key = TrialKey(once(row["model"]), once(row["arm"]), row["case"], row["repeat"])
+    reply = row["reply"] | {name: once(row["reply"][name]) for name in ("stop", "detail")}
     reply["tool_calls"] = tuple(ToolCall(**call) for call in reply.get("tool_calls", ()))
-    return key, Trial(Reply(**reply), grades, row["prompt_length"], row.get("moved", {}))
+    moved = row.get("moved", NOTHING)
+    return key, Trial(Reply(**reply), grades or NOTHING, row["prompt_length"], moved)
 
 
 def _images(folder: Path) -> dict[str, Image]:
@@ -181,7 +188,7 @@ def _images(folder: Path) -> dict[str, Image]:
 
 
 def _message(turn: Any, images: Callable[[], dict[str, Image]]) -> Message:
-    role, text = _once(turn["role"]), turn["content"]
+    role, text = once(turn["role"]), turn["content"]
     if "part" not in turn:
         return Message(role, text)
     keys = {k: tuple(v) if isinstance(v, list) else v for k, v in turn["part"].items()}
@@ -192,14 +199,8 @@ def _message(turn: Any, images: Callable[[], dict[str, Image]]) -> Message:
 def _sent(images: Callable[[], dict[str, Image]], row: Any) -> Sent:
     request = row["request"]
     turns = tuple(_message(turn, images) for turn in request["messages"])
-    lists = {name: _once(tuple(request[name])) for name in ("labels", "choices")}
+    lists = {name: once(tuple(request[name])) for name in ("labels", "choices")}
     return Sent(row["arm"], row["case"], Request(**request | lists | {"messages": turns}))
-
-
-@lru_cache(maxsize=256)
-def _once(value: Any) -> Any:
-    """One copy of a value that most lines repeat."""
-    return value
 
 
 @dataclass(frozen=True)

@@ -199,7 +199,7 @@ def unmatched(
 
 
 def _row_key(fields: Fields) -> bytes:
-    return orjson.dumps(fields, default=str, option=orjson.OPT_SORT_KEYS)
+    return orjson.dumps(dict(fields), default=str, option=orjson.OPT_SORT_KEYS)
 
 
 def _setting(params: Mapping[str, Any], name: str) -> str | None:

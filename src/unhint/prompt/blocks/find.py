@@ -117,7 +117,13 @@ def question_outline(prompt: Prompt) -> Outline | None:
     """The question's outline, unless a template says which of its text is the case's."""
     if not prompt.messages:
         return None
-    outline = outline_of(prompt, question_index(prompt.messages))
+    at = question_index(prompt.messages)
+    if prompt.templated:
+        text = prompt.messages[at].content
+        first, last = trimmed(text, 0, len(text))
+        if not any(each.start <= first and last <= each.end for each in prompt.fields):
+            return None  # no value can fill it, which is quicker told than its outline
+    outline = outline_of(prompt, at)
     if len(outline.values) == 1 and fills_message(prompt, outline.values[0]):
         return value_outline(prompt, outline.values[0])
     return None if prompt.templated else outline

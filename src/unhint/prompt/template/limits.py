@@ -25,7 +25,7 @@ _TAKES_WIDTH = frozenset(
 )
 _REPEATS_ARGUMENT = frozenset({"indent", "expandtabs", "tojson", "wordwrap", "translate"})
 _PLACEHOLDER = lazy_pattern(r"%(?:\([^()]*\))?([-+ #\d.*]*)|\{[^{}:]*(:(?:[^{}]|\{[^{}]*\})*)?\}")
-_CONTAINERS = (list, tuple, dict)
+_CONTAINERS = (list, tuple, Mapping)
 
 
 class LimitError(Exception):
@@ -167,6 +167,6 @@ def _size(value: Any, known: dict[int, int] | None = None) -> int:
         return 1
     known = {} if known is None else known
     if id(value) not in known:
-        items = [*value, *value.values()] if isinstance(value, dict) else value
+        items = [*value, *value.values()] if isinstance(value, Mapping) else value
         known[id(value)] = sum(8 + _size(item, known) for item in items)
     return known[id(value)]

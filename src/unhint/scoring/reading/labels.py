@@ -101,7 +101,7 @@ class LabelReader:
         self._top_of_scale = max(self._keys, key=int) if scale else None
         spellings = "|".join(f"({_spelling_pattern(key)})" for key in self._keys)
         # In `故选C。` the letter is a word of its own, but in `这是一个` the label `是` is not.
-        spaced = not any(_UNSPACED.search(key) for key in self._keys)
+        spaced = all(key.isascii() or not _UNSPACED.search(key) for key in self._keys)
         letter = rf"[^\W{cues.UNSPACED}]" if spaced else r"\w"
         self._pattern = lazy_pattern(
             rf"(?<!{letter}|\+)(?<!{letter}[-'.])(?<!-(?=\d))(?:{spellings})"

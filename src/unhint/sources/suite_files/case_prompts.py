@@ -1,9 +1,10 @@
 """A suite file's way from a row to its prompt: a template, or ready chat messages."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
+from typing import Any
 
 from unhint.core import Fields, Message, Span
 from unhint.errors import InputError
@@ -12,6 +13,7 @@ from unhint.prompt.recover.messages import prompts_from_messages, with_long_labe
 from unhint.prompt.spans import SYSTEM_ROLES, Prompt, question_index
 from unhint.prompt.template.render import PromptTemplate, render_text
 from unhint.scoring.spec import MetricSpec
+from unhint.sources import packing
 from unhint.sources.chat import read_messages, require_sendable
 from unhint.sources.names import loose, required
 from unhint.sources.suite_files.attachments import Attachments
@@ -35,11 +37,13 @@ def answer_fields(metric: MetricSpec) -> list[str]:
 
 def case_prompts(
     path: Path,
-    rows: Sequence[Row],
+    rows: list[Row[Any]],
     keys: SuiteKeys,
     bookkeeping: Collection[str],
     attachments: Attachments,
 ) -> list[Prompt]:
+    """The rows of a large suite are replaced by packed ones, so that their text can go."""
+
     def completed(prompt: Prompt, fields: Fields) -> Prompt:
         messages = prompt.messages
         if not messages or not messages[question_index(messages)].content.strip():
@@ -51,10 +55,17 @@ def case_prompts(
         return [Prompt(())] * len(rows)
     if keys.messages is None:
         template = PromptTemplate(keys.prompt or "", keys.system, keys.examples)
-        rendered = for_each_row(
-            path, rows, lambda fields: completed(template.render(fields), fields)
-        )
-        return with_long_labels(rendered)
+        is_large, places = packing.is_large(rows), count()
+
+        def rendered(fields: Fields) -> Prompt:
+            prompt = completed(template.render(fields), fields)
+            if is_large:
+                row = rows[at := next(places)]
+                fields, prompt = packing.packed(fields, prompt)
+                rows[at] = Row(row.place, fields, row.key)
+            return prompt
+
+        return with_long_labels(for_each_row(path, rows, rendered))
 
     field = keys.messages
     golds = [name for metric in keys.metrics.values() for name in answer_fields(metric)]

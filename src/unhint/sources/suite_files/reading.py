@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from unhint.core import Fields, Message, Request
+from unhint.core import Fields, Message
 from unhint.errors import InputError
 from unhint.prompt.spans import Prompt
 from unhint.prompt.template.limits import limited_in_all
@@ -18,6 +18,7 @@ from unhint.sources.cells import open_answers, open_column
 from unhint.sources.groups import field_text
 from unhint.sources.limits import MAX_RENDERED_BYTES
 from unhint.sources.names import has_field, loose, respell, variable
+from unhint.sources.packing import request_for
 from unhint.sources.suite import DIRECT, PROGRAM, Case, Suite
 from unhint.sources.suite_files.attachments import Attachments
 from unhint.sources.suite_files.case_prompts import (
@@ -87,7 +88,7 @@ def read_suite_file(
             id_,
             row.fields,
             prompt,
-            Request(prompt.messages, keys.params, labels, keys.answer.field),
+            request_for(prompt, keys.params, labels, keys.answer.field),
         )
         for id_, row, prompt in zip(ids, rows, prompts, strict=True)
     ]

@@ -56,4 +56,4 @@ def write_suite(
 
 def write_rows(path: Path, rows: Iterable[Fields]) -> None:
     with path.open("wb") as file:
-        file.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        file.writelines(orjson.dumps(dict(row), option=orjson.OPT_APPEND_NEWLINE) for row in rows)

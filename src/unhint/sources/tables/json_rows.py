@@ -55,9 +55,10 @@ def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     refuse_over(text.count("[") + text.count("{") + text.count(","), MAX_CELLS, "values", path)
     refuse_over(text.count("\n{"), MAX_ROWS, "rows", path)
     line, start, end = 1, 0, 0
+    is_named_lines = format_of(path) != ".json"
     while content := CONTENT.search(text, end):
         line += text.count("\n", start, content.start())
-        is_json_lines = end > 0 or format_of(path) != ".json"
+        is_json_lines = end > 0 or is_named_lines
         start = content.start()
         try:
             value, end = DECODER.raw_decode(text, start)

@@ -10,14 +10,14 @@ from unhint.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Row[Values: Fields = dict[str, Any]]:
     place: str  # for messages: "line 3", "row 7", "item 12"
-    fields: dict[str, Any]
+    fields: Values
     key: str | None = None  # its key, where the file is a JSON object keyed by id
 
 
 def for_each_row[Value](
-    path: Path, rows: Iterable[Row], read: Callable[[Fields], Value]
+    path: Path, rows: Iterable[Row[Any]], read: Callable[[Fields], Value]
 ) -> list[Value]:
     """What `read` makes of each row. Its errors are given the file and the row's place."""
     values = []
