@@ -59,7 +59,9 @@ def test_ablate_finds_that_an_answer_rests_on_the_note_that_gives_it(small_model
     }
     Path("suite.yaml").write_text(json.dumps(suite))
     command = ("ablate", "suite.yaml", "--drop", "note", "-m", f"local/{small_model}", "--json")
-    result = json.loads(cli(*command).stdout)
+    done = cli(*command)
+    result = json.loads(done.stdout)
+    assert "leaked" not in done.stderr
     (effect,) = result["effects"]
     assert (effect["finding"], effect["pairs"]) == ("carries", 20)
     assert effect["without"] == 0.25  # one prompt for four right answers

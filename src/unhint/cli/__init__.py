@@ -21,4 +21,6 @@ def main() -> None:
         print(f"Error: {visible(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)
     finally:
-        gc.freeze()  # spares the last collection, at exit
+        # Spares the last collection. Without one, torch's extensions report leaks at exit.
+        if "torch" not in sys.modules:
+            gc.freeze()
