@@ -81,8 +81,8 @@ def test_a_suspect_goes_only_by_the_name_in_its_advice(against_server, cli, kind
     clean = prompts(reports(lambda *_: FACT, 60))
     suite = reports(lambda *case: SUSPECTS[kind](*case) + FACT, 60)
     audit, _ = against_server(model, "audit", suite)
-    [advice] = {each["advice"] for each in audit["effects"] if each["reading"] == "suspect"}
-    name = shlex.split(advice.partition("--drop")[2])[0]
+    [export] = [each for step in audit["next_steps"] if "export" in (each := step["command"] or "")]
+    name = shlex.split(export.partition("--drop")[2])[0]
 
     said = cli("export", audit["run"], "--out", "fixed", status=2).stderr
     assert f"--drop {shlex.quote(name)}" in " ".join(said.split())
