@@ -4,7 +4,7 @@ A rendered case has its text twice, in its row and in its prompt, and one curly 
 spend two bytes on every character of both. Packed values read just as plain ones do.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from operator import attrgetter
@@ -16,8 +16,9 @@ from unhint.sources.tables.row import Row
 
 LARGE = 20_000_000  # characters in all rows; a smaller suite is better off with the time saved
 _LONG = 100  # characters in a value
+_UTF_8 = "utf-8", "surrogatepass"
 
-type _Packed = tuple[tuple[Any, ...], ...]  # messages, whose text may be bytes
+type _Packed = tuple[Any, ...]  # messages, of which some are plain tuples with bytes for text
 
 _PROMPT, _REQUEST = (vars(kind)["messages"] for kind in (Prompt, Request))
 _BESIDE_MESSAGES = attrgetter(*(each.name for each in fields(Prompt)[1:]))
@@ -26,10 +27,10 @@ _OF_A_REQUEST = attrgetter(*(each.name for each in fields(Request)))
 
 @lru_cache(maxsize=16)
 def _unpacked(messages: _Packed) -> tuple[Message, ...]:
-    return tuple(
-        Message(role, text.decode(errors="surrogatepass") if type(text) is bytes else text, part)
-        for role, text, part in messages
-    )
+    return tuple([
+        each if type(each) is Message else Message(each[0], each[1].decode(*_UTF_8), each[2])
+        for each in messages
+    ])  # fmt: skip
 
 
 class _PackedPrompt(Prompt):
@@ -56,8 +57,11 @@ class _PackedRow(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if type(value := self._values[name]) is FieldSpan:
-            return _unpacked(self._messages)[value.message].content[value.start : value.end]
+            return self._messages[value.message][1].decode(*_UTF_8)[value.start : value.end]
         return value
+
+    def keys(self) -> KeysView[str]:
+        return self._values.keys()
 
     def __contains__(self, name: object) -> bool:
         return name in self._values
@@ -79,18 +83,16 @@ def is_large(rows: Sequence[Row[Any]]) -> bool:
 
 
 def packed(row: Fields, prompt: Prompt) -> tuple[Fields, Prompt]:
-    values, texts = dict(row), {}
+    values, messages = dict(row), list[Any](prompt.messages)
     for span in prompt.fields:
         name, at, start, end, _ = span
-        text = prompt.messages[at].content
+        role, text, part = prompt.messages[at]
         if end - start >= _LONG and values.get(name) == text[start:end]:
-            values[name], texts[at] = span, text
-    if not texts:
+            values[name] = span
+            if type(messages[at]) is Message:
+                messages[at] = role, text.encode(*_UTF_8), part
+    if tuple not in map(type, whole := tuple(messages)):
         return row, prompt
-    messages: list[tuple[Any, ...]] = list(prompt.messages)
-    for at, text in texts.items():
-        messages[at] = messages[at][0], text.encode(errors="surrogatepass"), messages[at][2]
-    whole: Any = tuple(messages)
     return _PackedRow(values, whole), _PackedPrompt(whole, *_BESIDE_MESSAGES(prompt))
 
 

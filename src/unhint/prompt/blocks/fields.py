@@ -48,8 +48,9 @@ def field_leaves(prompt: Prompt) -> dict[str, bool]:
     """Each field that the prompt shows, and whether it shows no member of that field apart."""
     shown: dict[str, bool] = {}
     valued: set[str] = set()
+    messages = prompt.messages
     for span in prompt.fields:
-        text = prompt.messages[span.message].content
+        text = messages[span.message].content
         start, end = trimmed(text, span.start, span.end)
         if start == end or span.form == "absent":
             continue

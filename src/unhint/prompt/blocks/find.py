@@ -115,11 +115,11 @@ def message_block(prompt: Prompt, at: int) -> Block | None:
 
 def question_outline(prompt: Prompt) -> Outline | None:
     """The question's outline, unless a template says which of its text is the case's."""
-    if not prompt.messages:
+    if not (messages := prompt.messages):
         return None
-    at = question_index(prompt.messages)
+    at = question_index(messages)
     if prompt.templated:
-        text = prompt.messages[at].content
+        text = messages[at].content
         first, last = trimmed(text, 0, len(text))
         if not any(each.start <= first and last <= each.end for each in prompt.fields):
             return None  # no value can fill it, which is quicker told than its outline
