@@ -49,7 +49,7 @@ def lone_sentences(waves: Waves, comparison: Comparison, judgements: Judgements)
     lone = {
         each.case: found[0].text
         for cell in sorted(carrying, key=lambda cell: cell.group is None)
-        for each in _fallen(cell, judgements[cell])[:_EXAMPLES]
+        for each in _fallen(cell, judgements[cell], _EXAMPLES)
         if len(found := _sentences(waves.experiment.cases[each.case], selectors)) == 1
     }
     sentences = tuple(Sentence(case=case, text=text) for case, text in lone.items())
@@ -117,8 +117,8 @@ def locate_sentences(
     return tuple(Sentence(case=case, text=each.text) for case in located for each in located[case])
 
 
-def _fallen(cell: Cell, judgement: Judgement) -> list[Witness]:
-    return witnesses_of(Signal.FALLS, judgement.sample, cell.metric)
+def _fallen(cell: Cell, judgement: Judgement, most: int | None = None) -> list[Witness]:
+    return witnesses_of(Signal.FALLS, judgement.sample, cell.metric, most)
 
 
 def _sentences(case: Case, selectors: Sequence[Selector]) -> list[Written]:

@@ -37,7 +37,9 @@ class Witness(NamedTuple):
     flipped: Callable[[Scored], bool]
 
 
-def witnesses_of(signal: Signal, sample: Sample, metric: str) -> list[Witness]:
+def witnesses_of(
+    signal: Signal, sample: Sample, metric: str, most: int | None = None
+) -> list[Witness]:
     """Those that moved most come first."""
     read, switch = signal.reader(sample), main_switch(sample)
 
@@ -59,4 +61,4 @@ def witnesses_of(signal: Signal, sample: Sample, metric: str) -> list[Witness]:
         return Witness(pair.case, flipped)
 
     pairs = sorted((pair for pair in sample.pairs() if moved(pair) > 0), key=moved, reverse=True)
-    return list({pair.case: witness(pair) for pair in pairs}.values())
+    return list(map(witness, list({pair.case: pair for pair in pairs}.values())[:most]))

@@ -13,6 +13,9 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)
     from unhint.cli.commands import app
 
+    # Typer would read every command's flags, to run one.
+    named = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
     try:
         app(prog_name="unhint")
     except UnhintError as error:

@@ -9,7 +9,6 @@ from unhint.analysis.scores import ScoredRun
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError
-from unhint.loading import load_suite
 from unhint.results.base import Calls
 from unhint.results.effects import Analysis
 from unhint.sources.suite import Suite
@@ -32,6 +31,8 @@ def report(
     as_run = stored.manifest.cluster
     inputs = [Path(run), *_source_files(stored)]
     if suite:
+        from unhint.loading import load_suite
+
         current = load_suite(Path(suite), allow_code=given.get("allow_code", False))
         stored = _rescored(stored, current)
         inputs += inputs_of(current)

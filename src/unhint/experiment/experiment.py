@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from unhint.analysis.thresholds import MOST_UNANSWERED
 from unhint.calling.caller import Caller
 from unhint.core import BASELINE, Arm, Runner, Selector, SelectorKind, Trial, TrialKey
 from unhint.errors import InputError, UnhintError
-from unhint.experiment.runners.observed import ObservedRunner
 from unhint.prompt.blocks.find import list_blocks, select
 from unhint.results.base import Estimate
-from unhint.sources.suite import Suite
+from unhint.sources.suite import DIRECT, Suite
 from unhint.store.run import Comparison, Manifest, Run, Test
+
+if TYPE_CHECKING:
+    from unhint.experiment.runners.observed import ObservedRunner
 
 UNSEEN = (
     "{:,} of {:,} cases have no whole run stored, and were stopped at their first unpaid call. "
@@ -41,7 +43,7 @@ class Experiment:
         self.obstacles: dict[str, str] = {}  # arm -> why a case of it could not be edited
         self._runner = runner
         self._warnings = list(manifest.warnings)
-        self._observer = runner if isinstance(runner, ObservedRunner) else None
+        self._observer = None if suite.runner == DIRECT else cast("ObservedRunner", runner)
         self.unrun = list(self.cases) if self._observer else []  # whose prompts are still to learn
 
     def learn(self, cases: Iterable[str], peek: bool = False) -> None:

@@ -16,6 +16,7 @@ from unhint.calling.providers.turns import (
 )
 from unhint.core import PLAIN_TEXT, Reply, Request, Stop, ToolCall
 from unhint.errors import InputError
+from unhint.store.replies import once
 
 Json = dict[str, Any]
 
@@ -147,9 +148,9 @@ def read_openai(body: Json) -> Received:
         # xAI and Gemini bill thinking that only the total holds.
         written = max(written or 0, total - prompt)
     reply = Reply(
-        text=_text(message.get("content")),
+        text=once(_text(message.get("content"))),
         stop="refused" if refusal else stop,
-        detail=refusal or reason,
+        detail=once(refusal or reason),
         reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
         prompt_tokens=prompt,
         reply_tokens=written,
@@ -173,9 +174,9 @@ def read_anthropic(body: Json) -> Received:
     read = _count(usage.get("cache_read_input_tokens")) or 0
     written = _count(usage.get("cache_creation_input_tokens")) or 0
     reply = Reply(
-        text=_text(body["content"]),
+        text=once(_text(body["content"])),
         stop=_stop(reason),
-        detail=_text((body.get("stop_details") or {}).get("explanation")) or reason,
+        detail=_text((body.get("stop_details") or {}).get("explanation")) or once(reason),
         reasoning=_text(body["content"], "thinking"),
         # Unlike OpenAI's, this API's count leaves out what the cache held.
         prompt_tokens=None if fresh is None else fresh + read + written,
