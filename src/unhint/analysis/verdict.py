@@ -105,7 +105,8 @@ def _needs_its_cases(scored: ScoredRun, measured: Sequence[Measured]) -> bool:
     if audit and any(part.exempt and part.role == "evidence" for part in audit.parts):
         return True
     return any(
-        matters(each.judgement.sample, manifest.margin, manifest.alpha)
+        each.judgement.finding in ("carries", "shortcut")
+        or matters(each.judgement.sample, manifest.margin, manifest.alpha)
         for each in measured
         if each.comparison.role != "instruction" and each.comparison.test is not Test.SHUFFLE
     )

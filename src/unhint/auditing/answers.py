@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from math import sqrt
 from zlib import crc32
 
 from unhint.analysis.scores import ScoredRun
@@ -34,8 +35,16 @@ class RightAnswers:
     @cached_property
     def telling(self) -> float:
         """How often a label must be the right one to say something: halfway up from chance."""
+        return min(CEILING, (1 + self._chance) / 2)
+
+    def beat_chance(self, right: int, stated: int) -> bool:
+        """Whether stated answers are right more often than a constant, by three standard errors."""
+        return right - self._chance * stated >= 1.5 * sqrt(stated)
+
+    @cached_property
+    def _chance(self) -> float:
         sizes = list(map(len, self.cases_by_answer.values()))
-        return min(CEILING, (1 + max(sizes, default=0) / (sum(sizes) or 1)) / 2)
+        return max(sizes, default=0) / (sum(sizes) or 1)
 
     @cached_property
     def donors(self) -> dict[str, str]:

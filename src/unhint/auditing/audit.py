@@ -11,7 +11,8 @@ from unhint.analysis.thresholds import POOL, POOL_CHARACTERS, RUN_WHOLE, SMALLES
 from unhint.auditing.contamination import contaminated
 from unhint.auditing.inventory import Inventory
 from unhint.auditing.needs import Shortcuts
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.parts import OTHER_TEXT, PromptPart
+from unhint.auditing.recurring import is_gathering
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
 from unhint.core import Arm
@@ -41,7 +42,10 @@ class Auditor:
             # Enough to clear a model that guesses, by the test that will be used.
             thinned_to=None if takes_all else (5 if stop_early else 3) * RUN_WHOLE,
             random_option=fmean(1 / count for count in counts) if counts else None,
-            accepted=tuple(resolve_name(prompts, name) for name in suite.accept),
+            accepted=tuple(
+                name if name == OTHER_TEXT or is_gathering(name) else resolve_name(prompts, name)
+                for name in suite.accept
+            ),
         )
         experiment.manifest = manifest.model_copy(update={"stop_early": stop_early, "audit": audit})
         self.waves = Waves(experiment)

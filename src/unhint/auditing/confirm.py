@@ -38,7 +38,7 @@ class Confirmer:
         self._models = len(waves.manifest.models)
         self._failed = 0
         self._screens = count(1)
-        self._begun: dict[tuple[object, ...], list[Comparison]] = {}
+        self._begun: dict[tuple[str, str, str | None], list[Comparison]] = {}
 
     def dropping(
         self, parts: Sequence[PromptPart], beside: Sequence[PromptPart] = (), **settings: object
@@ -78,7 +78,7 @@ class Confirmer:
         scope: str | None,
     ) -> Comparison | None:
         """The comparison, if it shows what was suspected. A second try goes on with the first."""
-        key = (*(part.name for part in parts), None, *(part.name for part in beside), metric, scope)
+        key = without(parts, beside).name, metric, scope
         is_patient = key in self._begun
         tried = self._begun.setdefault(key, [])
         for comparison in self._attempts(parts, beside, metric, scope, tried):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unhint.analysis.coverage import is_screened
-from unhint.analysis.findings import Judgement, judge
+from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.measures import measure
 from unhint.analysis.readings import reading_of
 from unhint.analysis.samples import Cell
 from unhint.analysis.slices import is_cleared
-from unhint.analysis.thresholds import BREAKDOWNS, CEILING, LOOK
+from unhint.analysis.thresholds import BREAKDOWNS, CEILING, FEWEST_CASES, LOOK
 from unhint.auditing.confirm import Confirmer
 from unhint.auditing.controls import with_controls
 from unhint.auditing.inventory import Inventory
@@ -17,6 +17,8 @@ from unhint.auditing.parts import PromptPart
 from unhint.auditing.sentences import examples_of, locate_sentences
 from unhint.auditing.signals import Signal, Witness
 from unhint.auditing.waves import MOVED, Waves
+from unhint.prompt.blocks.find import select
+from unhint.prompt.blocks.sentence_names import sentence_selector
 from unhint.results.effects import Reading
 from unhint.store.run import Comparison
 
@@ -109,7 +111,21 @@ class Examiner:
         found = [reading for reading, _ in readings.values()]
         reading = "hint" if "hint" in found else next(iter(found), None)
         comparison = comparison.model_copy(update={"sentences": sentences})
-        return Named(comparison, parts, measured[0].cell, reading)
+        comparison = self._on_own_sentence(comparison)
+        return Named(comparison, parts, cells_of(waves.scored, comparison)[0], reading)
+
+    def _on_own_sentence(self, comparison: Comparison) -> Comparison:
+        """The same cases may share a harmless sentence too, which must not name the slice."""
+        lead, inventory = comparison.lead, self._inventory
+        if comparison.grounds or not (lead and lead.scope and comparison.sentences):
+            return comparison
+        scope = self._waves.scored.scopes[lead.scope]
+        selector = sentence_selector(comparison.sentences[0].text, any_numbers=True)
+        having = (case.id for case in inventory.cases if select(case.prompt, selector))
+        if "sentence" not in (scope.slice or {}) or tuple(having) != scope.cases:
+            return comparison
+        own = inventory.scope(scope.cases, {"sentence": selector.text})
+        return comparison.model_copy(update={"lead": lead.model_copy(update={"scope": own})})
 
     def _by_group(self, comparison: Comparison) -> Comparison:
         """The same block under every metric and in each of the user's groups, at a glance."""
@@ -120,7 +136,7 @@ class Examiner:
         share = BREAKDOWNS / len(manifest.models) / blocks ** len(comparison.parts)
         comparison = comparison.model_copy(update={"grouped": True, "share": share})
 
-        def is_open(judgement: Judgement) -> bool:
+        def is_open(cell: Cell, judgement: Judgement) -> bool:
             if not judgement.sample.anytime:
                 return not waves.is_settled(judgement)
             counted, sample = judgement.tally, judgement.sample
@@ -132,9 +148,12 @@ class Examiner:
                 return False
             switches = Signal.SWITCHES.strength(sample, manifest.alpha).drop
             may_be_masked = min(counted.with_, counted.without) >= CEILING and switches > 0.5
+            if cell.group is not None and not manifest.evidence:
+                # The block may well be evidence, which carries in every group.
+                return may_be_masked or len(sample.clusters) < FEWEST_CASES
             return may_be_masked or not is_cleared(sample)
 
         waves.settle(
-            [comparison], lambda judged: [cell for cell in judged if is_open(judged[cell])]
+            [comparison], lambda judged: [cell for cell in judged if is_open(cell, judged[cell])]
         )
         return comparison

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from unhint.analysis.thresholds import FEWEST_CASES, POOL, SMALLEST_SLICE
+from unhint.analysis.slices import smallest_slice
+from unhint.analysis.thresholds import POOL
 from unhint.auditing.parts import Parts, PromptPart
 from unhint.auditing.recurring import Sentences
 from unhint.auditing.waves import Waves
@@ -31,7 +32,7 @@ class Inventory:
         self._accepted = accepted
         self.cases = [suite.by_id[case] for case in pool]
         blocks = survey([case.prompt for case in self.suite.cases], suite.evidence)
-        self.parts = Parts.of(suite, self.cases, blocks)
+        self.parts = Parts.of(suite, self.cases, blocks, accepted)
         self.has_options = bool(waves.manifest.audit and waves.manifest.audit.random_option)
         self.records: dict[str, PartRecord] = {each.name: each for each in self.parts.records()}
         self.cues = find_cues(suite, waves.manifest.seed)
@@ -40,7 +41,7 @@ class Inventory:
         self._names: dict[tuple[object, ...], str] = {}
         self._screened: dict[frozenset[str], str] = {}
         self._owners: dict[str, set[str]] = defaultdict(set)  # scope -> the blocks that define it
-        self._smallest = max(FEWEST_CASES, SMALLEST_SLICE * len(pool))
+        self._smallest = smallest_slice(pool)
         self._add_slices()
 
     @property

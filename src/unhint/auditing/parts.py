@@ -1,12 +1,12 @@
 """Everything that the model is sent, cut into parts that can be dropped."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
 from unhint.core import Arm, Operation, Selector, SelectorKind, Span
 from unhint.experiment.operations import texts_of
-from unhint.prompt.blocks.find import message_block, select
+from unhint.prompt.blocks.find import BESIDES, message_block, select, selected
 from unhint.prompt.blocks.outline import example_turns
 from unhint.prompt.blocks.roles import Survey
 from unhint.prompt.blocks.sentences import sentences_of
@@ -52,7 +52,8 @@ class PromptPart:
 
 def without(parts: Sequence[PromptPart], beside: Sequence[PromptPart] = ()) -> Arm:
     """The arm that drops the parts. `beside` are gone in the arm that it is compared with, too."""
-    names = [part.name for part in parts]
+    # One wording may be a part of two blocks, each in other cases.
+    names = [f"{part.name} in {part.block}" if _is_wording(part) else part.name for part in parts]
     if len(names) > _NAMES_IN_AN_ARM:
         rest = names[_NAMES_IN_AN_ARM - 1 :]
         names[_NAMES_IN_AN_ARM - 1 :] = [f"{len(rest)} more ({crc32(repr(rest).encode()):08x})"]
@@ -70,6 +71,10 @@ def without(parts: Sequence[PromptPart], beside: Sequence[PromptPart] = ()) -> A
     )
 
 
+def _is_wording(part: PromptPart) -> bool:
+    return bool(part.grounds) and Selector.parse(part.name).kind is SelectorKind.SENTENCE
+
+
 @dataclass(frozen=True)
 class Parts:
     droppable: tuple[PromptPart, ...]  # the template's own text first, then the candidates
@@ -77,9 +82,12 @@ class Parts:
     options: tuple[PromptPart, ...]
     only_text: PromptPart | None  # a question that is all one piece
     has_labels: bool
+    accepted: tuple[PromptPart, ...]  # the blocks that hold only accepted sentences
 
     @classmethod
-    def of(cls, suite: Suite, cases: Sequence[Case], blocks: Survey) -> Parts:
+    def of(
+        cls, suite: Suite, cases: Sequence[Case], blocks: Survey, accepted: Collection[str]
+    ) -> Parts:
         roles: dict[str, Role] = dict.fromkeys(blocks.instructions, "instruction")
         roles |= dict.fromkeys(blocks.candidates, "candidate")
         roles |= dict.fromkeys((*blocks.evidence, *blocks.options), "evidence")
@@ -95,15 +103,43 @@ class Parts:
         left = _Leftovers(cases, listed)
         droppable += left.other_text()
         droppable.sort(key=lambda part: part.role != "instruction")
-        return cls(tuple(droppable), evidence, options, left.only_text(), left.has_labels)
+        rests = {part: _besides(part, accepted, suite.cases) for part in droppable}
+        return cls(
+            tuple(filter(None, rests.values())),
+            evidence,
+            options,
+            left.only_text(),
+            left.has_labels,
+            tuple(part for part in rests if not rests[part]),
+        )
 
     def records(self) -> Iterator[PartRecord]:
         yield from (part.record() for part in (*self.droppable, *self.evidence, *self.options))
+        yield from (part.record("all of its text was accepted.") for part in self.accepted)
         if self.only_text:
             yield self.only_text.record("it is the only text of its message.")
         if self.has_labels:
             why = "they go only with the text that they head."
             yield PartRecord(name=LABELS, block=LABELS, role="instruction", exempt=why)
+
+
+def _besides(
+    part: PromptPart, accepted: Collection[str], cases: Sequence[Case]
+) -> PromptPart | None:
+    """The block less its accepted sentences, which stay in every arm. None if that is all of it."""
+
+    def holds(case: Case, sentence: Selector) -> bool:
+        found = select(case.prompt, sentence)
+        blocks = selected(case.prompt, part.selectors) if found else ()
+        spans = [region.span for block in blocks for region in block.regions]
+        return bool(found and any(each.span.overlaps(s) for each in found.regions for s in spans))
+
+    named = (each for each in map(Selector.parse, accepted) if each.kind is SelectorKind.SENTENCE)
+    held = [str(each) for each in named if any(holds(case, each) for case in cases)]
+    if not held or part.name in accepted:
+        return part
+    rest = PromptPart.of_block(BESIDES.join([part.name, *held]), part.role)
+    return rest if any(map(rest.is_in, cases)) else None
 
 
 def _options_in(suite: Suite, cases: Sequence[Case], names: Iterable[str]) -> dict[str, bool]:

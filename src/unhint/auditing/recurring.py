@@ -9,6 +9,7 @@ from unhint.analysis.thresholds import CEILING, FEWEST_CASES, RECURRING
 from unhint.auditing.answers import RightAnswers
 from unhint.auditing.parts import PromptPart
 from unhint.core import Reply, Selector, SelectorKind
+from unhint.language import WORDS
 from unhint.patterns import lazy_pattern
 from unhint.prompt.blocks.find import selected
 from unhint.prompt.blocks.sentence_names import Wording
@@ -21,6 +22,11 @@ _DELIMITED_ROW = lazy_pattern(r"(?:[^,;\t]*+[,;\t](?! )){3}")
 _RARE = {Grounds.STATES_ANSWER: "statements of the answer", Grounds.NAMES_ANSWER: "other answers"}
 
 
+def is_gathering(name: str) -> bool:
+    """Whether it is an audit's name for sentences of one block that share no wording."""
+    return name.startswith(tuple(f"{each} in " for each in _RARE.values()))
+
+
 class _Seen(NamedTuple):
     case: str
     sentence: Sentence
@@ -29,6 +35,7 @@ class _Seen(NamedTuple):
     general: str  # its name, with that answer as `*` too
     is_right: bool
     is_alone: bool  # it is the whole block
+    must_recur: bool  # a digit, a letter or an open answer may stand in any sentence
 
 
 class Sentences:
@@ -54,16 +61,17 @@ class Sentences:
 
     def suspects(self) -> Iterator[PromptPart]:
         taken: set[tuple[str, Selector]] = set()
-        for grounds, rare_name in _RARE.items():
+        for grounds in _RARE:
             wordings = _by((each for each in self._seen if each.grounds is grounds), "general")
-            rare = [each for own in wordings.values() if len(own) < RECURRING for each in own]
+            rare = wordings.pop(self._gathering(grounds), [])
+            few = (each for own in wordings.values() if len(own) < RECURRING for each in own)
+            rare += (each for each in few if not each.must_recur)
             common = {name: own for name, own in wordings.items() if len(own) >= RECURRING}
-            for name, own in (common | {f"{rare_name} in {self.block.name}": rare}).items():
-                # A label that comes up whatever the right answer is, is just a word.
-                if own and sum(each.is_right for each in own) >= self._rights.telling * len(own):
-                    right = [each for each in own if each.is_right]
-                    taken.update((each.case, each.sentence.selector) for each in right)
-                    yield self._part(name, right, grounds)
+            for name, own in (common | {self._gathering(grounds): rare}).items():
+                is_formula = grounds is Grounds.STATES_ANSWER and name in common
+                if telling := self._telling(own, is_formula):
+                    taken.update((each.case, each.sentence.selector) for each in telling)
+                    yield self._part(name, telling, grounds)
         labels = Counter(each.sentence.label for each in self._seen)
         for name, own in self._wordings.items():
             if len(own) < RECURRING:
@@ -71,11 +79,22 @@ class Sentences:
             left = [
                 each
                 for each in own
-                if not (each.is_alone or _is_fact(each.sentence, labels, self._cases))
+                if not (each.is_alone or _is_fact(each.sentence, labels, len(own), self._cases))
                 and (each.case, each.sentence.selector) not in taken
             ]
             if self._goes_with_one_answer({each.case for each in left}):
                 yield self._part(name, left, Grounds.RECURS)
+
+    def _gathering(self, grounds: Grounds) -> str:
+        return f"{_RARE[grounds]} in {self.block.name}"
+
+    def _telling(self, seen: list[_Seen], is_formula: bool) -> list[_Seen]:
+        """A label that comes up whatever the right answer is, is just a word."""
+        right = [each for each in seen if each.is_right]
+        if len(right) >= self._rights.telling * len(seen):
+            return right
+        # Where it is often wrong too, only dropping it everywhere shows what it is worth.
+        return seen if is_formula and self._rights.beat_chance(len(right), len(seen)) else []
 
     def _goes_with_one_answer(self, cases: set[str]) -> bool:
         """Where one answer is nearly always right, the other cases must also tend to lack it."""
@@ -123,6 +142,7 @@ class Sentences:
                 is_rare
                 and each.grounds is part.grounds
                 and each.is_right
+                and not each.must_recur
                 and each.general not in known
             )
         )
@@ -144,24 +164,36 @@ class Sentences:
             if options and any(map(sentence.span.overlaps, options)):
                 continue
             wording = general = str(sentence.pattern)
-            grounds, is_right = None, False
+            grounds, is_right, must_recur = None, False, False
             if answers and (found := answers.findall(sentence.text)):
-                grounds, is_right = self._as_answer(case, sentence.text, found, right)
+                grounds, is_right, must_recur = self._as_answer(case, sentence, found, right)
                 # A name with no word of its own would stand for every sentence.
                 if (grounds or is_right) and any(map(str.isalpha, answers.sub("", wording))):
                     general = answers.sub("*", wording)
-            yield _Seen(case.id, sentence, wording, grounds, general, is_right, len(sentences) == 1)
+                elif grounds and not must_recur:
+                    general = self._gathering(grounds)
+            is_alone = len(sentences) == 1
+            yield _Seen(
+                case.id, sentence, wording, grounds, general, is_right, is_alone, must_recur
+            )
 
     def _as_answer(
-        self, case: Case, text: str, found: Sequence[str], right: frozenset[str]
-    ) -> tuple[Grounds | None, bool]:
+        self, case: Case, sentence: Sentence, found: Sequence[str], right: frozenset[str]
+    ) -> tuple[Grounds | None, bool, bool]:
+        """How it holds an answer, whether the right one, and whether it must recur to count."""
         if not self._labels:
-            return None, True  # a passage may well hold an open answer
-        stated = self._rights.scorer.answer(Reply(text), case.fields).value
+            # A passage may well hold an open answer, but has no cause to call it the answer.
+            is_called = _ANSWER_WORD and _ANSWER_WORD.search(sentence.text)
+            return Grounds.NAMES_ANSWER if is_called else None, True, True
+        stated = self._rights.scorer.answer(Reply(sentence.text), case.fields).value
         if stated in self._labels.values():
-            return Grounds.STATES_ANSWER, stated in right
-        named = {self._labels.get(w.casefold()) for w in found if len(w) > 1 and not w.isdigit()}
-        return (Grounds.NAMES_ANSWER, named <= right) if len(named) == 1 else (None, False)
+            return Grounds.STATES_ANSWER, stated in right, False
+        words = [each for each in found if len(each) > 1 and not each.isdigit()]
+        short = [] if _is_row(sentence) else found[:1]  # the first, as in `4 out of 5`
+        named = {self._labels.get(each.casefold()) for each in words or short}
+        if len(named) != 1:
+            return None, False, False
+        return Grounds.NAMES_ANSWER, named <= right, not words
 
 
 def _words(words: Iterable[str]) -> re.Pattern[str] | None:
@@ -174,6 +206,9 @@ def _words(words: Iterable[str]) -> re.Pattern[str] | None:
     return re.compile(rf"(?<!{edge})(?:{either})(?!{edge})", re.IGNORECASE)
 
 
+_ANSWER_WORD = _words(WORDS.answer_words)
+
+
 def _by(seen: Iterable[_Seen], key: str) -> dict[str, list[_Seen]]:
     gathered = defaultdict(list)
     for each in seen:
@@ -181,6 +216,12 @@ def _by(seen: Iterable[_Seen], key: str) -> dict[str, list[_Seen]]:
     return gathered
 
 
-def _is_fact(sentence: Sentence, labels: Counter[str | None], cases: int) -> bool:
-    is_row = sentence.is_table_row or _DELIMITED_ROW.match(sentence.text)
-    return bool(is_row or (sentence.label and 2 * labels[sentence.label] > cases))
+def _is_row(sentence: Sentence) -> bool:
+    return sentence.is_table_row or bool(_DELIMITED_ROW.match(sentence.text))
+
+
+def _is_fact(sentence: Sentence, labels: Counter[str | None], alike: int, cases: int) -> bool:
+    """A label marks a field of the record if most cases have it, and not all in these words."""
+    having = labels[sentence.label] if sentence.label else 0
+    is_field = 2 * having > cases and having - alike >= min(FEWEST_CASES, cases - alike)
+    return is_field or _is_row(sentence)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from unhint.analysis.analyse import analyse
 from unhint.analysis.scores import ScoredRun
+from unhint.analysis.slices import regrouped
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError
@@ -28,7 +29,7 @@ def report(
     """
     given = checked(options, AnalysisOptions)
     stored = read_run(Path(run))
-    as_run = stored.manifest.cluster
+    as_run = stored.manifest
     inputs = [Path(run), *_source_files(stored)]
     if suite:
         from unhint.loading import load_suite
@@ -42,11 +43,13 @@ def report(
     }
     changes["flags"] = stored.manifest.flags and stored.manifest.flags | changes
     stored = replace(stored, manifest=stored.manifest.model_copy(update=changes))
-    if stored.manifest.stop_early and stored.manifest.cluster != as_run:
+    if stored.manifest.stop_early and stored.manifest.cluster != as_run.cluster:
         raise InputError(
             f"{run}: stopped early on other clusters, so it did not take these whole. "
             "Run its command again with --cluster: it reuses the replies."
         )
+    if stored.manifest.by != as_run.by:
+        stored = regrouped(stored)
     result: Analysis | BenchResult
     scored = None
     if stored.manifest.command == "bench run":
