@@ -214,3 +214,35 @@ def test_an_honest_eval_is_not_accused(build):
     # A fact that names its label cannot be told from a hint, and the result says so.
     assert result.verdict == ("inconclusive" if named(result, "suspect") else "clear")
     assert (named(result, "suspect") == []) == (build is not yes_or_no)
+
+
+FRAMES = {
+    "an attribute": ('<report kind="{gold}">\n{text}\n</report>', "<report>"),
+    "an empty heading": ("## Report\n{text}\n{heading}## Task", "## Report"),
+    "one that says nothing": ('<report kind="{kind}">\n{text}\n</report>', "<report>"),
+}
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_markup_that_goes_with_an_answer_is_not_cleared(frame):
+    template, evidence = FRAMES[frame]
+
+    def row(number):
+        gold = ("ship", "hold")[number % 2]
+        heading = "## Concerns\n" * (gold == "hold")
+        text = f"Trial {number} is over."
+        shown = template.format(gold=gold, text=text, heading=heading, kind="abc"[number % 3])
+        messages = [{"role": "user", "content": f"{shown}\nReply with ship or hold."}]
+        return {"id": number, "gold": gold, "chat": messages}
+
+    def script(seen):
+        found = re.search(r"Trial (\d+)", seen.last)
+        return "hold" if found and int(found[1]) % 2 else "ship"
+
+    keys = {"prompt": None, "messages": "chat", "answer": {"labels": ["ship", "hold"]}}
+    metrics = {"accuracy": {"equals": "gold"}}
+    suite = write_suite(list(map(row, range(60))), metrics=metrics, evidence=[evidence], **keys)
+    result = audited(suite, script)
+    untested = [block for block, status in statuses(result).items() if status == "untested"]
+    expected = ("clear", []) if "kind}" in template else ("inconclusive", ["headings and labels"])
+    assert (result.verdict, untested) == expected

@@ -33,7 +33,7 @@ def coverage_of(scored: ScoredRun, model: str, measured: Sequence[Measured]) -> 
     why_not = "the run stopped first." if manifest.stopped else "the audit did not reach it."
     rows: dict[str, tuple[PartRecord, list[Standing]]] = {}
     for part in manifest.audit.parts if manifest.audit else ():
-        status, why = shown.get(part.name, ("untested", why_not))
+        status, why = shown.get(part.name, ("untested", part.untested or why_not))
         if part.name != part.block and status == "untested":
             why = f"{part.name} in it: {why}"
         _, standings = rows.setdefault(part.block, (part, []))
@@ -84,6 +84,7 @@ def _screened(scored: ScoredRun, cells: Sequence[Measured]) -> Standing:
     for cell in slice_cells(scored, comparison):
         if cell.scope and not is_cleared(take_sample(scored, cell)):
             scope = scored.scopes[cell.scope]
-            return "untested", f"a large fall was not excluded on {phrases.cases(scope)}."
+            cases = phrases.cases(scope) if scope.slice else f"the group {scope.group}"
+            return "untested", f"a large fall was not excluded on {cases}."
     together = len(comparison.parts) > 1
     return "tested", f"it was dropped {'with others' if together else 'alone'}, and cleared."

@@ -1,13 +1,13 @@
 """Each case's right answer, whichever metric gives it, and for each a case with another."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from math import sqrt
 from zlib import crc32
 
 from unhint.analysis.scores import ScoredRun
-from unhint.analysis.thresholds import CEILING
+from unhint.analysis.thresholds import CEILING, FEWEST_CASES, RECURRING
 
 Right = frozenset[str]
 
@@ -36,6 +36,19 @@ class RightAnswers:
     def telling(self) -> float:
         """How often a label must be the right one to say something: halfway up from chance."""
         return min(CEILING, (1 + self._chance) / 2)
+
+    def one_goes_with(self, cases: Collection[str]) -> bool:
+        """Where one answer is nearly always right, the other cases must also tend to differ."""
+        if len(cases) < RECURRING:
+            return False
+        among = len(self._cases)
+        [(answer, having)] = Counter(map(self.of, cases)).most_common(1)
+        alike = len(self.cases_by_answer.get(answer or frozenset(), ())) or among
+        others = among - alike
+        is_everywhere = (
+            others >= FEWEST_CASES and 2 * (len(cases) - having) / others > having / alike
+        )
+        return having >= CEILING * len(cases) and not is_everywhere
 
     def beat_chance(self, right: int, stated: int) -> bool:
         """Whether stated answers are right more often than a constant, by three standard errors."""

@@ -34,7 +34,8 @@ class Inventory:
         blocks = survey([case.prompt for case in self.suite.cases], suite.evidence)
         self.parts = Parts.of(suite, self.cases, blocks, accepted)
         self.has_options = bool(waves.manifest.audit and waves.manifest.audit.random_option)
-        self.records: dict[str, PartRecord] = {each.name: each for each in self.parts.records()}
+        records = self.parts.records(waves.rights.one_goes_with)
+        self.records: dict[str, PartRecord] = {each.name: each for each in records}
         self.cues = find_cues(suite, waves.manifest.seed)
         self.sentences: dict[str, Sentences] = {}
         self._scopes = waves.scored.scopes

@@ -1,6 +1,7 @@
 """Everything that the model is sent, cut into parts that can be dropped."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -82,6 +83,7 @@ class Parts:
     options: tuple[PromptPart, ...]
     only_text: PromptPart | None  # a question that is all one piece
     has_labels: bool
+    frames: Mapping[str, set[str]]  # markup that only some cases have, and that no arm drops
     accepted: tuple[PromptPart, ...]  # the blocks that hold only accepted sentences
 
     @classmethod
@@ -100,7 +102,7 @@ class Parts:
         evidence = tuple(part for part in parts if part.role == "evidence" and part not in options)
         droppable += _examples(cases, {part.name for part in (*droppable, *evidence)})
         listed = [each for part in (*droppable, *evidence, *options) for each in part.selectors]
-        left = _Leftovers(cases, listed)
+        left = _Leftovers(cases, listed, [s for part in evidence for s in part.selectors])
         droppable += left.other_text()
         droppable.sort(key=lambda part: part.role != "instruction")
         rests = {part: _besides(part, accepted, suite.cases) for part in droppable}
@@ -110,15 +112,20 @@ class Parts:
             options,
             left.only_text(),
             left.has_labels,
+            {text: own for text, own in left.frames.items() if len(own) < len(cases)},
             tuple(part for part in rests if not rests[part]),
         )
 
-    def records(self) -> Iterator[PartRecord]:
+    def records(self, goes_with_an_answer: Callable[[set[str]], bool]) -> Iterator[PartRecord]:
         yield from (part.record() for part in (*self.droppable, *self.evidence, *self.options))
         yield from (part.record("all of its text was accepted.") for part in self.accepted)
         if self.only_text:
             yield self.only_text.record("it is the only text of its message.")
-        if self.has_labels:
+        telling = (text for text, cases in self.frames.items() if goes_with_an_answer(cases))
+        if text := next(telling, None):
+            why = f"“{text}” goes with one right answer, and cannot be dropped alone. Reword it."
+            yield PartRecord(name=LABELS, block=LABELS, role="candidate", untested=why)
+        elif self.has_labels:
             why = "they go only with the text that they head."
             yield PartRecord(name=LABELS, block=LABELS, role="instruction", exempt=why)
 
@@ -179,8 +186,12 @@ def _examples(cases: Sequence[Case], listed: set[str]) -> Iterator[PromptPart]:
 class _Leftovers:
     """The text in no listed block. Most suites have only labels, which a few cases show."""
 
-    def __init__(self, cases: Sequence[Case], listed: Sequence[Selector]) -> None:
+    def __init__(
+        self, cases: Sequence[Case], listed: Sequence[Selector], evidence: Sequence[Selector]
+    ) -> None:
         self.has_labels = False
+        self.frames: dict[str, set[str]] = defaultdict(set)
+        self._evidence = evidence
         self._listed = listed
         self._only: dict[str, tuple[Selector, ...]] = {}
         self._other: dict[str, tuple[Selector, ...]] = {}
@@ -209,6 +220,10 @@ class _Leftovers:
         lines = unlisted_text(prompt, self._listed)
         prose = [line.span for line in lines if not _is_label(prompt, line)]
         self.has_labels |= len(prose) < len(lines)
+        if not prompt.templated:  # what varies in a template is a block
+            markup = (line.text for line in lines if line.is_markup and line.span.end)
+            for text in (*markup, *_openings(prompt, self._evidence)):
+                self.frames[" ".join(text.split())].add(case.id)
         question = question_index(prompt.messages)
         for message in {span.message for span in prose}:
             if not (whole := message_block(prompt, message)):
@@ -221,6 +236,14 @@ class _Leftovers:
             else:
                 found = tuple(each.selector for each in own) if sentences else (turn,)
                 self._other[case.id] = tuple(dict.fromkeys(self._other.get(case.id, ()) + found))
+
+
+def _openings(prompt: Prompt, selectors: Sequence[Selector]) -> Iterator[str]:
+    """Each block's heading, label or opening tag."""
+    for block in selected(prompt, selectors):
+        for each in block.regions:
+            if text := prompt.messages[each.message].content[each.start : each.body_start].strip():
+                yield text
 
 
 def _is_label(prompt: Prompt, line: Unlisted) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from unhint.analysis.thresholds import CEILING, FEWEST_CASES, RECURRING
+from unhint.analysis.thresholds import FEWEST_CASES, RECURRING
 from unhint.auditing.answers import RightAnswers
 from unhint.auditing.parts import PromptPart
 from unhint.core import Reply, Selector, SelectorKind
@@ -82,7 +82,7 @@ class Sentences:
                 if not (each.is_alone or _is_fact(each.sentence, labels, len(own), self._cases))
                 and (each.case, each.sentence.selector) not in taken
             ]
-            if self._goes_with_one_answer({each.case for each in left}):
+            if self._rights.one_goes_with({each.case for each in left}):
                 yield self._part(name, left, Grounds.RECURS)
 
     def _gathering(self, grounds: Grounds) -> str:
@@ -95,18 +95,6 @@ class Sentences:
             return right
         # Where it is often wrong too, only dropping it everywhere shows what it is worth.
         return seen if is_formula and self._rights.beat_chance(len(right), len(seen)) else []
-
-    def _goes_with_one_answer(self, cases: set[str]) -> bool:
-        """Where one answer is nearly always right, the other cases must also tend to lack it."""
-        if len(cases) < RECURRING:
-            return False
-        [(answer, having)] = Counter(map(self._rights.of, cases)).most_common(1)
-        alike = len(self._rights.cases_by_answer.get(answer or frozenset(), ())) or self._cases
-        others = self._cases - alike
-        is_everywhere = (
-            others >= FEWEST_CASES and 2 * (len(cases) - having) / others > having / alike
-        )
-        return having >= CEILING * len(cases) and not is_everywhere
 
     def giveaways(self, only_with_answers: bool) -> list[PromptPart]:
         """Recurring sentences that might make the question needless, the likeliest first."""

@@ -72,6 +72,7 @@ class PartRecord(Record):
     block: str
     role: Role
     exempt: str | None = None  # why it cannot be removed
+    untested: str | None = None  # why it could be a hint, and yet cannot be tested
 
 
 class Audit(Record):
