@@ -9,8 +9,8 @@ from loopback import Loopback, Seen, error
 from probes import NOVELTY, PROMPT, probe_rows, write_suite
 
 from unhint.calling.caller import Caller, CallSettings
-from unhint.calling.providers.prompt_cache import PromptCache
-from unhint.calling.providers.wire import anthropic_post
+from unhint.calling.providers.bodies.prompt_cache import PromptCache
+from unhint.calling.providers.bodies.wire import anthropic_post
 from unhint.core import Call, Message, Request
 
 SHARED = handbook(3000)

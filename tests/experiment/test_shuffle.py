@@ -9,7 +9,7 @@ import pytest
 import yaml
 from loopback import Loopback
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.commands.pipeline import experiment_on, load
 from unhint.core import Arm, Operation
 from unhint.experiment.operations import edit

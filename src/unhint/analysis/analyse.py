@@ -6,6 +6,8 @@ from math import ceil, log
 from statistics import fmean
 
 from unhint.analysis import conclusions, explain, phrases
+from unhint.analysis.counting.samples import Cell, Pair
+from unhint.analysis.counting.scores import Scored, ScoredRun
 from unhint.analysis.coverage import coverage_of
 from unhint.analysis.findings import Judgement, is_lead
 from unhint.analysis.ladders import ladders_of
@@ -13,8 +15,6 @@ from unhint.analysis.leading import leading
 from unhint.analysis.measures import Measured, measure
 from unhint.analysis.next_steps import declaring, next_steps
 from unhint.analysis.readings import controls_of, reading_of
-from unhint.analysis.samples import Cell, Pair
-from unhint.analysis.scores import Scored, ScoredRun
 from unhint.analysis.verdict import doubts_of, verdict_of
 from unhint.core import Operation
 from unhint.results.effects import (

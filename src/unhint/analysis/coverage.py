@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from unhint.analysis import phrases
+from unhint.analysis.counting.samples import take_sample
+from unhint.analysis.counting.scores import ScoredRun
+from unhint.analysis.counting.slices import is_cleared, slice_cells
 from unhint.analysis.findings import is_lead
 from unhint.analysis.measures import Measured
-from unhint.analysis.samples import take_sample
-from unhint.analysis.scores import ScoredRun
-from unhint.analysis.slices import is_cleared, slice_cells
 from unhint.analysis.thresholds import GLANCE
 from unhint.results.effects import Coverage, Status
 from unhint.store.run import PartRecord, Test

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from math import ceil, log2
 from typing import Literal
 
-from unhint.analysis.chance import Kept, lead_over
-from unhint.analysis.estimates import Reader, Tally, answered, filled, tally
-from unhint.analysis.samples import Cell, Pair, Sample, take_sample
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.chance import Kept, lead_over
+from unhint.analysis.counting.estimates import Reader, Tally, answered, filled, tally
+from unhint.analysis.counting.samples import Cell, Pair, Sample, take_sample
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.thresholds import CEILING, FLOOR, MOST_UNANSWERED
 from unhint.core import Score
 from unhint.results.effects import Finding

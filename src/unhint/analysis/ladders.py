@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from unhint.analysis.counting.samples import Cell
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.findings import Judgement, cells_of, judge
-from unhint.analysis.samples import Cell
-from unhint.analysis.scores import ScoredRun
 from unhint.core import Arm
 from unhint.results.effects import Ladder, Rung
 from unhint.results.figures import mean

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from unhint.analysis.counting.samples import Cell
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.findings import Judgement, cells_of, judge
-from unhint.analysis.samples import Cell
-from unhint.analysis.scores import ScoredRun
 from unhint.analysis.thresholds import CONTROLS
 from unhint.store.run import Comparison
 

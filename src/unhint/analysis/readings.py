@@ -1,11 +1,11 @@
 """What the controls say about a block that carries the score."""
 
-from unhint.analysis.chance import constant_score
-from unhint.analysis.estimates import tally
+from unhint.analysis.counting.chance import constant_score
+from unhint.analysis.counting.estimates import tally
+from unhint.analysis.counting.samples import Cell, take_sample
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.findings import Judgement, rerun_tally
 from unhint.analysis.measures import Measured
-from unhint.analysis.samples import Cell, take_sample
-from unhint.analysis.scores import ScoredRun
 from unhint.analysis.thresholds import CEILING, GLANCE, SLICE_FALL
 from unhint.core import BASELINE, TrialKey
 from unhint.results.effects import Carrier, Controls, Placebo, Reading, Rerun, Transplant

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from unhint.analysis import phrases
-from unhint.analysis.chance import lead_over, matters, random_score
+from unhint.analysis.counting.chance import lead_over, matters, random_score
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.measures import Measured
-from unhint.analysis.scores import ScoredRun
 from unhint.core import BASELINE
 from unhint.results.effects import VERDICTS, Coverage, Effect, Verdict
 from unhint.results.figures import mean

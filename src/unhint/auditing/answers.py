@@ -6,7 +6,7 @@ from functools import cached_property
 from math import sqrt
 from zlib import crc32
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.thresholds import CEILING, FEWEST_CASES, RECURRING
 
 Right = frozenset[str]

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from statistics import fmean
 
-from unhint.analysis.drawing import in_proportion
+from unhint.analysis.counting.drawing import in_proportion
 from unhint.analysis.thresholds import POOL, POOL_CHARACTERS, RUN_WHOLE, SMALLEST_POOL
 from unhint.auditing.contamination import contaminated
-from unhint.auditing.inventory import Inventory
+from unhint.auditing.inventory.inventory import Inventory
+from unhint.auditing.inventory.parts import OTHER_TEXT, PromptPart
+from unhint.auditing.inventory.recurring import is_gathering
 from unhint.auditing.needs import Shortcuts
-from unhint.auditing.parts import OTHER_TEXT, PromptPart
-from unhint.auditing.recurring import is_gathering
 from unhint.auditing.search import Search
 from unhint.auditing.waves import Waves
 from unhint.core import Arm

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from math import comb
 
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.readings import tolerance
-from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import (
     CORRECTED,
     FEWEST_CASES,
@@ -17,8 +17,8 @@ from unhint.analysis.thresholds import (
     RUN_WHOLE,
     SETS,
 )
-from unhint.auditing.inventory import Inventory
-from unhint.auditing.parts import PromptPart, without
+from unhint.auditing.inventory.inventory import Inventory
+from unhint.auditing.inventory.parts import PromptPart, without
 from unhint.auditing.signals import Signal
 from unhint.auditing.waves import MOVED, Waves
 from unhint.core import BASELINE

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from unhint.analysis.counting.slices import is_cleared
 from unhint.analysis.measures import measure
 from unhint.analysis.readings import elsewhere, reading_of
-from unhint.analysis.slices import is_cleared
 from unhint.analysis.thresholds import GLANCE, LOOK, SLICE_FALL
 from unhint.auditing.examine import Named
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.auditing.search import Search
 from unhint.auditing.waves import MOVED
 from unhint.store.run import Comparison, Grounds, Order

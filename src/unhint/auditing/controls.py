@@ -6,10 +6,10 @@ from itertools import islice
 from math import ceil
 from typing import Any
 
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import Judgement, cells_of
 from unhint.analysis.measures import TESTED_CONTROLS, Measured, against
 from unhint.analysis.readings import control_of, control_reading, tolerance
-from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import GLANCE, LOOK, SUSPICIOUS
 from unhint.auditing.waves import Judgements, Waves
 from unhint.core import BASELINE, Arm, Operation, TrialKey

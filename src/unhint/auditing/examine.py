@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unhint.analysis.counting.samples import Cell
+from unhint.analysis.counting.slices import is_cleared
 from unhint.analysis.coverage import is_screened
 from unhint.analysis.findings import Judgement, cells_of, judge
 from unhint.analysis.measures import measure
 from unhint.analysis.readings import reading_of
-from unhint.analysis.samples import Cell
-from unhint.analysis.slices import is_cleared
 from unhint.analysis.thresholds import BREAKDOWNS, CEILING, FEWEST_CASES, LOOK
 from unhint.auditing.confirm import Confirmer
 from unhint.auditing.controls import with_controls
-from unhint.auditing.inventory import Inventory
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.inventory import Inventory
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.auditing.sentences import examples_of, locate_sentences
 from unhint.auditing.signals import Signal, Witness
 from unhint.auditing.waves import MOVED, Waves

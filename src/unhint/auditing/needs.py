@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from unhint.analysis.chance import Kept, constant_score, lead_over, matters, random_score
-from unhint.analysis.estimates import or_failed, tally
+from unhint.analysis.counting.chance import Kept, constant_score, lead_over, matters, random_score
+from unhint.analysis.counting.estimates import or_failed, tally
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import Judgement
-from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import CEILING, FEWEST_CASES, GLANCE, LOOK, SLICE_FALL, SUSPICIOUS
-from unhint.auditing.parts import PromptPart, without
+from unhint.auditing.inventory.parts import PromptPart, without
 from unhint.auditing.screen import Screen
 from unhint.auditing.search import Search
 from unhint.core import BASELINE, Arm, Operation

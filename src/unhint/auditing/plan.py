@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import cycle, islice
 from math import ceil, log2
 
+from unhint.analysis.counting.slices import slice_cells
 from unhint.analysis.findings import cells_of
 from unhint.analysis.measures import measure
-from unhint.analysis.slices import slice_cells
 from unhint.analysis.thresholds import DEFAULT_CAP, FEWEST_CASES, GLANCE
 from unhint.auditing.audit import Auditor
 from unhint.auditing.confirm import Confirmer

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from unhint.analysis.estimates import Tally
+from unhint.analysis.counting.estimates import Tally
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import cells_of
-from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import FEWEST_CASES
 from unhint.auditing.waves import Waves
 from unhint.errors import InputError

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from unhint.analysis.estimates import Tally, tally
+from unhint.analysis.counting.estimates import Tally, tally
+from unhint.analysis.counting.samples import Cell, Pair, Sample, take_sample
+from unhint.analysis.counting.slices import is_cleared, is_spent, slice_cells
 from unhint.analysis.findings import Judgement, cells_of, judge
-from unhint.analysis.samples import Cell, Pair, Sample, take_sample
-from unhint.analysis.slices import is_cleared, is_spent, slice_cells
 from unhint.analysis.thresholds import CEILING, GLANCE, LOOK, SLICE_FALL, SUSPICIOUS
 from unhint.auditing.controls import RERUN
 from unhint.auditing.signals import Signal, Witness, witnesses_of

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, count, islice
 from math import comb
 
-from unhint.analysis.estimates import tally
+from unhint.analysis.counting.estimates import tally
+from unhint.analysis.counting.samples import Cell, take_sample
+from unhint.analysis.counting.slices import slice_cells
 from unhint.analysis.findings import cells_of
-from unhint.analysis.samples import Cell, take_sample
-from unhint.analysis.slices import slice_cells
 from unhint.analysis.thresholds import SLICE_FALL
 from unhint.auditing.confirm import Confirmer
 from unhint.auditing.examine import Examiner, Named
-from unhint.auditing.inventory import Inventory
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.inventory import Inventory
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.auditing.screen import Screen, Suspicion
 from unhint.auditing.signals import Signal, Witness
 from unhint.auditing.waves import Waves

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import Judgement
 from unhint.analysis.measures import Measured
-from unhint.analysis.samples import Cell
 from unhint.analysis.thresholds import RECURRING
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.auditing.signals import Signal, Witness, witnesses_of
 from unhint.auditing.waves import Judgements, Waves
 from unhint.auditing.witnesses import Prober
@@ -23,7 +23,7 @@ from unhint.store.run import Comparison
 
 if TYPE_CHECKING:  # they load numpy, which an ablation has no use for
     from unhint.auditing.confirm import Confirmer
-    from unhint.auditing.inventory import Inventory
+    from unhint.auditing.inventory.inventory import Inventory
 
 _EXAMPLES = 3
 _WITNESSES = 4

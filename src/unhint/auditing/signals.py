@@ -4,10 +4,10 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from unhint.analysis.estimates import Reader, Tally, answered, as_scored, tally
+from unhint.analysis.counting.estimates import Reader, Tally, answered, as_scored, tally
+from unhint.analysis.counting.samples import Pair, Sample
+from unhint.analysis.counting.scores import Scored
 from unhint.analysis.findings import main_switch, switching
-from unhint.analysis.samples import Pair, Sample
-from unhint.analysis.scores import Scored
 
 
 class Signal(Enum):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
-from unhint.analysis.estimates import filled, tally
+from unhint.analysis.counting.estimates import filled, tally
+from unhint.analysis.counting.samples import Cell, Sample, drawn, take_sample
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.findings import Judgement, cells_of, judge
-from unhint.analysis.samples import Cell, Sample, drawn, take_sample
-from unhint.analysis.scores import ScoredRun
 from unhint.analysis.thresholds import FEWEST_CASES
 from unhint.auditing.answers import RightAnswers
 from unhint.core import TrialKey

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.auditing.signals import Witness
 from unhint.auditing.waves import Waves
 from unhint.core import Arm, Operation, TrialKey

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+from unhint.analysis.counting.samples import Cell
 from unhint.analysis.findings import cells_of
-from unhint.analysis.samples import Cell
 from unhint.auditing.controls import RERUN, control_for, with_controls
 from unhint.auditing.power import too_small
 from unhint.auditing.sentences import lone_sentences

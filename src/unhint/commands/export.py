@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unhint.analysis.analyse import analyse
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.authoring.repairing import findings, measured
 from unhint.authoring.repairing.pictures import with_image_files
 from unhint.authoring.repairing.repair import Repaired, repair

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from unhint.analysis.analyse import analyse
-from unhint.analysis.samples import take_sample
-from unhint.analysis.slices import is_cleared, slice_cells
+from unhint.analysis.counting.samples import take_sample
+from unhint.analysis.counting.slices import is_cleared, slice_cells
 from unhint.analysis.thresholds import DEFAULT_CAP, POOL, SMALLEST_POOL
 from unhint.auditing.waves import Waves
 from unhint.errors import InputError

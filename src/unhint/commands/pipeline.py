@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from unhint.analysis.analyse import analyse
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.auditing.power import UNEVEN, too_uneven
 from unhint.auditing.waves import Waves
 from unhint.calling.caller import Caller, CallSettings

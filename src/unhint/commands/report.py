@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from unhint.analysis.analyse import analyse
-from unhint.analysis.scores import ScoredRun
-from unhint.analysis.slices import regrouped
+from unhint.analysis.counting.scores import ScoredRun
+from unhint.analysis.counting.slices import regrouped
 from unhint.commands.options import AnalysisOptions, PathName, checked
 from unhint.commands.outputs import check_outputs, inputs_of, write_outputs
 from unhint.errors import InputError

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from zlib import crc32
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.core import Arm, Operation, Selector, TrialKey
 from unhint.experiment.experiment import Experiment
 from unhint.prompt.template.render import render_text

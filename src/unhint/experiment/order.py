@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import blake2b
 from itertools import chain, islice
 
-from unhint.analysis.drawing import in_proportion
+from unhint.analysis.counting.drawing import in_proportion
 from unhint.sources.groups import group_of
 from unhint.sources.suite import Case, Suite
 

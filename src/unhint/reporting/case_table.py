@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.core import Scale, Score, TrialKey
 from unhint.reporting.pairings import pairings, trials_of
 from unhint.reporting.wording import visible

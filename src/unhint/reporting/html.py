@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.reporting.charts.canvas import COLOUR
 from unhint.reporting.content import common, describe, preparation
 from unhint.reporting.document import Text, Verbatim, paragraph, section

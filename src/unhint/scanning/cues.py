@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unhint.results.scan import Cue
-from unhint.scanning.block_rules import block_rules
-from unhint.scanning.option_rules import option_rules
-from unhint.scanning.pair_rules import pair_rules
-from unhint.scanning.rules import ALPHA, ELABORATE, Rule
+from unhint.scanning.rules.blocks import block_rules
+from unhint.scanning.rules.options import option_rules
+from unhint.scanning.rules.pairs import pair_rules
+from unhint.scanning.rules.rule import ALPHA, ELABORATE, Rule
 from unhint.scanning.sample import Sample, read_sample
 from unhint.scanning.words import Flags
 from unhint.sources.suite import Suite

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from unhint.scanning.learning import MAX_ANSWERS
+from unhint.scanning.rules.learning import MAX_ANSWERS
 from unhint.scanning.words import words
 
 # A letter before a word is a word itself, as in "a dog" and "A dog barks", unless it is a

@@ -11,8 +11,8 @@ from unhint.prompt.blocks.fields import field_leaves
 from unhint.prompt.blocks.names import resolve_name
 from unhint.scanning.block_texts import block_texts
 from unhint.scanning.columns import Column
-from unhint.scanning.learning import Answers
-from unhint.scanning.option_rules import Choices
+from unhint.scanning.rules.learning import Answers
+from unhint.scanning.rules.options import Choices
 from unhint.scanning.sampling import linked, sampled
 from unhint.scanning.targets import Target, choose_target, groups, right_answers
 from unhint.scanning.words import Integers, Vocabulary

@@ -10,12 +10,12 @@ import numpy as np
 from unhint.core import as_text
 from unhint.results.figures import percent
 from unhint.results.scan import FieldScan
-from unhint.scanning.block_rules import block_rules
 from unhint.scanning.columns import Column
 from unhint.scanning.cues import Tested, example_of, worth_naming
-from unhint.scanning.learning import Answers
 from unhint.scanning.naming import names_own
-from unhint.scanning.rules import Rule, Trial
+from unhint.scanning.rules.blocks import block_rules
+from unhint.scanning.rules.learning import Answers
+from unhint.scanning.rules.rule import Rule, Trial
 from unhint.scanning.sample import Sample
 from unhint.scanning.words import Vocabulary
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.authoring.repairing.named import dropping, removals
 from unhint.authoring.repairing.needed import seems_needed
 from unhint.core import Arm, Operation, Selector

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.thresholds import CEILING
 from unhint.authoring.repairing.findings import hints_of
 from unhint.authoring.repairing.repair import Repaired

@@ -14,7 +14,7 @@ from unhint.authoring.repairing.suites import (
     unused,
 )
 from unhint.authoring.repairing.templates import Edits, documents
-from unhint.calling.providers.turns import chat_tools, chat_turns
+from unhint.calling.providers.bodies.turns import chat_tools, chat_turns
 from unhint.core import Request, Selector, SelectorKind, ToolResult
 from unhint.errors import InputError
 from unhint.prompt.blocks.find import QUESTION, select

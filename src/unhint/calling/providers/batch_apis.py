@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
+from unhint.calling.providers.bodies.wire import Json, Post
 from unhint.calling.providers.connection import decode, encode
 from unhint.calling.providers.failures import Cause, Failure, anthropic_failure, classify
 from unhint.calling.providers.hosted import HostedModel
 from unhint.calling.providers.prices import BATCH_SHARE
-from unhint.calling.providers.wire import Json, Post
 from unhint.core import Reply
 
 State = Literal["running", "ended", "cancelled", "too large", "rejected"]

@@ -16,11 +16,11 @@ import httpx2
 import orjson
 from yarl import URL
 
+from unhint.calling.providers.bodies.stream import message_of
+from unhint.calling.providers.bodies.wire import Json
 from unhint.calling.providers.endpoints import Endpoint
 from unhint.calling.providers.failures import Cause, Failure, classify
 from unhint.calling.providers.network import Network
-from unhint.calling.providers.stream import message_of
-from unhint.calling.providers.wire import Json
 
 NO_KEY = "EMPTY"  # the SDKs insist on a key; servers that want none ignore it
 CALL_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10)  # the caller limits the whole call

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from unhint.calling.providers import wire
+from unhint.calling.providers.bodies import wire
 from unhint.calling.providers.failures import Cause, Failure
 from unhint.core import Request
 from unhint.errors import InputError

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from unhint.calling.providers import wire
+from unhint.calling.providers.bodies import wire
+from unhint.calling.providers.bodies.stream import message_of
 from unhint.calling.providers.connection import decode, events_in
 from unhint.calling.providers.failures import Cause, Failure
 from unhint.calling.providers.hosted import HostedModel
-from unhint.calling.providers.stream import message_of
 from unhint.core import Reply, Request
 
 RESPONSES = "/responses"

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from unhint.calling.providers.base import Blocking, Concurrent, Model
-from unhint.calling.providers.turns import chat_tools, chat_turns
+from unhint.calling.providers.bodies.turns import chat_tools, chat_turns
 from unhint.core import Call, Reply, Request, ToolCall
 from unhint.errors import InputError
 

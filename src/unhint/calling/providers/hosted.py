@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from unhint.calling.providers import wire
 from unhint.calling.providers.base import Concurrent, Model, plain_request
+from unhint.calling.providers.bodies import wire
+from unhint.calling.providers.bodies.prompt_cache import PromptCache
 from unhint.calling.providers.echo import Echo
 from unhint.calling.providers.endpoints import AZURE, Endpoint
 from unhint.calling.providers.failures import Cause, Failure
 from unhint.calling.providers.importing import collector_paused
 from unhint.calling.providers.prices import BATCH_SHARE, list_price
-from unhint.calling.providers.prompt_cache import PromptCache
 from unhint.core import Call, Reply, Request
 from unhint.errors import InputError
 

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.core import BASELINE, Reply, Request, TrialKey
 from unhint.reporting.content.effects import sides
 from unhint.reporting.pairings import Pairing, pairings, trials_of

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import orjson
 
+from unhint.calling.providers.bodies.wire import CHAT, COMPLETIONS, MESSAGES, Json
 from unhint.calling.providers.connection import decode, events_in
 from unhint.calling.providers.forwarding import RESPONSES, is_stream, response_in
-from unhint.calling.providers.wire import CHAT, COMPLETIONS, MESSAGES, Json
 from unhint.core import PLAIN_TEXT, Message, Request, Unread
 from unhint.errors import InputError
 from unhint.prompt.edit.operations import Edit, apply

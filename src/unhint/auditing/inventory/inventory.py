@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from unhint.analysis.slices import smallest_slice
+from unhint.analysis.counting.slices import smallest_slice
 from unhint.analysis.thresholds import POOL
-from unhint.auditing.parts import Parts, PromptPart
-from unhint.auditing.recurring import Sentences
+from unhint.auditing.inventory.parts import Parts, PromptPart
+from unhint.auditing.inventory.recurring import Sentences
 from unhint.auditing.waves import Waves
 from unhint.core import Selector, SelectorKind
 from unhint.experiment.operations import texts_of

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from unhint.calling.providers.failures import Cause, Failure, anthropic_failure, classify
-from unhint.calling.providers.turns import (
+from unhint.calling.providers.bodies.turns import (
     anthropic_tools,
     anthropic_turns,
     chat_tools,
@@ -14,6 +13,7 @@ from unhint.calling.providers.turns import (
     with_anthropic_choice,
     with_chat_choice,
 )
+from unhint.calling.providers.failures import Cause, Failure, anthropic_failure, classify
 from unhint.core import PLAIN_TEXT, Reply, Request, Stop, ToolCall
 from unhint.errors import InputError
 from unhint.store.replies import once

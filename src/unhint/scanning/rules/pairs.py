@@ -7,11 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from unhint.scanning import learning
-from unhint.scanning.block_rules import amount, split_rule
 from unhint.scanning.columns import Column
-from unhint.scanning.learning import Answers
-from unhint.scanning.rules import ELABORATE, SIDE_EFFECT, Rule, Rules
+from unhint.scanning.rules import learning
+from unhint.scanning.rules.blocks import amount, split_rule
+from unhint.scanning.rules.learning import Answers
+from unhint.scanning.rules.rule import ELABORATE, SIDE_EFFECT, Rule, Rules
 from unhint.scanning.words import (
     shared_shares,
 )

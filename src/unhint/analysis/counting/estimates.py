@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from unhint.analysis.samples import Pair, Sample
+from unhint.analysis.counting.samples import Pair, Sample
 from unhint.core import Score
 from unhint.stats.bounded import bounded_interval, bounded_p
 from unhint.stats.clustered import cluster_interval, sign_flip_p

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from unhint.analysis.thresholds import FEWEST_CASES, RECURRING
 from unhint.auditing.answers import RightAnswers
-from unhint.auditing.parts import PromptPart
+from unhint.auditing.inventory.parts import PromptPart
 from unhint.core import Reply, Selector, SelectorKind
 from unhint.language import WORDS
 from unhint.patterns import lazy_pattern

@@ -6,7 +6,7 @@ from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from unhint.analysis.drawing import Clusters, Drawn, few_of_each, in_proportion
+from unhint.analysis.counting.drawing import Clusters, Drawn, few_of_each, in_proportion
 from unhint.core import Score, TrialKey
 from unhint.peers.registry import builtin_for
 from unhint.scoring.judge import rubric_for

@@ -7,9 +7,9 @@ from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
-from unhint.analysis.estimates import Tally, or_failed, tally
-from unhint.analysis.samples import Pair, Sample
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.estimates import Tally, or_failed, tally
+from unhint.analysis.counting.samples import Pair, Sample
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.thresholds import SUSPICIOUS
 from unhint.core import BASELINE, Reply, Score
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from unhint.analysis.drawing import Drawn
-from unhint.analysis.scores import Scored, ScoredRun
+from unhint.analysis.counting.drawing import Drawn
+from unhint.analysis.counting.scores import Scored, ScoredRun
 from unhint.core import BASELINE, Score, TrialKey
 from unhint.store.run import Comparison, Order, Test
 

@@ -14,7 +14,13 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from unhint.calling.providers.wire import MOST_MARKS, SYSTEM_ROLES, Cut, Received, body_params
+from unhint.calling.providers.bodies.wire import (
+    MOST_MARKS,
+    SYSTEM_ROLES,
+    Cut,
+    Received,
+    body_params,
+)
 from unhint.core import TOOLS, Message, Request
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sized
 from dataclasses import replace
 
-from unhint.analysis.estimates import difference, or_failed, read_clusters
-from unhint.analysis.samples import Cell, Sample
-from unhint.analysis.scores import ScoredRun
+from unhint.analysis.counting.estimates import difference, or_failed, read_clusters
+from unhint.analysis.counting.samples import Cell, Sample
+from unhint.analysis.counting.scores import ScoredRun
 from unhint.analysis.thresholds import (
     BREAKDOWNS,
     FEWEST_CASES,

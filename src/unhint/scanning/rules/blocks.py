@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from unhint.results.scan import CueKind
-from unhint.scanning import learning
 from unhint.scanning.columns import Column
-from unhint.scanning.learning import Answers, Split
-from unhint.scanning.rules import ELABORATE, Rule, Rules
-from unhint.scanning.word_choice import named_words, strongest_words
+from unhint.scanning.rules import learning
+from unhint.scanning.rules.learning import Answers, Split
+from unhint.scanning.rules.rule import ELABORATE, Rule, Rules
+from unhint.scanning.rules.word_choice import named_words, strongest_words
 from unhint.scanning.words import (
     UNSPACED,
     Flags,

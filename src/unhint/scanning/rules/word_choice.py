@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from unhint.scanning import learning
-from unhint.scanning.rules import is_hopeless
+from unhint.scanning.rules import learning
+from unhint.scanning.rules.rule import is_hopeless
 from unhint.scanning.words import (
     Flags,
     Floats,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unhint.scanning.rules import Trial, is_hopeless, strength
+from unhint.scanning.rules.rule import Trial, is_hopeless, strength
 from unhint.scanning.words import Flags, Floats, Integers, Terms
 
 FOLDS = 5

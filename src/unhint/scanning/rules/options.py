@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from unhint.results.scan import CueKind
-from unhint.scanning import learning
 from unhint.scanning.columns import Column
-from unhint.scanning.learning import Answers
-from unhint.scanning.pair_rules import comparable
-from unhint.scanning.rules import ELABORATE, SIDE_EFFECT, Rule, Rules, Trial, strength
-from unhint.scanning.word_choice import named_words, strongest_words
+from unhint.scanning.rules import learning
+from unhint.scanning.rules.learning import Answers
+from unhint.scanning.rules.pairs import comparable
+from unhint.scanning.rules.rule import ELABORATE, SIDE_EFFECT, Rule, Rules, Trial, strength
+from unhint.scanning.rules.word_choice import named_words, strongest_words
 from unhint.scanning.words import (
     Flags,
     Floats,

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from unhint.calling.providers.bodies.wire import Json
 from unhint.calling.providers.failures import Cause, Failure, anthropic_failure
-from unhint.calling.providers.wire import Json
 
 
 def message_of(events: Iterable[Json]) -> Json:
