@@ -203,3 +203,20 @@ def test_a_sentence_that_makes_the_question_needless():
     assert (result.verdict, named(result)) == ("hint", ["passage"])
     assert hint.text.startswith("Readers should note")
     assert audited(unhint.export(result.run, out="repaired").suite, script).verdict == "clear"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_constant_answer_without_the_evidence_points_to_no_shortcut(seed):
+    rows = [
+        {"id": number, "fact": f"Row {number}.", "gold": "no" if number % 10 < 3 else "yes"}
+        for number in range(300)
+    ]
+
+    def script(seen):
+        found = re.search(r"Row (\d+)", seen.last)
+        return "no" if found and int(found[1]) % 10 < 3 and int(found[1]) % 7 < 4 else "yes"
+
+    keys = {"prompt": "Fact: {{ fact }}\nSay yes or no.", "answer": {"labels": ["yes", "no"]}}
+    suite = write_suite(rows, metrics=ACCURACY, evidence=["fact"], **keys)
+    result = audited(suite, script, seed=seed)
+    assert not [each for each in result.effects if "points to a shortcut" in each.meaning]

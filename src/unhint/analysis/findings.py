@@ -191,8 +191,16 @@ def _as_shortcut(
         if kept.points_to_shortcut(margin):
             if (p := adjust(kept.over_chance.p)) <= alpha:
                 return replace(judgement, finding="shortcut", doubt=None, p_adjusted=p)
-            return replace(judgement, finding="undecided", doubt="points_to_shortcut")
+            if not _is_constant(sample, margin):
+                return replace(judgement, finding="undecided", doubt="points_to_shortcut")
     return judgement
+
+
+def _is_constant(sample: Sample, margin: float) -> bool:
+    """One answer to nearly every case is over chance only by the luck of which were drawn."""
+    answers = Counter(without for _, without in sample.moves().elements())
+    most = max((count for answer, count in answers.items() if answer), default=0)
+    return most > (1 - margin / 2) * answers.total()
 
 
 def fewest_clusters(alpha: float) -> int:

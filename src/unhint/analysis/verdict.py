@@ -82,12 +82,10 @@ def _no_better_than_random(scored: ScoredRun, measured: Sequence[Measured]) -> I
         if not (widest and widest.tally.pairs):
             continue
         chance = random_score(scored, metric, (pair.case for pair in widest.sample.pairs()))
-        if (
-            chance is None
-            or chance == 1
-            or max(widest.tally.with_, widest.tally.without * (widest.finding == "hurts"))
-            >= chance + manifest.margin
-        ):
+        with_, without = widest.tally.with_, widest.tally.without
+        # A test stops soonest where the first arm was unlucky, so the second counts too.
+        best = max(with_, without if widest.finding == "hurts" else (with_ + without) / 2)
+        if chance is None or chance == 1 or best >= chance + manifest.margin:
             continue
         scale = manifest.scoring.metrics[metric].scale
         over = lead_over(widest.sample.turned(), chance, manifest.alpha)
